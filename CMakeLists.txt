@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.16)
+project(mete VERSION 0.1.0 LANGUAGES C)
+
+option(METE_WERROR "Treat warnings as errors" OFF)
+option(METE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(METE_TESTS "Build the tests, which need cmocka and Python" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+# Assertions guard the scheduler's invariants, so every build keeps them.
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 -Wvla
+  -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wcast-qual -Wundef
+  # Fused multiply-add would let two machines rank the same accounts differently.
+  -ffp-contract=off)
+if(METE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(METE_SANITIZE)
+  add_compile_options(-O1 -fsanitize=address,undefined,float-cast-overflow
+                      -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 jansson zlib libzstd)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
+add_library(mete_parts STATIC ${sources})
+target_include_directories(mete_parts PUBLIC src)
+target_link_libraries(mete_parts PUBLIC PkgConfig::LIBRARIES m)
+
+add_executable(mete src/cli/main.c)
+target_compile_definitions(mete PRIVATE METE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mete PRIVATE mete_parts)
+install(TARGETS mete)
+
+if(METE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,39 @@
+/* The integer helpers that C lacks. */
+#ifndef METE_BASE_ARITHMETIC_H
+#define METE_BASE_ARITHMETIC_H
+
+#include <stdint.h>
+
+static inline int min_int(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static inline int max_int(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t min_i64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t max_i64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* -1, 0 or 1, as qsort wants. */
+static inline int compare_i64(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* Division that rounds up, for a dividend of at least 0 and a positive divisor. */
+static inline int64_t divide_up(int64_t dividend, int64_t divisor)
+{
+    return (dividend + divisor - 1) / divisor;
+}
+
+#endif

@@ -1,0 +1,18 @@
+#include "base/array.h"
+
+#include <limits.h>
+
+void *array_grow(void *items, int *capacity, int wanted, size_t size)
+{
+    if (wanted > INT_MAX / 2)
+        memory_exhausted();
+    int doubled = *capacity ? *capacity * 2 : 4;
+    *capacity = doubled > wanted ? doubled : wanted;
+    return memory_resize(items, (size_t)*capacity, size);
+}
+
+void array_sort(void *items, int count, size_t size, int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, (size_t)count, size, compare);
+}

@@ -1,0 +1,13 @@
+/* Slurm's host-list expressions, such as "gpu[01-04,07],r[1-2]n[0-8]". */
+#ifndef METE_BASE_HOSTLIST_H
+#define METE_BASE_HOSTLIST_H
+
+#include "base/error.h"
+
+/* Receives one name, which lives only during the call. Returning false stops the walk. */
+typedef bool host_visitor(void *context, const char *host, error *err);
+
+/* Visits each host in Slurm's order. A faulty or oversized expression fails before any visit. */
+bool hostlist_each(const char *expression, host_visitor *visit, void *context, error *err);
+
+#endif

@@ -1,0 +1,14 @@
+/* Finds the known word that a mistyped one was most likely meant to be. */
+#ifndef METE_BASE_SUGGEST_H
+#define METE_BASE_SUGGEST_H
+
+/* Start with `(suggestion){.typed = word}`, offer each known word, then read `nearest`. */
+typedef struct {
+    const char *typed;
+    const char *nearest; /* NULL while nothing offered is close enough to be worth naming */
+    int distance;
+} suggestion;
+
+void suggestion_offer(suggestion *self, const char *known);
+
+#endif

@@ -1,0 +1,45 @@
+/* A text file as people really save it, read as a stream of clean UTF-8.
+ *
+ * gzip and zstd, a byte-order mark, UTF-16 and Windows-1252 are recognised by content and undone,
+ * and every line ending becomes "\n". Memory use does not grow with the file. */
+#ifndef METE_FORMATS_INPUT_H
+#define METE_FORMATS_INPUT_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+typedef struct input input;
+
+/* The three ways in which asking for the next thing can turn out. */
+typedef enum { READ_OK, READ_END, READ_FAILED } read_result;
+
+/* Opens a file, or standard input for "-". */
+input *input_open(const char *path, error *err);
+
+/* Reads a copy of bytes that are already in memory, under the name `name`. */
+input *input_from_memory(const char *name, const void *bytes, size_t length, error *err);
+void input_close(input *self);
+
+/* The name to use in messages. */
+const char *input_name(const input *self);
+
+/* The number of the line that input_line() gave last. */
+long input_line_number(const input *self);
+
+/* The start of the text, terminated: at least 256 KiB if there is that much. It is for recognising
+ * formats, consumes nothing, and is valid only before the first read. */
+const char *input_head(const input *self);
+
+/* The next line, terminated and without its ending. The caller may change it in place; it lasts
+ * until the next read. Fails on damaged data, a NUL byte or an overlong line. */
+read_result input_line(input *self, char **line, size_t *length, error *err);
+
+/* The next piece of text, of any length above 0, for formats that are not made of lines. */
+read_result input_chunk(input *self, const char **chunk, size_t *length, error *err);
+
+/* Appends all that is left to `content`, or fails if that is more than `most_bytes`. */
+bool input_rest(input *self, size_t most_bytes, text *content, error *err);
+
+#endif

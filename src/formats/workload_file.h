@@ -1,0 +1,22 @@
+/* Reads a workload in any of the known formats, which it recognises by content. */
+#ifndef METE_FORMATS_WORKLOAD_FILE_H
+#define METE_FORMATS_WORKLOAD_FILE_H
+
+#include "base/notes.h"
+#include "formats/input.h"
+#include "model/workload.h"
+
+/* How to read a date such as 01/02/2024. */
+typedef enum { DATES_BY_CONTENT, DATES_DAY_FIRST, DATES_MONTH_FIRST } date_order;
+
+typedef struct {
+    const char *const *columns; /* each "ours=theirs" */
+    int column_count;
+    date_order dates;
+    bool keep_cpu_jobs; /* otherwise jobs without GPUs are counted as left out */
+} workload_options;
+
+/* Every row becomes a job, is counted in `skipped`, or fails the read. So does having no jobs. */
+workload *workload_read(input *source, const workload_options *options, notes *remarks, error *err);
+
+#endif

@@ -1,0 +1,72 @@
+/* A site as its cluster file describes it: nodes, partitions, accounts and terms. */
+#ifndef METE_MODEL_CLUSTER_H
+#define METE_MODEL_CLUSTER_H
+
+#include "base/names.h"
+#include "model/accounts.h"
+#include "model/contract.h"
+#include "model/resources.h"
+
+enum {
+    MOST_NODES = 1000000,
+    MOST_GPUS = 10000000,
+    /* What an hour of an ordinary GPU costs a budget. Weights are kept in thousandths. */
+    FULL_WEIGHT = 1000,
+};
+
+typedef struct {
+    resources
+        capacity; /* 0 CPUs or 0 memory means that the file did not say, and none is counted */
+    /* A node's GPUs are numbered from 0 through its banks in order. Unused banks hold none. */
+    name_id gpu_type[NODE_BANKS]; /* in `gpu_types`; NONE if untyped */
+    int gpu_weight[NODE_BANKS];
+    int first_gpu;      /* where its GPUs begin when all the cluster's are numbered in node order */
+    int_array features; /* name_ids in `features` */
+} node;
+
+typedef enum { OUTAGE_DRAIN, OUTAGE_EVICT, OUTAGE_FAIL } outage_kind;
+
+/* A time for which a replay takes one node out of service. Outages of a node may overlap. */
+typedef struct {
+    node_id node;
+    outage_kind kind;
+    instant at;     /* on the workload's clock, once `dated` has been dealt with */
+    bool dated;     /* the file gave a date, not an offset */
+    duration lasts; /* may be FOREVER */
+} outage;
+
+typedef struct {
+    ARRAY(node) nodes;
+    name_table node_names; /* a node's id is the id of its name */
+    name_table gpu_types, features, partition_names;
+    ARRAY(int_array) partitions; /* node_ids, by the id of the partition's name */
+    name_id default_partition;   /* for jobs that name none; with NONE they may go anywhere */
+    int gpus;                    /* in all */
+    bool states_cpus;            /* some node states its CPUs */
+    bool flat; /* one pool, the node "pool": a job's nodes, types, CPUs and memory are ignored */
+
+    account_tree accounts;
+    contract contract;
+    fair_share fair_share;
+    debug_headroom debug;
+    ARRAY(outage) outages;
+} cluster;
+
+/* A cluster with no nodes and the default terms. */
+cluster *cluster_create(void);
+void cluster_destroy(cluster *self);
+
+/* Adds a node with untyped GPUs of full weight, for the caller to refine. Fails on a repeated or
+ * unusable name, or beyond MOST_NODES or MOST_GPUS. The pointer lasts until the next addition. */
+node *cluster_add_node(cluster *self, const char *name, resources capacity, error *err);
+
+/* `gpus` GPUs of which any may serve any job. From 1 to MOST_GPUS. */
+cluster *cluster_create_pool(int gpus);
+
+/* Equal nodes, named node1, node2 and so on. */
+cluster *cluster_create_uniform(int nodes, int gpus_per_node, error *err);
+
+/* The minimum runtime that a job of this account gets if it asks for `asked`, or UNSTATED. */
+duration cluster_min_runtime(const cluster *self, account_id payer, duration asked);
+
+#endif

@@ -1,0 +1,45 @@
+/* What a replay did, or a log recorded: who held which GPUs, and when. */
+#ifndef METE_MODEL_SCHEDULE_H
+#define METE_MODEL_SCHEDULE_H
+
+#include "base/instant.h"
+#include "model/resources.h"
+
+typedef enum {
+    OUTCOME_COMPLETED,
+    OUTCOME_PREEMPTED,
+    OUTCOME_RESIZED,
+    OUTCOME_NODE_FAILED,
+    OUTCOME_SERVICE,
+} outcome;
+
+/* Neighbouring GPUs of one node, by their indexes on it. For a job without GPUs, `first` is NONE
+ * and `count` is the CPUs that it holds there. */
+typedef struct {
+    node_id node;
+    int first;
+    int count;
+} gpu_span;
+
+/* One stay of a job on a fixed set of GPUs. */
+typedef struct {
+    instant start, end;
+    int job; /* an index into the workload's jobs */
+    int gpus;
+    int first_span, span_count; /* by node, then index; none if placements were not kept */
+    outcome outcome;
+} stretch;
+
+/* A zeroed schedule is empty and ready. */
+typedef struct {
+    ARRAY(stretch) stretches; /* in order of start */
+    ARRAY(gpu_span) spans;
+} schedule;
+
+static inline void schedule_free(schedule *self)
+{
+    ARRAY_FREE(&self->stretches);
+    ARRAY_FREE(&self->spans);
+}
+
+#endif

@@ -1,0 +1,92 @@
+#include "model/workload.h"
+
+#include <string.h>
+
+enum { TEXT_BLOCK_SIZE = 1 << 16 };
+
+static const struct {
+    const char *key, *phrase;
+} skip_reasons[SKIP_REASONS] = {
+    [SKIP_STEP] = {"step", "job steps"},
+    [SKIP_NEVER_STARTED] = {"never_started", "never started"},
+    [SKIP_NO_DURATION] = {"no_duration", "with no run time"},
+    [SKIP_NO_GPUS] = {"no_gpus", "with no GPUs"},
+    [SKIP_NO_SUBMIT_TIME] = {"no_submit_time", "with no submission time"},
+    [SKIP_REPEATED] = {"repeated", "repeated"},
+    [SKIP_NEVER_FITS] = {"never_fits", "that can never fit"},
+};
+
+workload *workload_create(const char *source)
+{
+    workload *self = memory_zeroed(1, sizeof *self);
+    self->source = memory_copy_text(source, strlen(source));
+    self->format = "CSV";
+    return self;
+}
+
+void workload_destroy(workload *self)
+{
+    if (!self)
+        return;
+    ARRAY_EACH (block, &self->text_blocks)
+        free(*block);
+    ARRAY_FREE(&self->text_blocks);
+    ARRAY_FREE(&self->jobs);
+    names_free(&self->users);
+    names_free(&self->accounts);
+    names_free(&self->words);
+    free(self->source);
+    free(self);
+}
+
+workload_job workload_blank_job(void)
+{
+    return (workload_job){
+        .id = "",
+        .name = "",
+        .start = UNSTATED,
+        .time_limit = FOREVER,
+        .min_runtime = UNSTATED,
+        .priority = DEFAULT_PRIORITY,
+        .user = NONE,
+        .account = NONE,
+        .gpu_type = NONE,
+        .partition = NONE,
+        .features = NONE,
+        .class = NONE,
+        .speedup = NONE,
+    };
+}
+
+const char *workload_keep_text(workload *self, const char *characters, size_t length)
+{
+    if (length == 0)
+        return "";
+    if (self->text_blocks.count == 0 || self->text_used + length >= TEXT_BLOCK_SIZE) {
+        size_t size = length < TEXT_BLOCK_SIZE ? TEXT_BLOCK_SIZE : length + 1;
+        ARRAY_PUSH(&self->text_blocks, memory_zeroed(size, 1));
+        self->text_used = 0;
+    }
+    char *kept = *ARRAY_LAST(&self->text_blocks) + self->text_used;
+    memcpy(kept, characters, length);
+    self->text_used += length + 1;
+    return kept;
+}
+
+double workload_gpu_hours(const workload *self)
+{
+    double total = 0;
+    ARRAY_EACH (job, &self->jobs)
+        total += (double)job->gpus * (double)job->run_time;
+    return total / (double)HOUR;
+}
+
+const char *skip_reason_key(skip_reason reason)
+{
+    return skip_reasons[reason].key;
+}
+
+const char *skip_reason_phrase(skip_reason reason)
+{
+    return skip_reasons[reason].phrase;
+}

@@ -1,0 +1,84 @@
+/* A site's history, or an invented one: the jobs that a replay submits. Expect millions. */
+#ifndef METE_MODEL_WORKLOAD_H
+#define METE_MODEL_WORKLOAD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/instant.h"
+#include "base/names.h"
+
+enum { LOWEST_PRIORITY = 1, DEFAULT_PRIORITY = 5, HIGHEST_PRIORITY = 10 };
+
+typedef enum { ANSWER_BLANK, ANSWER_NO, ANSWER_YES } answer;
+typedef enum { KIND_BLANK, KIND_TRAINING, KIND_BATCH_INFERENCE, KIND_QUANTIZATION } job_kind;
+
+/* One row. Times are whole seconds, held as milliseconds. A blank name_id is NONE. */
+typedef struct {
+    const char *id;   /* unique, and never "" */
+    const char *name; /* may be "" */
+    long line;        /* where its source has it, for messages */
+
+    instant submit;
+    instant start;        /* when it really started, or UNSTATED */
+    duration run_time;    /* the true one, above 0; hidden from the scheduler */
+    duration time_limit;  /* FOREVER if it has none */
+    duration min_runtime; /* may be UNSTATED or FOREVER */
+
+    int64_t memory_mib; /* this and the next three are totals, and 0 if blank */
+    int cpus;
+    int nodes;
+    int gpus;      /* the low end of a range; may be 0 */
+    int most_gpus; /* the high end; equal to `gpus` for a plain count */
+    int segment;
+    int priority;
+
+    name_id user;                                          /* in `users` */
+    name_id account;                                       /* in `accounts` */
+    name_id gpu_type, partition, features, class, speedup; /* in `words` */
+
+    answer resumable;
+    job_kind kind;
+    bool spread_segments, consolidate_segments, elastic;
+} workload_job;
+
+/* Why a row is not among the jobs. */
+typedef enum {
+    SKIP_STEP,          /* a part of a job that has a row of its own */
+    SKIP_NEVER_STARTED, /* pending, or cancelled while it waited */
+    SKIP_NO_DURATION,
+    SKIP_NO_GPUS,
+    SKIP_NO_SUBMIT_TIME,
+    SKIP_REPEATED, /* the same run again, as when two dumps overlap */
+    SKIP_NEVER_FITS,
+    SKIP_REASONS
+} skip_reason;
+
+typedef struct {
+    char *source;             /* the file's name, for messages */
+    const char *format;       /* "CSV", "sacct", "sacct JSON" or "SWF" */
+    ARRAY(workload_job) jobs; /* in the source's order */
+    name_table users, accounts, words;
+    int64_t skipped[SKIP_REASONS];
+    bool dated;                /* times are Unix times */
+    int stated_gpus;           /* the machine's size, if a header gives it; else 0 */
+    ARRAY(char *) text_blocks; /* hold the ids and names */
+    size_t text_used;          /* of the last block */
+} workload;
+
+workload *workload_create(const char *source);
+void workload_destroy(workload *self);
+
+/* A job with every optional field blank. */
+workload_job workload_blank_job(void);
+
+/* A terminated copy of an id or a name that lives as long as the workload. */
+const char *workload_keep_text(workload *self, const char *characters, size_t length);
+
+double workload_gpu_hours(const workload *self);
+
+/* The reason as a JSON key, "never_started", and as words to follow a count, "never started". */
+const char *skip_reason_key(skip_reason reason);
+const char *skip_reason_phrase(skip_reason reason);
+
+#endif

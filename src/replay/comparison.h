@@ -1,0 +1,18 @@
+/* One experiment's results under several policies: what the table, JSON and the report show. */
+#ifndef METE_REPLAY_COMPARISON_H
+#define METE_REPLAY_COMPARISON_H
+
+#include "replay/scores.h"
+
+typedef struct {
+    const char *name; /* a policy's, or "recorded", whose schedule has no placements */
+    schedule plan;
+    scores scores;
+} contender;
+
+typedef struct {
+    const experiment *setting;
+    ARRAY(contender) contenders; /* "recorded" first if it is there; then as the user listed them */
+} comparison;
+
+#endif

@@ -1,0 +1,45 @@
+/* How good a schedule is. A ratio that does not apply is NAN. */
+#ifndef METE_REPLAY_SCORES_H
+#define METE_REPLAY_SCORES_H
+
+#include "model/schedule.h"
+#include "replay/experiment.h"
+
+enum { LARGE_JOB_GPUS = 32 };
+
+/* A summary of durations, in seconds. The rest means nothing when `count` is 0. */
+typedef struct {
+    int count;
+    double mean;
+    int64_t p50, p90, p99, max;
+} spread;
+
+typedef struct {
+    int jobs; /* that ran */
+    int preemptions;
+    double owed_gpu_hours;
+    double got_gpu_hours;         /* allocated time held within the scored period */
+    double unallocated_gpu_hours; /* likewise, free of charge */
+    double owed_delivered;
+    spread wait;
+} account_scores;
+
+typedef struct {
+    instant begin, end; /* the scored period: from the first submission to the last */
+    int jobs;           /* that ran */
+    int unfinished;     /* never ran, or were interrupted for good */
+    int preemptions;
+    double occupancy, allocated_occupancy, availability;
+    double owed_delivered, owed_delivered_worst;
+    double lost_work;
+    spread wait, large_job_wait, turnaround;
+    ARRAY(account_scores) accounts; /* by account_id; only leaves are filled */
+} scores;
+
+scores scores_measure(const experiment *setting, const schedule *plan);
+void scores_free(scores *self);
+
+/* Summarises `count` durations in seconds, and may reorder them. */
+spread spread_of(int64_t *seconds, int count);
+
+#endif

@@ -1,0 +1,12 @@
+/* A comparison as one self-contained HTML page. */
+#ifndef METE_REPORT_HTML_REPORT_H
+#define METE_REPORT_HTML_REPORT_H
+
+#include <stdio.h>
+
+#include "replay/comparison.h"
+
+/* The caller checks `out` for errors. */
+void html_report_write(FILE *out, const comparison *results);
+
+#endif

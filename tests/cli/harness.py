@@ -1,0 +1,47 @@
+"""What every command-line test needs: the program, a scratch folder and the reference data."""
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+METE = Path(os.environ.get("METE", ROOT / "build" / "mete")).resolve()
+SHARED = ROOT / os.environ.get("METE_SHARED", "../shared")
+
+needs_shared = unittest.skipUnless(SHARED.is_dir(), "no reference data: set METE_SHARED")
+
+
+class MeteTest(unittest.TestCase):
+    """Runs mete in a folder of its own, in UTC."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="mete-test-")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def mete(self, *arguments, status=0, stdin=None, env=None):
+        """Runs mete, checks its exit status and returns the finished process."""
+        done = subprocess.run(
+            [METE, *map(str, arguments)], cwd=self.folder, input=stdin or "", capture_output=True,
+            encoding="utf-8", env={**os.environ, "TZ": "UTC", **(env or {})}, timeout=600)
+        self.assertEqual(done.returncode, status, done.stderr + done.stdout[:2000])
+        return done
+
+    def mete_json(self, *arguments, **options):
+        return json.loads(self.mete(*arguments, "--json", **options).stdout)
+
+    def outside_check(self, cluster, workload, schedule):
+        """The verdict and scores of the independent checker in the reference data."""
+        checker = SHARED / "check" / "check_schedule.py"
+        done = subprocess.run([sys.executable, "-B", checker, cluster, workload, schedule],
+                              cwd=self.folder, capture_output=True, encoding="utf-8")
+        self.assertIn(done.returncode, (0, 1), done.stderr)
+        return json.loads(done.stdout)
