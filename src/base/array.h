@@ -38,7 +38,7 @@ enum { NONE = -1 };
 
 /* Visits each item through a pointer called `name`. The body must not grow the array. */
 #define ARRAY_EACH(name, array)                                                                    \
-    for (__typeof__ (&(array)->items[0])(name) = (array)->items;                                   \
+    for (__typeof__((array)->items[0]) *(name) = (array)->items;                                   \
          (name) && (name) < (array)->items + (array)->count; (name)++)
 
 #define ARRAY_SORT(array, compare)                                                                 \
