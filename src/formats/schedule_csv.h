@@ -11,4 +11,7 @@
 /* A row for each stretch, in order. The caller checks `out` for errors. */
 void schedule_write(FILE *out, const schedule *plan, const workload *history, const cluster *site);
 
+/* An outcome as the file spells it: "node-failed". */
+const char *schedule_outcome_name(outcome ending);
+
 #endif

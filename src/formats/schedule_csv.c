@@ -1,0 +1,61 @@
+/* Writes a schedule as CSV. A placement reads "node01:0-7 node04:0,2,4-7", or "node01:cpus=36"
+ * for a job without GPUs. */
+#include "formats/schedule_csv.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "formats/csv.h"
+
+const char *schedule_outcome_name(outcome ending)
+{
+    static const char *const names[] = {
+        [OUTCOME_COMPLETED] = "completed", [OUTCOME_PREEMPTED] = "preempted",
+        [OUTCOME_RESIZED] = "resized",     [OUTCOME_NODE_FAILED] = "node-failed",
+        [OUTCOME_SERVICE] = "service",
+    };
+    return names[ending];
+}
+
+static void append_span(text *field, const gpu_span *span)
+{
+    if (span->first == NONE)
+        text_printf(field, "cpus=%d", span->count);
+    else if (span->count == 1)
+        text_printf(field, "%d", span->first);
+    else
+        text_printf(field, "%d-%d", span->first, span->first + span->count - 1);
+}
+
+static void append_placement(text *field, const schedule *plan, const stretch *run,
+                             const cluster *site)
+{
+    node_id previous = NONE;
+    for (int i = 0; i < run->span_count; i++) {
+        const gpu_span *span = &plan->spans.items[run->first_span + i];
+        if (previous != NONE)
+            text_append_char(field, span->node == previous ? ',' : ' ');
+        if (span->node != previous) {
+            text_append(field, names_get(&site->node_names, span->node));
+            text_append_char(field, ':');
+        }
+        append_span(field, span);
+        previous = span->node;
+    }
+}
+
+void schedule_write(FILE *out, const schedule *plan, const workload *history, const cluster *site)
+{
+    text field = {0};
+    fputs("job,start,end,gpus,placement,outcome\n", out);
+    ARRAY_EACH (run, &plan->stretches) {
+        text_clear(&field);
+        append_placement(&field, plan, run, site);
+        csv_write_field(out, history->jobs.items[run->job].id);
+        fprintf(out, ",%" PRId64 ",%" PRId64 ",%d,", run->start / SECOND, run->end / SECOND,
+                run->gpus);
+        csv_write_field(out, text_string(&field));
+        fprintf(out, ",%s\n", schedule_outcome_name(run->outcome));
+    }
+    text_free(&field);
+}
