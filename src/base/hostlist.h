@@ -4,6 +4,12 @@
 
 #include "base/error.h"
 
+enum {
+    MOST_HOSTS = 1000000,        /* in one expression */
+    MOST_HOSTS_IN_RANGE = 65536, /* Slurm's own limit */
+    LONGEST_HOST = 255,
+};
+
 /* Receives one name, which lives only during the call. Returning false stops the walk. */
 typedef bool host_visitor(void *context, const char *host, error *err);
 

@@ -12,22 +12,30 @@ typedef int account_id;
 
 enum { ROOT_ACCOUNT = 0, NO_CAP = INT_MAX, DEEPEST_ACCOUNT = 32 };
 
+/* The name of the leaf that pays for an inner account's own jobs. */
+#define OWN_ACCOUNT "(own)"
+
 typedef struct {
     const char *name;                             /* "a1"; "" for the root */
     const char *path;                             /* "vision/a1" */
     account_id parent, first_child, next_sibling; /* each may be NONE */
-    int depth;                                    /* 0 for the root */
-    double share;                                 /* relative to its siblings; may be 0 */
+    account_id last_child;
+    int depth;                /* 0 for the root */
+    double share;             /* relative to its siblings; may be 0 */
     double fraction;          /* of the whole cluster, after accounts_settle() */
     int max_gpus;             /* for all below it together, or NO_CAP */
     int max_gpus_per_user;    /* likewise, for each user */
     duration max_min_runtime; /* UNSTATED: its parent's, or else the site's */
+    int_array groups, users;  /* in `submitters`: who may submit to it in the live daemon */
 } account;
 
 /* A parent comes before its children. Jobs are charged to leaves only. */
 typedef struct {
     ARRAY(account) accounts;
-    name_table paths;
+    name_table paths;           /* an account's id is the id of its path */
+    name_table submitters;      /* Unix groups and users */
+    name_table endings;         /* "b/c" and "c", for the path "a/b/c" */
+    int_array ending_owners;    /* by the id of the ending; NONE if several paths end so */
     account_id default_account; /* for jobs that name none, or an unknown one; may be NONE */
     bool configured; /* false: the tree grows a leaf for each name that it is asked for */
 } account_tree;
@@ -39,11 +47,19 @@ void accounts_free(account_tree *self);
 /* Adds an account with no caps. Returns NONE if the parent already has a child of that name. */
 account_id accounts_add(account_tree *self, account_id parent, const char *name, double share);
 
+/* Finds an account by its path, or else by an ending that no other path has, such as its name.
+ * Fails on a name that is unknown or ambiguous. */
+bool accounts_find(const account_tree *self, const char *name, account_id *found, error *err);
+
+/* Whether `name` is any account's path, or the ending of one. */
+bool accounts_know(const account_tree *self, const char *name);
+
 /* Finds the leaf that pays for a job which names `name`: an account's name, its path, or "".
  *
  * An inner account with jobs of its own gains one more child for them, named "(own)", with the
  * mean of its children's shares. A tree that is not configured gains an equal leaf for each new
- * name. Fails on a name that is ambiguous, or unknown when there is no default account. */
+ * name, "(none)" for "". Fails on a name that is ambiguous, or unknown when there is no default
+ * account. */
 bool accounts_resolve(account_tree *self, const char *name, account_id *leaf, error *err);
 
 /* Works out every `fraction`. Call it after the last account has been added. */

@@ -15,8 +15,8 @@ enum {
 };
 
 typedef struct {
-    resources
-        capacity; /* 0 CPUs or 0 memory means that the file did not say, and none is counted */
+    /* 0 CPUs or 0 memory means that the file did not say, and none is counted. */
+    resources capacity;
     /* A node's GPUs are numbered from 0 through its banks in order. Unused banks hold none. */
     name_id gpu_type[NODE_BANKS]; /* in `gpu_types`; NONE if untyped */
     int gpu_weight[NODE_BANKS];
@@ -59,6 +59,16 @@ void cluster_destroy(cluster *self);
 /* Adds a node with untyped GPUs of full weight, for the caller to refine. Fails on a repeated or
  * unusable name, or beyond MOST_NODES or MOST_GPUS. The pointer lasts until the next addition. */
 node *cluster_add_node(cluster *self, const char *name, resources capacity, error *err);
+
+/* A node with nothing in it, to be filled in and given to cluster_add_like(). */
+node cluster_blank_node(void);
+
+/* Adds a node with the capacity, GPU types, weights and features of `model`, which is not one of
+ * the cluster's own. Fails as cluster_add_node() does. */
+node *cluster_add_like(cluster *self, const char *name, const node *model, error *err);
+
+/* The id of a GPU type in whatever letter case, or NONE. */
+name_id cluster_find_gpu_type(const cluster *self, const char *type);
 
 /* `gpus` GPUs of which any may serve any job. From 1 to MOST_GPUS. */
 cluster *cluster_create_pool(int gpus);

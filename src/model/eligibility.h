@@ -19,7 +19,7 @@ typedef struct {
 } constraints;
 
 /* Fills one mask for each node. Fails, saying why, if no node is allowed or the features are not
- * a valid expression. */
+ * a valid expression. A name that the cluster lacks matches no node. */
 bool eligibility_find(const cluster *site, constraints wanted, bank_mask *masks, error *err);
 
 #endif

@@ -1,0 +1,199 @@
+/* The account tree: growing it, finding a name in it, and multiplying shares down it. */
+#include "model/accounts.h"
+
+#include <string.h>
+
+#include "base/suggest.h"
+#include "base/text.h"
+
+static account blank_account(const char *path)
+{
+    return (account){
+        .name = path,
+        .path = path,
+        .parent = NONE,
+        .first_child = NONE,
+        .next_sibling = NONE,
+        .last_child = NONE,
+        .share = 1,
+        .max_gpus = NO_CAP,
+        .max_gpus_per_user = NO_CAP,
+        .max_min_runtime = UNSTATED,
+    };
+}
+
+void accounts_init(account_tree *self)
+{
+    *self = (account_tree){.default_account = NONE};
+    account root = blank_account(names_get(&self->paths, names_add(&self->paths, "")));
+    root.fraction = 1;
+    ARRAY_PUSH(&self->accounts, root);
+}
+
+void accounts_free(account_tree *self)
+{
+    ARRAY_EACH (each, &self->accounts) {
+        ARRAY_FREE(&each->groups);
+        ARRAY_FREE(&each->users);
+    }
+    ARRAY_FREE(&self->accounts);
+    ARRAY_FREE(&self->ending_owners);
+    names_free(&self->paths);
+    names_free(&self->submitters);
+    names_free(&self->endings);
+}
+
+static void index_endings(account_tree *self, account_id owner)
+{
+    const char *path = self->accounts.items[owner].path;
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        name_id ending = names_add(&self->endings, slash + 1);
+        if (ending == self->ending_owners.count)
+            ARRAY_PUSH(&self->ending_owners, owner);
+        else
+            self->ending_owners.items[ending] = NONE;
+    }
+}
+
+static void link_child(account_tree *self, account_id parent, account_id child)
+{
+    account *above = &self->accounts.items[parent];
+    if (above->last_child == NONE)
+        above->first_child = child;
+    else
+        self->accounts.items[above->last_child].next_sibling = child;
+    above->last_child = child;
+}
+
+account_id accounts_add(account_tree *self, account_id parent, const char *name, double share)
+{
+    text path = {0};
+    if (parent != ROOT_ACCOUNT)
+        text_printf(&path, "%s/", self->accounts.items[parent].path);
+    size_t name_offset = path.length;
+    text_append(&path, name);
+    account_id id = names_add(&self->paths, text_string(&path));
+    text_free(&path);
+    if (id < self->accounts.count)
+        return NONE;
+
+    account added = blank_account(names_get(&self->paths, id));
+    added.name += name_offset;
+    added.parent = parent;
+    added.depth = self->accounts.items[parent].depth + 1;
+    added.share = share;
+    ARRAY_PUSH(&self->accounts, added);
+    link_child(self, parent, id);
+    if (parent != ROOT_ACCOUNT)
+        index_endings(self, id);
+    return id;
+}
+
+static bool path_ends_in(const char *path, const char *ending)
+{
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+        if (strcmp(slash + 1, ending) == 0)
+            return true;
+    return false;
+}
+
+static bool refuse_ambiguous(const account_tree *self, const char *name, error *err)
+{
+    const char *paths[2] = {"", ""};
+    int found = 0;
+    ARRAY_EACH (each, &self->accounts)
+        if (found < COUNT_OF(paths) && path_ends_in(each->path, name))
+            paths[found++] = each->path;
+    return error_set(err, "the account \"%.80s\" is ambiguous; write its path, such as %s or %s",
+                     name, paths[0], paths[1]);
+}
+
+static bool refuse_unknown(const account_tree *self, const char *name, error *err)
+{
+    suggestion best = {.typed = name};
+    ARRAY_EACH (each, &self->accounts)
+        if (each->depth > 0)
+            suggestion_offer(&best, strchr(name, '/') ? each->path : each->name);
+    if (best.nearest)
+        return error_set(err, "there is no account \"%.80s\"; write \"%s\" if you meant that", name,
+                         best.nearest);
+    return error_set(err, "there is no account \"%.80s\"; add it under accounts", name);
+}
+
+bool accounts_know(const account_tree *self, const char *name)
+{
+    return *name &&
+           (names_find(&self->paths, name) != NONE || names_find(&self->endings, name) != NONE);
+}
+
+bool accounts_find(const account_tree *self, const char *name, account_id *found, error *err)
+{
+    if (!accounts_know(self, name))
+        return refuse_unknown(self, name, err);
+    /* A whole path wins, or a top-level account could not be named if it had a namesake. */
+    *found = names_find(&self->paths, name);
+    if (*found == NONE)
+        *found = self->ending_owners.items[names_find(&self->endings, name)];
+    return *found != NONE || refuse_ambiguous(self, name, err);
+}
+
+/* The account itself if it is a leaf, and otherwise the child that pays for its own jobs. */
+static account_id own_leaf(account_tree *self, account_id id)
+{
+    const account *all = self->accounts.items;
+    if (all[id].first_child == NONE)
+        return id;
+    double total = 0;
+    int children = 0;
+    for (account_id child = all[id].first_child; child != NONE; child = all[child].next_sibling) {
+        if (strcmp(all[child].name, OWN_ACCOUNT) == 0)
+            return child;
+        total += all[child].share;
+        children++;
+    }
+    return accounts_add(self, id, OWN_ACCOUNT, total / children);
+}
+
+static account_id flat_leaf(account_tree *self, const char *name)
+{
+    account_id known = names_find(&self->paths, name);
+    return known != NONE ? known : accounts_add(self, ROOT_ACCOUNT, name, 1);
+}
+
+static bool refuse_without_default(const account_tree *self, const char *name, error *err)
+{
+    if (!*name)
+        return error_set(err, "the job names no account; give it one, or set default_account in "
+                              "the cluster file");
+    refuse_unknown(self, name, err);
+    return error_set(err, "%s, or set default_account in the cluster file", err->message);
+}
+
+bool accounts_resolve(account_tree *self, const char *name, account_id *leaf, error *err)
+{
+    if (!self->configured) {
+        *leaf = flat_leaf(self, *name ? name : "(none)");
+        return true;
+    }
+    account_id named = self->default_account;
+    if (accounts_know(self, name) && !accounts_find(self, name, &named, err))
+        return false;
+    if (named == NONE)
+        return refuse_without_default(self, name, err);
+    *leaf = own_leaf(self, named);
+    return true;
+}
+
+void accounts_settle(account_tree *self)
+{
+    account *all = self->accounts.items;
+    double *shares_below = memory_zeroed((size_t)self->accounts.count, sizeof *shares_below);
+    for (account_id id = ROOT_ACCOUNT + 1; id < self->accounts.count; id++)
+        shares_below[all[id].parent] += all[id].share;
+    for (account_id id = ROOT_ACCOUNT + 1; id < self->accounts.count; id++) {
+        account_id parent = all[id].parent;
+        all[id].fraction =
+            all[id].share > 0 ? all[parent].fraction * all[id].share / shares_below[parent] : 0;
+    }
+    free(shares_below);
+}

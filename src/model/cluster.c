@@ -1,0 +1,155 @@
+/* A cluster's nodes and default terms, and the limits that every source of nodes must keep. */
+#include "model/cluster.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/arithmetic.h"
+#include "base/hostlist.h"
+#include "base/text.h"
+
+cluster *cluster_create(void)
+{
+    cluster *self = memory_zeroed(1, sizeof *self);
+    self->default_partition = NONE;
+    accounts_init(&self->accounts);
+    self->contract = (contract){.max_min_runtime = FOREVER, .default_min_runtime = FOREVER};
+    self->fair_share = (fair_share){.window = WEEK, .overdue = DAY};
+    return self;
+}
+
+void cluster_destroy(cluster *self)
+{
+    if (!self)
+        return;
+    ARRAY_EACH (each, &self->nodes)
+        ARRAY_FREE(&each->features);
+    ARRAY_FREE(&self->nodes);
+    ARRAY_EACH (members, &self->partitions)
+        ARRAY_FREE(members);
+    ARRAY_FREE(&self->partitions);
+    ARRAY_FREE(&self->outages);
+    names_free(&self->node_names);
+    names_free(&self->gpu_types);
+    names_free(&self->features);
+    names_free(&self->partition_names);
+    accounts_free(&self->accounts);
+    free(self);
+}
+
+/* A name must stand unquoted in a host list, and in a placement such as "a:0-3 b:1,2". */
+static bool check_node_name(const cluster *self, const char *name, error *err)
+{
+    size_t length = strlen(name);
+    if (length == 0 || length > LONGEST_HOST)
+        return error_set(err, "a node's name is %s; give it 1 to %d characters",
+                         length ? "too long" : "empty", LONGEST_HOST);
+    char printable[LONGEST_HOST + 1];
+    memcpy(printable, name, length + 1);
+    text_make_printable(printable);
+    if (strpbrk(printable, " :,[]\"?"))
+        return error_set(
+            err, "\"%s\" cannot be a node's name; use letters, digits, \"-\", \"_\" and \".\"",
+            name);
+    if (names_find(&self->node_names, name) != NONE)
+        return error_set(err, "the node %s is listed twice; list each node once", name);
+    return true;
+}
+
+static bool check_room(const cluster *self, const resources *capacity, error *err)
+{
+    int64_t gpus = self->gpus;
+    for (int bank = 0; bank < NODE_BANKS; bank++)
+        gpus += capacity->gpus[bank];
+    if (self->nodes.count >= MOST_NODES)
+        return error_set(err, "the cluster has more than %d nodes; list fewer", MOST_NODES);
+    if (gpus > MOST_GPUS)
+        return error_set(err, "the cluster has more than %d GPUs; check the counts", MOST_GPUS);
+    return true;
+}
+
+node cluster_blank_node(void)
+{
+    node blank = {0};
+    for (int bank = 0; bank < NODE_BANKS; bank++) {
+        blank.gpu_type[bank] = NONE;
+        blank.gpu_weight[bank] = FULL_WEIGHT;
+    }
+    return blank;
+}
+
+node *cluster_add_like(cluster *self, const char *name, const node *model, error *err)
+{
+    if (!check_node_name(self, name, err) || !check_room(self, &model->capacity, err))
+        return NULL;
+    node added = *model;
+    added.first_gpu = self->gpus;
+    added.features = (int_array){0};
+    ARRAY_EACH (feature, &model->features)
+        ARRAY_PUSH(&added.features, *feature);
+    names_add(&self->node_names, name);
+    ARRAY_PUSH(&self->nodes, added);
+    self->gpus += resources_gpus(&added.capacity);
+    self->states_cpus |= added.capacity.cpus > 0;
+    return ARRAY_LAST(&self->nodes);
+}
+
+node *cluster_add_node(cluster *self, const char *name, resources capacity, error *err)
+{
+    node model = cluster_blank_node();
+    model.capacity = capacity;
+    return cluster_add_like(self, name, &model, err);
+}
+
+name_id cluster_find_gpu_type(const cluster *self, const char *type)
+{
+    for (name_id id = 0; id < names_count(&self->gpu_types); id++)
+        if (strcasecmp(names_get(&self->gpu_types, id), type) == 0)
+            return id;
+    return NONE;
+}
+
+cluster *cluster_create_pool(int gpus)
+{
+    assert(gpus >= 1 && gpus <= MOST_GPUS);
+    cluster *self = cluster_create();
+    error impossible;
+    cluster_add_node(self, "pool", (resources){.gpus = {gpus}}, &impossible);
+    self->flat = true;
+    return self;
+}
+
+cluster *cluster_create_uniform(int nodes, int gpus_per_node, error *err)
+{
+    if (nodes < 1 || gpus_per_node < 1) {
+        error_set(err, "the cluster has no GPUs; give it at least one node with one GPU");
+        return NULL;
+    }
+    cluster *self = cluster_create();
+    for (int i = 0; i < nodes; i++) {
+        char name[LONGEST_HOST + 1];
+        (void)snprintf(name, sizeof name, "node%d", i + 1);
+        if (!cluster_add_node(self, name, (resources){.gpus = {gpus_per_node}}, err)) {
+            cluster_destroy(self);
+            return NULL;
+        }
+    }
+    return self;
+}
+
+static duration min_runtime_cap(const cluster *self, account_id payer)
+{
+    const account *all = self->accounts.accounts.items;
+    for (account_id id = payer; id != NONE; id = all[id].parent)
+        if (all[id].max_min_runtime != UNSTATED)
+            return all[id].max_min_runtime;
+    return self->contract.max_min_runtime;
+}
+
+duration cluster_min_runtime(const cluster *self, account_id payer, duration asked)
+{
+    duration wanted = asked == UNSTATED ? self->contract.default_min_runtime : asked;
+    return min_i64(wanted, min_runtime_cap(self, payer));
+}

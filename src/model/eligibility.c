@@ -1,0 +1,159 @@
+/* Starts from every node and narrows: by partition, then by feature, then by GPU type. */
+#include "model/eligibility.h"
+
+#include <string.h>
+
+#include "base/suggest.h"
+#include "base/text.h"
+#include "model/features.h"
+
+typedef struct {
+    const cluster *site;
+    bank_mask *masks;
+    text word;    /* the name being looked up */
+    text unknown; /* the first name in the present constraint that the cluster lacks */
+} search;
+
+/* Moves `word` to the next name in a list such as "a100|h100" or "gpu, debug". */
+static bool next_word(search *self, const char **cursor)
+{
+    *cursor += strspn(*cursor, "|, \t");
+    size_t length = strcspn(*cursor, "|,");
+    const char *start = *cursor;
+    *cursor += length;
+    while (length > 0 && strchr(" \t", start[length - 1]))
+        length--;
+    text_clear(&self->word);
+    text_append_bytes(&self->word, start, length);
+    return length > 0;
+}
+
+static bool is_known(search *self, name_id found)
+{
+    if (found == NONE && self->unknown.length == 0)
+        text_append(&self->unknown, text_string(&self->word));
+    return found != NONE;
+}
+
+static bool any_allowed(const search *self)
+{
+    for (node_id id = 0; id < self->site->nodes.count; id++)
+        if (self->masks[id])
+            return true;
+    return false;
+}
+
+/* Fails if the constraint that was just applied left no node. `known` holds the names of its kind.
+ */
+static bool check_left(search *self, const char *kind, const name_table *known, const char *wanted,
+                       error *err)
+{
+    if (any_allowed(self)) {
+        text_clear(&self->unknown);
+        return true;
+    }
+    if (self->unknown.length == 0)
+        return error_set(err,
+                         "no node that the job may use matches the %s \"%.200s\"; ask for less, or "
+                         "name another partition",
+                         kind, wanted);
+    suggestion best = {.typed = text_string(&self->unknown)};
+    for (name_id id = 0; id < names_count(known); id++)
+        suggestion_offer(&best, names_get(known, id));
+    if (best.nearest)
+        return error_set(err, "the cluster has no %s \"%.80s\"; did you mean \"%s\"?", kind,
+                         best.typed, best.nearest);
+    return error_set(err, "the cluster has no %s \"%.80s\"; name one that it has, such as \"%s\"",
+                     kind, best.typed, names_get(known, 0));
+}
+
+static void allow_node(search *self, node_id id)
+{
+    self->masks[id] = NODE_ALLOWED;
+    for (int bank = 0; bank < NODE_BANKS; bank++)
+        if (self->site->nodes.items[id].capacity.gpus[bank] > 0)
+            self->masks[id] |= (bank_mask)(1 << bank);
+}
+
+static void allow_partition(search *self, name_id partition)
+{
+    ARRAY_EACH (member, &self->site->partitions.items[partition])
+        allow_node(self, *member);
+}
+
+static bool start_from_partitions(search *self, const char *wanted, error *err)
+{
+    const cluster *site = self->site;
+    bool named = *wanted && site->partitions.count > 0;
+    if (!named && site->default_partition == NONE) {
+        for (node_id id = 0; id < site->nodes.count; id++)
+            allow_node(self, id);
+        return true;
+    }
+    memset(self->masks, 0, (size_t)site->nodes.count);
+    if (!named) {
+        wanted = names_get(&site->partition_names, site->default_partition);
+        allow_partition(self, site->default_partition);
+    }
+    for (const char *cursor = wanted; named && next_word(self, &cursor);) {
+        name_id partition = names_find(&site->partition_names, text_string(&self->word));
+        if (is_known(self, partition))
+            allow_partition(self, partition);
+    }
+    return check_left(self, "partition", &site->partition_names, wanted, err);
+}
+
+static bool narrow_by_features(search *self, const char *wanted, error *err)
+{
+    const cluster *site = self->site;
+    if (!*wanted || names_count(&site->features) == 0)
+        return true;
+    bool *matches = features_match(site, wanted, &self->unknown, err);
+    if (!matches)
+        return false;
+    for (node_id id = 0; id < site->nodes.count; id++)
+        if (!matches[id])
+            self->masks[id] = 0;
+    free(matches);
+    return check_left(self, "feature", &site->features, wanted, err);
+}
+
+static bank_mask banks_of_types(const node *host, const bool *type_wanted)
+{
+    bank_mask banks = 0;
+    for (int bank = 0; bank < NODE_BANKS; bank++)
+        if (host->gpu_type[bank] != NONE && type_wanted[host->gpu_type[bank]])
+            banks |= (bank_mask)(1 << bank);
+    return banks;
+}
+
+static bool narrow_by_types(search *self, const char *wanted, error *err)
+{
+    const cluster *site = self->site;
+    if (!*wanted || names_count(&site->gpu_types) == 0)
+        return true;
+    bool *type_wanted = memory_zeroed((size_t)names_count(&site->gpu_types), sizeof *type_wanted);
+    for (const char *cursor = wanted; next_word(self, &cursor);) {
+        name_id type = cluster_find_gpu_type(site, text_string(&self->word));
+        if (is_known(self, type))
+            type_wanted[type] = true;
+    }
+    for (node_id id = 0; id < site->nodes.count; id++) {
+        bank_mask banks = self->masks[id] & banks_of_types(&site->nodes.items[id], type_wanted);
+        self->masks[id] = banks ? banks | NODE_ALLOWED : 0;
+    }
+    free(type_wanted);
+    return check_left(self, "GPU type", &site->gpu_types, wanted, err);
+}
+
+bool eligibility_find(const cluster *site, constraints wanted, bank_mask *masks, error *err)
+{
+    search self = {.site = site};
+    self.masks = masks;
+    bool ok = start_from_partitions(&self, wanted.partitions, err) &&
+              narrow_by_features(&self, wanted.features, err) &&
+              narrow_by_types(&self, wanted.gpu_types, err);
+    text_free(&self.word);
+    text_free(&self.unknown);
+    return ok;
+}
