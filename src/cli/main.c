@@ -1,4 +1,108 @@
-int main(void)
+/* Finds the command that was asked for, runs it, and makes sure that its output arrived. */
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/suggest.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+
+typedef struct {
+    const char *name;
+    command_function *run;
+    const char *summary;
+} command;
+
+static command_function command_help, command_version;
+
+/* In the order in which help lists them. */
+static const command commands[] = {
+    {"help", command_help, "show a command's options and examples"},
+    {"version", command_version, "print the version"},
+};
+
+static void print_overview(FILE *out)
 {
-    return 2;
+    terminal screen = console_terminal(out);
+    fputs("mete decides which job gets which GPUs, and when.\n\n", out);
+    terminal_write(&screen, STYLE_BOLD, "Usage:");
+    fputs(" mete COMMAND [options]\n\n", out);
+    terminal_write(&screen, STYLE_BOLD, "Commands");
+    fputs(":\n", out);
+    for (int i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nTo begin, see `mete help replay`.\n", out);
+}
+
+static const char *command_meant_by(const char *word)
+{
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+        return "help";
+    if (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0)
+        return "version";
+    return word;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    const char *name = command_meant_by(argv[0]);
+    suggestion guess = {.typed = name + strspn(name, "-")};
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run(argc, argv);
+        suggestion_offer(&guess, commands[i].name);
+    }
+    error err;
+    if (guess.nearest)
+        error_set(&err, "unknown command \"%s\"; did you mean `mete %s`?", name, guess.nearest);
+    else
+        error_set(&err, "unknown command \"%s\"; `mete --help` lists the commands", name);
+    return console_error(&err);
+}
+
+/* `mete help WORDS` is `mete WORDS --help`. */
+static int command_help(int argc, char **argv)
+{
+    if (argc == 1 || strcmp(command_meant_by(argv[1]), "help") == 0) {
+        print_overview(stdout);
+        return STATUS_OK;
+    }
+    char flag[] = "--help";
+    char **words = memory_copy(argv + 1, (size_t)argc, sizeof *argv);
+    words = memory_resize(words, (size_t)argc + 1, sizeof *argv);
+    words[argc - 1] = flag;
+    words[argc] = NULL;
+    int status = dispatch(argc, words);
+    free(words);
+    return status;
+}
+
+static int command_version(int argc, char **argv)
+{
+    (void)argc, (void)argv;
+    puts("mete " METE_VERSION);
+    return STATUS_OK;
+}
+
+/* A full disk must not pass for success. */
+static int finish_output(int status)
+{
+    errno = 0;
+    if (status == STATUS_BAD_INPUT || (fflush(stdout) == 0 && !ferror(stdout)))
+        return status;
+    error err;
+    error_set(&err, "cannot write to standard output: %s; what it received is incomplete",
+              errno ? strerror(errno) : "a write failed");
+    return console_error(&err);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_overview(stdout);
+        return finish_output(STATUS_OK);
+    }
+    /* Beyond a file size limit, let the write fail and be reported. */
+    (void)signal(SIGXFSZ, SIG_IGN);
+    return finish_output(dispatch(argc - 1, argv + 1));
 }

@@ -1,0 +1,75 @@
+/* Prints errors, notes and JSON, and finds out what the terminal can show. */
+#include "cli/console.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/arithmetic.h"
+#include "base/text.h"
+
+enum { USUAL_WIDTH = 80, LEAST_WIDTH = 40, MOST_WIDTH = 120 };
+
+static bool colour_is_welcome(void)
+{
+    const char *refusal = getenv("NO_COLOR");
+    const char *kind = getenv("TERM");
+    return !(refusal && *refusal) && kind && strcmp(kind, "dumb") != 0;
+}
+
+terminal console_terminal(FILE *out)
+{
+    terminal screen = {.out = out, .width = USUAL_WIDTH};
+    if (!isatty(fileno(out)))
+        return screen;
+    screen.colour = colour_is_welcome();
+    struct winsize size = {0};
+    if (ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+        screen.width = max_int(LEAST_WIDTH, min_int(size.ws_col, MOST_WIDTH));
+    return screen;
+}
+
+static void say(style look, const char *label, const char *message)
+{
+    /* Results come first when both streams go to one place. */
+    fflush(stdout);
+    terminal screen = console_terminal(stderr);
+    terminal_write(&screen, look, label);
+    fprintf(stderr, " %s\n", message);
+}
+
+int console_error(const error *err)
+{
+    say(STYLE_BAD, "mete:", err->message);
+    return STATUS_BAD_INPUT;
+}
+
+void console_note(const char *format, ...)
+{
+    text line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&line, format, arguments);
+    va_end(arguments);
+    text_make_printable(line.characters);
+    say(STYLE_BOLD, "note:", line.characters);
+    text_free(&line);
+}
+
+void console_flush_notes(notes *remarks)
+{
+    ARRAY_EACH (line, remarks)
+        console_note("%s", *line);
+    notes_free(remarks);
+}
+
+void console_json(json_t *value)
+{
+    /* jansson passes a failed allocation up as NULL. */
+    if (!value)
+        memory_exhausted();
+    /* Any decimal of 15 digits survives the trip through a double, so 0.9253 prints as itself. */
+    (void)json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
+    fputc('\n', stdout);
+    json_decref(value);
+}

@@ -1,0 +1,45 @@
+/* The options by which commands name a workload and a cluster, and the loading that follows.
+ *
+ * A command embeds the structs that it needs in its request, and lists their tables as groups:
+ *
+ *     {"Workload", workload_flag_table, offsetof(request, inputs.workload)},
+ *     {"Cluster", cluster_flag_table, offsetof(request, inputs.cluster)},
+ *     {"What if", adjustment_flag_table, offsetof(request, inputs.changes)}, */
+#ifndef METE_CLI_INPUTS_H
+#define METE_CLI_INPUTS_H
+
+#include "cli/options.h"
+#include "formats/workload_file.h"
+#include "replay/experiment.h"
+
+/* The operand WORKLOAD, --column and --dates. A zeroed struct holds the defaults. */
+typedef struct {
+    const char *path;
+    option_list columns;
+    date_order dates;
+} workload_flags;
+
+/* --cluster, or --nodes and --gpus-per-node, or --gpus. What was not given is zero. */
+typedef struct {
+    const char *path;
+    int nodes, gpus_per_node, gpus;
+} cluster_flags;
+
+/* Start one with experiment_flags_default(). */
+typedef struct {
+    workload_flags workload;
+    cluster_flags cluster;
+    adjustments changes; /* --load, --estimates, --min-runtime, --resumable and --no-resumable */
+} experiment_flags;
+
+extern const option workload_flag_table[], cluster_flag_table[], adjustment_flag_table[];
+
+experiment_flags experiment_flags_default(void);
+
+workload *inputs_load_workload(const workload_flags *flags, bool keep_cpu_jobs, notes *remarks,
+                               error *err);
+
+/* Loads the cluster, if one was described, and the workload, and binds the two. */
+experiment *inputs_load_experiment(const experiment_flags *flags, notes *remarks, error *err);
+
+#endif

@@ -1,0 +1,226 @@
+/* Matches the words of a command line with a command's declared options and operands. */
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/suggest.h"
+#include "cli/console.h"
+
+/* A declared option, bound to the member that it fills. */
+typedef struct {
+    const option *declared;
+    void *member;
+    bool given;
+} slot;
+
+typedef struct {
+    const command_syntax *syntax;
+    ARRAY(slot) slots;
+    char **next, **end; /* the words not yet read */
+    bool wants_help;
+    error *err;
+} parser;
+
+typedef struct {
+    char string[64];
+} option_label;
+
+static option_label label_of(const option *declared)
+{
+    option_label label;
+    snprintf(label.string, sizeof label.string, "%s%s", declared->name ? "--" : "",
+             declared->name ? declared->name : declared->value);
+    return label;
+}
+
+static void bind_slots(parser *self, char *request)
+{
+    const option_group *groups = self->syntax->groups;
+    for (int i = 0; i < MOST_OPTION_GROUPS && groups[i].options; i++)
+        for (const option *each = groups[i].options; each->help; each++)
+            ARRAY_PUSH(&self->slots, (slot){.declared = each,
+                                            .member = request + groups[i].offset + each->offset});
+}
+
+static bool check_no_clash(const parser *self, const slot *target)
+{
+    const option *declared = target->declared;
+    if (target->given && declared->value && !declared->repeats)
+        return error_set(self->err, "%s is given twice; keep one", label_of(declared).string);
+    ARRAY_EACH (other, &self->slots)
+        if (other != target && other->given && other->member == target->member)
+            return error_set(self->err, "%s and %s contradict each other; keep one",
+                             label_of(other->declared).string, label_of(declared).string);
+    return true;
+}
+
+static bool fill(const parser *self, slot *target, const char *word)
+{
+    if (!check_no_clash(self, target))
+        return false;
+    target->given = true;
+    const option *declared = target->declared;
+    return declared->read(declared, word, target->member, self->err) ||
+           error_locate(self->err, (place){.field = label_of(declared).string});
+}
+
+/* `attached` is the value if it came in the option's own word, and otherwise NULL. */
+static bool take_option(parser *self, slot *target, const char *attached)
+{
+    const option *declared = target->declared;
+    option_label label = label_of(declared);
+    if (!declared->value && attached)
+        return error_set(self->err, "%s takes no value; write it alone", label.string);
+    if (!declared->value || attached)
+        return fill(self, target, attached);
+    /* `--report --json` is a forgotten value far more often than a file with an odd name. */
+    if (self->next == self->end || strncmp(*self->next, "--", 2) == 0)
+        return error_set(self->err, "%s needs a value; write %s %s", label.string, label.string,
+                         declared->value);
+    return fill(self, target, *self->next++);
+}
+
+static bool refuse_unknown(const parser *self, const char *word)
+{
+    const char *name = word + strspn(word, "-");
+    char *typed = memory_copy_text(name, strcspn(name, "="));
+    suggestion guess = {.typed = typed};
+    suggestion_offer(&guess, "help");
+    ARRAY_EACH (each, &self->slots) {
+        if (each->declared->name)
+            suggestion_offer(&guess, each->declared->name);
+        if (each->declared->alias)
+            suggestion_offer(&guess, each->declared->alias);
+    }
+    free(typed);
+    int shown = (int)strcspn(word, "=");
+    if (guess.nearest)
+        return error_set(self->err, "unknown option %.*s; did you mean --%s?", shown, word,
+                         guess.nearest);
+    return error_set(self->err, "unknown option %.*s; `mete %s --help` lists the options", shown,
+                     word, self->syntax->name);
+}
+
+static bool spells(const char *name, const char *typed, size_t length)
+{
+    return name && strlen(name) == length && memcmp(name, typed, length) == 0;
+}
+
+/* The option that "name" or "name=value" names, or NULL. */
+static slot *find_named(const parser *self, const char *typed)
+{
+    size_t length = strcspn(typed, "=");
+    ARRAY_EACH (each, &self->slots)
+        if (spells(each->declared->name, typed, length) ||
+            spells(each->declared->alias, typed, length))
+            return each;
+    return NULL;
+}
+
+static slot *find_lettered(const parser *self, char letter)
+{
+    ARRAY_EACH (each, &self->slots)
+        if (each->declared->letter == letter)
+            return each;
+    return NULL;
+}
+
+static bool take_long(parser *self, const char *word)
+{
+    slot *target = find_named(self, word + 2);
+    if (!target)
+        return refuse_unknown(self, word);
+    const char *equals = strchr(word, '=');
+    return take_option(self, target, equals ? equals + 1 : NULL);
+}
+
+static bool take_letters(parser *self, const char *word)
+{
+    /* `-partition` has lost a dash; it is not -p with the value "artition". */
+    if (word[2] && find_named(self, word + 1))
+        return refuse_unknown(self, word);
+    for (const char *letter = word + 1; *letter; letter++) {
+        slot *target = find_lettered(self, *letter);
+        if (!target)
+            return refuse_unknown(self, word);
+        if (target->declared->value)
+            return take_option(self, target, letter[1] ? letter + 1 : NULL);
+        if (!take_option(self, target, NULL))
+            return false;
+    }
+    return true;
+}
+
+static bool take_operand(parser *self, const char *word)
+{
+    ARRAY_EACH (each, &self->slots) {
+        if (each->declared->name || (each->given && !each->declared->repeats))
+            continue;
+        if (!each->declared->takes_rest)
+            return fill(self, each, word);
+        *(char ***)each->member = self->next - 1;
+        each->given = true;
+        self->next = self->end;
+        return true;
+    }
+    return error_set(self->err, "unexpected argument \"%s\"; `mete %s --help` shows the usage",
+                     word, self->syntax->name);
+}
+
+/* "-" is standard input, and "-5" a number. */
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]);
+}
+
+static bool take_words(parser *self)
+{
+    bool only_operands = false;
+    bool fine = true;
+    while (fine && self->next < self->end && !self->wants_help) {
+        const char *word = *self->next++;
+        if (only_operands || !is_option(word))
+            fine = take_operand(self, word);
+        else if (strcmp(word, "--") == 0)
+            only_operands = true;
+        else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+            self->wants_help = true;
+        else
+            fine = word[1] == '-' ? take_long(self, word) : take_letters(self, word);
+    }
+    return fine;
+}
+
+static bool check_required(const parser *self)
+{
+    ARRAY_EACH (each, &self->slots)
+        if (each->declared->required && !each->given)
+            return error_set(self->err, "%s is missing; `mete %s --help` shows the usage",
+                             label_of(each->declared).string, self->syntax->name);
+    return true;
+}
+
+options_result options_read(const command_syntax *syntax, int argc, char **argv, void *request,
+                            error *err)
+{
+    parser self = {.syntax = syntax, .next = argv + 1, .end = argv + argc, .err = err};
+    bind_slots(&self, request);
+    bool fine = take_words(&self) && (self.wants_help || check_required(&self));
+    ARRAY_FREE(&self.slots);
+    if (!fine)
+        return OPTIONS_WRONG;
+    return self.wants_help ? OPTIONS_WANT_HELP : OPTIONS_READ;
+}
+
+bool options_parse(const command_syntax *syntax, int argc, char **argv, void *request, int *status)
+{
+    error err;
+    options_result result = options_read(syntax, argc, argv, request, &err);
+    if (result == OPTIONS_WANT_HELP) {
+        terminal screen = console_terminal(stdout);
+        options_print_help(syntax, &screen);
+    }
+    *status = result == OPTIONS_WRONG ? console_error(&err) : STATUS_OK;
+    return result == OPTIONS_READ;
+}
