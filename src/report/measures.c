@@ -1,0 +1,170 @@
+/* The table of headline measures, and how their values are shown and ranked. */
+#include "report/measures.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/time_text.h"
+
+static double unless_empty(const spread *summary, double value)
+{
+    return summary->count ? value : NAN;
+}
+
+static double occupancy(const scores *of)
+{
+    return of->occupancy;
+}
+
+static double owed_delivered(const scores *of)
+{
+    return of->owed_delivered;
+}
+
+static double owed_delivered_worst(const scores *of)
+{
+    return of->owed_delivered_worst;
+}
+
+static double mean_wait(const scores *of)
+{
+    return unless_empty(&of->wait, of->wait.mean);
+}
+
+static double median_wait(const scores *of)
+{
+    return unless_empty(&of->wait, (double)of->wait.p50);
+}
+
+static double p90_wait(const scores *of)
+{
+    return unless_empty(&of->wait, (double)of->wait.p90);
+}
+
+static double longest_wait(const scores *of)
+{
+    return unless_empty(&of->wait, (double)of->wait.max);
+}
+
+static double large_job_wait(const scores *of)
+{
+    return unless_empty(&of->large_job_wait, of->large_job_wait.mean);
+}
+
+static double mean_turnaround(const scores *of)
+{
+    return unless_empty(&of->turnaround, of->turnaround.mean);
+}
+
+static double preemptions(const scores *of)
+{
+    return of->preemptions;
+}
+
+static double lost_work(const scores *of)
+{
+    return of->lost_work;
+}
+
+static double unfinished(const scores *of)
+{
+    return of->unfinished;
+}
+
+const measure headline_measures[] = {
+    {"Occupancy",
+     "The part of the cluster's GPU time that jobs held, from the first submission to the last.",
+     occupancy, UNIT_RATIO, HIGHER_IS_BETTER, false},
+    {"Owed time delivered",
+     "Week by week, an account is owed the lesser of its demand and its share. This is the part of "
+     "that which accounts received.",
+     owed_delivered, UNIT_RATIO, HIGHER_IS_BETTER, false},
+    {"Worst account", "The part of its owed time that the worst-served account received.",
+     owed_delivered_worst, UNIT_RATIO, HIGHER_IS_BETTER, false},
+    {"Mean wait", "From submission to first start, averaged over jobs.", mean_wait, UNIT_SECONDS,
+     LOWER_IS_BETTER, false},
+    {"Median wait", "Half of the jobs waited no longer than this.", median_wait, UNIT_SECONDS,
+     LOWER_IS_BETTER, false},
+    {"90th percentile wait", "Nine jobs in ten waited no longer than this.", p90_wait, UNIT_SECONDS,
+     LOWER_IS_BETTER, false},
+    {"Longest wait", "The longest that any job waited to start.", longest_wait, UNIT_SECONDS,
+     LOWER_IS_BETTER, false},
+    {"Mean wait, 32+ GPUs", "The mean wait of jobs that need 32 GPUs or more.", large_job_wait,
+     UNIT_SECONDS, LOWER_IS_BETTER, false},
+    {"Mean turnaround", "From submission to end, averaged over jobs.", mean_turnaround,
+     UNIT_SECONDS, LOWER_IS_BETTER, false},
+    {"Preemptions", "How often a running job was stopped to make room.", preemptions, UNIT_COUNT,
+     LOWER_IS_BETTER, true},
+    {"Lost work",
+     "The part of the GPU time held that went on restarts, or on work that was thrown away.",
+     lost_work, UNIT_RATIO, LOWER_IS_BETTER, true},
+    {"Unfinished jobs", "Jobs that never ran, or were interrupted and could not resume.",
+     unfinished, UNIT_COUNT, LOWER_IS_BETTER, true},
+};
+const int headline_measure_count = COUNT_OF(headline_measures);
+
+bool measure_applies(const measure *self, const comparison *results)
+{
+    ARRAY_EACH (each, &results->contenders) {
+        double value = self->value(&each->scores);
+        if (!isnan(value) && !(self->hidden_at_zero && value == 0))
+            return true;
+    }
+    return false;
+}
+
+static bool competes(const measure *self, const contender *candidate)
+{
+    return strcmp(candidate->name, "recorded") != 0 && !isnan(self->value(&candidate->scores));
+}
+
+bool measure_is_best(const measure *self, const comparison *results, const contender *candidate)
+{
+    if (!competes(self, candidate))
+        return false;
+    double own = self->value(&candidate->scores);
+    number_label shown = measure_format(self->unit, own);
+    bool leads = false;
+    ARRAY_EACH (rival, &results->contenders) {
+        double other = self->value(&rival->scores);
+        if (!competes(self, rival) ||
+            strcmp(shown.string, measure_format(self->unit, other).string) == 0)
+            continue;
+        if ((other > own) == (self->direction == HIGHER_IS_BETTER))
+            return false;
+        leads = true;
+    }
+    return leads;
+}
+
+static number_label label_of(const char *string)
+{
+    number_label label;
+    snprintf(label.string, sizeof label.string, "%s", string);
+    return label;
+}
+
+static number_label format_ratio(double ratio)
+{
+    /* Sums of doubles miss an exact 1 by far less than this. */
+    const double slack = 1e-9;
+    if (ratio > slack && ratio < 0.0005)
+        return label_of("<0.1%");
+    if (ratio >= 0.9995 && ratio < 1 - slack)
+        return label_of(">99.9%");
+    number_label label;
+    snprintf(label.string, sizeof label.string, "%.1f%%", 100 * ratio);
+    return label;
+}
+
+number_label measure_format(measure_unit unit, double value)
+{
+    if (!isfinite(value))
+        return label_of("-");
+    if (unit == UNIT_RATIO)
+        return format_ratio(value);
+    if (unit == UNIT_SECONDS)
+        return label_of(duration_rough(llround(value) * SECOND).string);
+    return number_grouped(value, 0);
+}

@@ -1,0 +1,35 @@
+/* The headline measures by which contenders are compared, so that every output shows the same
+ * ones in the same words. */
+#ifndef METE_REPORT_MEASURES_H
+#define METE_REPORT_MEASURES_H
+
+#include "base/quantity.h"
+#include "replay/comparison.h"
+
+typedef enum { UNIT_RATIO, UNIT_SECONDS, UNIT_COUNT } measure_unit;
+typedef enum { HIGHER_IS_BETTER, LOWER_IS_BETTER } measure_direction;
+
+typedef struct {
+    const char *label;                 /* "Mean wait" */
+    const char *explanation;           /* a sentence */
+    double (*value)(const scores *of); /* NAN where it does not apply */
+    measure_unit unit;
+    measure_direction direction;
+    bool hidden_at_zero; /* not worth a row while it is 0 for everyone */
+} measure;
+
+/* In the order of showing. */
+extern const measure headline_measures[];
+extern const int headline_measure_count;
+
+/* Whether the measure says anything about these contenders. */
+bool measure_applies(const measure *self, const comparison *results);
+
+/* Whether `candidate` is a policy that no policy beats and some policy trails, judged on the values
+ * as they are shown. What was recorded does not compete. */
+bool measure_is_best(const measure *self, const comparison *results, const contender *candidate);
+
+/* "92.5%", "3h 05m" or "1,204"; "-" for NAN. A ratio shows as 0% or 100% only if it is. */
+number_label measure_format(measure_unit unit, double value);
+
+#endif
