@@ -1,0 +1,168 @@
+/* Reads a schedule's rows, and binds their names to a workload and a cluster. It judges nothing
+ * else: that is the verifier's job. Expect millions of rows. */
+#include "formats/schedule_csv_reader.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/arithmetic.h"
+#include "base/quantity.h"
+#include "formats/csv.h"
+#include "formats/schedule_csv.h"
+#include "formats/schedule_placement.h"
+
+typedef enum { JOB, START, END, GPUS, PLACEMENT, OUTCOME, COLUMNS } column;
+
+static const char *const column_names[COLUMNS] = {
+    "job", "start", "end", "gpus", "placement", "outcome",
+};
+
+typedef struct {
+    csv *table;
+    int position[COLUMNS];
+    const cluster *site;
+    name_table job_ids; /* ids are unique, so each one's number is its job's index */
+    text unknown_host;
+    schedule *plan;
+    fault_list *faults;
+} schedule_reader;
+
+static bool knows_column(void *context, const char *name)
+{
+    (void)context;
+    for (int i = 0; i < COLUMNS; i++)
+        if (strcmp(name, column_names[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool find_columns(schedule_reader *self, const char *file, error *err)
+{
+    for (int i = 0; i < COLUMNS; i++) {
+        self->position[i] = csv_find_column(self->table, column_names[i]);
+        if (self->position[i] == NONE)
+            return error_at(err, (place){.file = file},
+                            "there is no \"%s\" column; a schedule's header is "
+                            "job,start,end,gpus,placement,outcome",
+                            column_names[i]);
+    }
+    return true;
+}
+
+static const char *field_of(const schedule_reader *self, column which)
+{
+    return csv_field(self->table, self->position[which]);
+}
+
+static place place_of(const schedule_reader *self, column which)
+{
+    return csv_place(self->table, self->position[which]);
+}
+
+static bool read_time(const schedule_reader *self, column which, instant *when, error *err)
+{
+    const int64_t furthest = LONGEST_DURATION / SECOND;
+    int64_t seconds = 0;
+    if (!integer_parse(field_of(self, which), -furthest, furthest, &seconds, err))
+        return error_locate(err, place_of(self, which));
+    *when = seconds * SECOND;
+    return true;
+}
+
+static bool read_gpus(const schedule_reader *self, int *gpus, error *err)
+{
+    int64_t count = 0;
+    if (!integer_parse(field_of(self, GPUS), 0, MOST_GPUS, &count, err))
+        return error_locate(err, place_of(self, GPUS));
+    *gpus = (int)count;
+    return true;
+}
+
+static bool read_outcome(const schedule_reader *self, outcome *ending, error *err)
+{
+    const char *word = field_of(self, OUTCOME);
+    for (outcome known = OUTCOME_COMPLETED; known <= OUTCOME_SERVICE; known++) {
+        if (strcasecmp(word, schedule_outcome_name(known)) == 0) {
+            *ending = known;
+            return true;
+        }
+    }
+    return error_at(err, place_of(self, OUTCOME),
+                    "\"%.100s\" is not an outcome; write completed, preempted, resized, "
+                    "node-failed or service",
+                    word);
+}
+
+static bool read_placement(schedule_reader *self, stretch *run, error *err)
+{
+    text_clear(&self->unknown_host);
+    run->first_span = self->plan->spans.count;
+    if (!schedule_placement_parse(field_of(self, PLACEMENT), self->site, self->plan,
+                                  &self->unknown_host, err))
+        return error_locate(err, place_of(self, PLACEMENT));
+    run->span_count = self->plan->spans.count - run->first_span;
+    return true;
+}
+
+static bool read_row(schedule_reader *self, error *err)
+{
+    const char *id = field_of(self, JOB);
+    place where = place_of(self, JOB);
+    if (*id == '\0')
+        return error_at(err, where, "it is blank; write the id that the job has in the workload");
+
+    stretch run = {.job = names_find(&self->job_ids, id)};
+    if (!read_time(self, START, &run.start, err) || !read_time(self, END, &run.end, err) ||
+        !read_gpus(self, &run.gpus, err) || !read_placement(self, &run, err) ||
+        !read_outcome(self, &run.outcome, err))
+        return false;
+
+    if (self->unknown_host.length > 0)
+        faults_add(self->faults, "%s:%ld: node %s is not in the cluster", where.file, where.line,
+                   text_string(&self->unknown_host));
+    if (run.job == NONE) {
+        faults_add(self->faults, "%s:%ld: job %s is not in the workload", where.file, where.line,
+                   id);
+        self->plan->spans.count = run.first_span;
+    } else {
+        ARRAY_PUSH(&self->plan->stretches, run);
+    }
+    return true;
+}
+
+static bool read_rows(schedule_reader *self, error *err)
+{
+    read_result result;
+    while ((result = csv_next_row(self->table, err)) == READ_OK)
+        if (!read_row(self, err))
+            return false;
+    return result == READ_END;
+}
+
+/* Spans are stored in the file's order, so they keep rows that start together in that order. */
+static int by_start(const void *left, const void *right)
+{
+    const stretch *a = left;
+    const stretch *b = right;
+    return a->start != b->start ? compare_i64(a->start, b->start)
+                                : compare_i64(a->first_span, b->first_span);
+}
+
+bool schedule_read(input *source, const workload *history, const cluster *site, schedule *into,
+                   fault_list *faults, error *err)
+{
+    schedule_reader reader = {.site = site, .plan = into, .faults = faults};
+    reader.table = csv_open(source, knows_column, NULL, err);
+    if (!reader.table)
+        return false;
+    ARRAY_EACH (job, &history->jobs)
+        names_add(&reader.job_ids, job->id);
+
+    bool ok = find_columns(&reader, input_name(source), err) && read_rows(&reader, err);
+    ARRAY_SORT(&into->stretches, by_start);
+
+    text_free(&reader.unknown_host);
+    names_free(&reader.job_ids);
+    csv_close(reader.table);
+    return ok;
+}
