@@ -1,0 +1,158 @@
+/* Fitting by plain arithmetic over every node. Jobs repeat themselves, so answers are remembered.
+ */
+#include "replay/verifier_fit.h"
+
+#include <string.h>
+
+#include "base/arithmetic.h"
+
+enum { MOST_REMEMBERED_MASKS = 1 << 26 };
+
+struct fit_oracle {
+    const experiment *setting;
+    bool *lost; /* by node: it has an outage with no end */
+
+    name_table constraint_sets;
+    ARRAY(bank_mask) masks; /* a mask for each node, for each of the above */
+
+    name_table requests;
+    ARRAY(bool) request_fits;
+};
+
+fit_oracle *fit_oracle_create(const experiment *setting)
+{
+    fit_oracle *self = memory_zeroed(1, sizeof *self);
+    self->setting = setting;
+    self->lost = memory_zeroed(setting->site->nodes.count, sizeof *self->lost);
+    ARRAY_EACH (down, &setting->site->outages)
+        if (down->lasts == FOREVER)
+            self->lost[down->node] = true;
+    return self;
+}
+
+void fit_oracle_destroy(fit_oracle *self)
+{
+    if (!self)
+        return;
+    free(self->lost);
+    names_free(&self->constraint_sets);
+    ARRAY_FREE(&self->masks);
+    names_free(&self->requests);
+    ARRAY_FREE(&self->request_fits);
+    free(self);
+}
+
+job_needs fit_needs(const workload_job *job, int gpus)
+{
+    int units = gpus > 0 ? gpus : max_int(job->cpus, 1);
+    return (job_needs){
+        .on_gpus = gpus > 0,
+        .units = units,
+        .nodes = min_int(job->nodes, units),
+        .cpus = gpus > 0 ? job->cpus : units,
+        .memory_mib = job->memory_mib,
+    };
+}
+
+int64_t fit_part(const job_needs *needs, int64_t total, int units)
+{
+    /* Dividing first keeps the products small. */
+    return total / needs->units * units + divide_up(total % needs->units * units, needs->units);
+}
+
+static void find_allowed(const experiment *setting, const workload_job *job, bank_mask *masks)
+{
+    const name_table *words = &setting->history->words;
+    constraints wanted = {
+        .gpu_types = names_get(words, job->gpu_type),
+        .partitions = names_get(words, job->partition),
+        .features = names_get(words, job->features),
+    };
+    error reason;
+    if (!eligibility_find(setting->site, wanted, masks, &reason))
+        memset(masks, 0, setting->site->nodes.count * sizeof *masks);
+}
+
+const bank_mask *fit_allowed(fit_oracle *self, const workload_job *job)
+{
+    const name_id key[] = {job->gpu_type, job->partition, job->features};
+    int nodes = self->setting->site->nodes.count;
+    name_id set = names_find_bytes(&self->constraint_sets, key, sizeof key);
+    if (set == NONE) {
+        if (self->masks.count > MOST_REMEMBERED_MASKS) {
+            names_free(&self->constraint_sets);
+            self->masks.count = 0;
+        }
+        set = names_add_bytes(&self->constraint_sets, key, sizeof key);
+        ARRAY_RESERVE(&self->masks, self->masks.count + nodes);
+        find_allowed(self->setting, job, &self->masks.items[self->masks.count]);
+        self->masks.count += nodes;
+    }
+    return &self->masks.items[(size_t)set * nodes];
+}
+
+/* The most units whose part of `total` stays within `capacity`; an unstated one sets no limit. */
+static int64_t units_within(const job_needs *needs, int64_t total, int capacity)
+{
+    return total > 0 && capacity > 0 ? (int64_t)capacity * needs->units / total : needs->units;
+}
+
+int fit_room(const job_needs *needs, const node *host, bank_mask allowed)
+{
+    if (!(allowed & NODE_ALLOWED))
+        return 0;
+    int64_t room = needs->on_gpus ? 0 : host->capacity.cpus;
+    for (int bank = 0; needs->on_gpus && bank < NODE_BANKS; bank++)
+        if (allowed & (1 << bank))
+            room += host->capacity.gpus[bank];
+    room = min_i64(room, units_within(needs, needs->cpus, host->capacity.cpus));
+    room = min_i64(room, units_within(needs, needs->memory_mib, host->capacity.memory_mib));
+    return (int)room;
+}
+
+static bool nodes_can_hold(fit_oracle *self, const workload_job *job)
+{
+    const cluster *site = self->setting->site;
+    const bank_mask *allowed = fit_allowed(self, job);
+    job_needs needs = fit_needs(job, job->gpus);
+    int even_part = needs.nodes ? needs.units / needs.nodes : 0;
+    int64_t total_room = 0;
+    int with_even_part = 0;
+    int with_more = 0;
+    for (node_id id = 0; id < site->nodes.count; id++) {
+        int room = self->lost[id] ? 0 : fit_room(&needs, &site->nodes.items[id], allowed[id]);
+        total_room += room;
+        with_even_part += room >= even_part;
+        with_more += room > even_part;
+    }
+    if (needs.nodes == 0)
+        return total_room >= needs.units;
+    return with_even_part >= needs.nodes && with_more >= needs.units % needs.nodes;
+}
+
+static bool caps_allow(const account_tree *tree, account_id payer, int gpus)
+{
+    for (account_id id = payer; id != NONE; id = tree->accounts.items[id].parent) {
+        const account *level = &tree->accounts.items[id];
+        if (gpus > level->max_gpus || gpus > level->max_gpus_per_user)
+            return false;
+    }
+    return true;
+}
+
+bool fit_is_possible(fit_oracle *self, int job)
+{
+    const cluster *site = self->setting->site;
+    const workload_job *asked = &self->setting->history->jobs.items[job];
+    if (!caps_allow(&site->accounts, self->setting->terms.items[job].account, asked->gpus))
+        return false;
+    if (site->flat)
+        return asked->gpus > 0 && asked->gpus <= site->gpus && !self->lost[0];
+
+    const int64_t key[] = {asked->gpus,     asked->nodes,     asked->cpus,    asked->memory_mib,
+                           asked->gpu_type, asked->partition, asked->features};
+    name_id request = names_add_bytes(&self->requests, key, sizeof key);
+    if (request == self->request_fits.count)
+        ARRAY_PUSH(&self->request_fits, nodes_can_hold(self, asked));
+    return self->request_fits.items[request];
+}

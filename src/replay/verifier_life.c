@@ -1,0 +1,124 @@
+/* Follows each job from its submission through its runs: the order of events, the runtime contract
+ * and the work done. */
+#include "base/arithmetic.h"
+#include "replay/verifier_audit.h"
+#include "replay/verifier_fit.h"
+#include "replay/verifier_outages.h"
+
+/* A job's story so far. */
+typedef struct {
+    const stretch *last; /* its latest run, or NULL */
+    instant protected_until;
+    duration work;   /* time spent making progress */
+    double gpu_work; /* the same, times the GPUs that it had */
+    bool ran_wider;  /* on more than its least GPUs, at a speed that only its curve could tell */
+} life;
+
+static bool was_interrupted(const stretch *row)
+{
+    return row->outcome == OUTCOME_PREEMPTED || row->outcome == OUTCOME_NODE_FAILED;
+}
+
+static void check_start(audit *self, const life *story, const stretch *row)
+{
+    const stretch *last = story->last;
+    instant submit = audit_job(self, row)->submit;
+    if (row->start < submit)
+        audit_fault(self, row, "it starts before its submission at %lld", in_seconds(submit));
+    if (!last)
+        return;
+    if (row->start < last->end)
+        audit_fault(self, row, "it starts while its earlier run lasts, until %lld",
+                    in_seconds(last->end));
+    if (last->outcome == OUTCOME_COMPLETED)
+        audit_fault(self, row, "it runs again after it completed");
+    if (was_interrupted(last) && !self->setting->terms.items[row->job].resumable)
+        audit_fault(self, row, "it runs again after an interruption, but is not resumable");
+}
+
+static void check_outcome(audit *self, const life *story, const stretch *row)
+{
+    instant safe_until = instant_after(story->protected_until, self->site->contract.grace);
+    if (row->outcome == OUTCOME_PREEMPTED && safe_until == NEVER)
+        audit_fault(self, row, "it is preempted, but its minimum runtime has no end");
+    else if (row->outcome == OUTCOME_PREEMPTED && row->end < safe_until)
+        audit_fault(self, row,
+                    "it is preempted at %lld, but its minimum runtime and grace last until %lld",
+                    in_seconds(row->end), in_seconds(safe_until));
+    else if (row->outcome == OUTCOME_RESIZED && !audit_job(self, row)->elastic)
+        audit_fault(self, row, "it is resized, but is not elastic");
+    else if (row->outcome == OUTCOME_SERVICE)
+        audit_fault(self, row, "it is marked as a service, but is a job");
+}
+
+static void add_work(const audit *self, life *story, const stretch *row)
+{
+    duration restart = story->last ? self->site->contract.restart_cost : 0;
+    duration length = row->end - row->start;
+    duration progress = length > restart ? length - restart : 0;
+    /* Overlapping runs could add up without bound; this much is already more than any job needs. */
+    story->work = min_i64(story->work + progress, 2 * LONGEST_DURATION);
+    story->gpu_work += (double)progress * row->gpus;
+    if (row->gpus > audit_job(self, row)->gpus)
+        story->ran_wider = true;
+}
+
+static void check_work(audit *self, const life *story, const stretch *row)
+{
+    const workload_job *job = audit_job(self, row);
+    bool completed = row->outcome == OUTCOME_COMPLETED;
+    if (story->ran_wider) {
+        if (completed && story->gpu_work < (double)job->run_time * job->gpus)
+            audit_fault(self, row, "it completes sooner than perfect scaling allows");
+    } else if (completed && story->work != job->run_time) {
+        audit_fault(self, row, "it completes after %lld s of work, but its duration is %lld s",
+                    in_seconds(story->work), in_seconds(job->run_time));
+    } else if (!completed && story->work >= job->run_time) {
+        audit_fault(self, row, "it is interrupted after its work is done");
+    }
+}
+
+static void follow_run(audit *self, life *story, const stretch *row)
+{
+    /* A resize goes on with the same run, so it earns no new protection. */
+    if (!story->last || story->last->outcome != OUTCOME_RESIZED)
+        story->protected_until =
+            instant_after(row->start, self->setting->terms.items[row->job].min_runtime);
+    check_start(self, story, row);
+    check_outcome(self, story, row);
+    add_work(self, story, row);
+    check_work(self, story, row);
+    story->last = row;
+}
+
+static void check_ending(audit *self, const life *story, int job)
+{
+    const stretch *last = story->last;
+    bool left_waiting =
+        !last || (was_interrupted(last) && self->setting->terms.items[job].resumable);
+    if (left_waiting && !fit_is_possible(self->fit, job))
+        self->result.never_fit++;
+    else if (!last)
+        faults_add(&self->result.faults, "job %s: it never runs, though it could fit",
+                   self->setting->history->jobs.items[job].id);
+    else if (left_waiting)
+        audit_fault(self, last, "it is interrupted and resumable, but never runs again");
+    else if (last->outcome == OUTCOME_RESIZED)
+        audit_fault(self, last, "it is resized, but never goes on");
+}
+
+void audit_lives(audit *self)
+{
+    int jobs = self->setting->history->jobs.count;
+    life *stories = memory_zeroed(jobs, sizeof *stories);
+    outage_index *outages = outage_index_create(self->site);
+    ARRAY_EACH (run, &self->runs) {
+        life *story = &stories[run->row->job];
+        follow_run(self, story, run->row);
+        audit_outages(self, outages, run, story->protected_until);
+    }
+    for (int job = 0; job < jobs; job++)
+        check_ending(self, &stories[job], job);
+    outage_index_destroy(outages);
+    free(stories);
+}
