@@ -12,6 +12,12 @@ bool integer_parse(const char *string, int64_t low, int64_t high, int64_t *resul
 /* Reads a finite decimal number with a point. */
 bool number_parse(const char *string, double *result, error *err);
 
+/* Reads the unsigned, finite number that `string` starts with. Returns its end, or NULL. */
+const char *number_scan(const char *string, double *result);
+
+/* The MiB in one K, GB, TiB or the like, or 0 for another word. All are powers of 1024. */
+double memory_unit_mib(const char *unit);
+
 /* Reads a size such as 960G, 1.5TiB or 4096 into MiB, rounding up. A bare number is MiB. */
 bool memory_size_parse(const char *string, int64_t *mib, error *err);
 

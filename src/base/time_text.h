@@ -2,6 +2,8 @@
 #ifndef METE_BASE_TIME_TEXT_H
 #define METE_BASE_TIME_TEXT_H
 
+#include <stddef.h>
+
 #include "base/error.h"
 #include "base/instant.h"
 
@@ -9,8 +11,11 @@
  * The result is from 0 to LONGEST_DURATION, or FOREVER. */
 bool duration_parse(const char *string, duration bare_unit, duration *result, error *err);
 
+/* The length of the unit, such as "h" or "minutes", that `length` characters name, or 0. */
+duration duration_unit(const char *word, size_t length);
+
 /* Reads a date with an optional time and zone; one without a zone is in the zone of TZ. A spelling
- * that could be either day-first or month-first is refused. */
+ * that could be either day-first or month-first is refused. For many dates, see date_text.h. */
 bool date_parse(const char *string, instant *result, error *err);
 
 /* Short enough to return by value, so that a call can stand among printf's arguments. */

@@ -17,13 +17,18 @@ typedef bool csv_knows_column(void *context, const char *name);
 csv *csv_open(input *source, csv_knows_column *knows, void *context, error *err);
 void csv_close(csv *self);
 
+char csv_delimiter(const csv *self);
 int csv_column_count(const csv *self);
 
 /* A column's name in normal form, and the column with such a name, or NONE. */
 const char *csv_column_name(const csv *self, int column);
 int csv_find_column(const csv *self, const char *name);
 
-/* Moves to the next row that is not empty. Fails on broken quoting or a wrong number of fields. */
+/* Appends the normal form of `name` to `normal`. */
+void csv_normal_name(const char *name, text *normal);
+
+/* Moves to the next row that is not empty, a comment or the header again. Fails on broken quoting
+ * or a wrong number of fields. */
 read_result csv_next_row(csv *self, error *err);
 
 /* A field of the present row, unquoted and trimmed; "" for the column NONE. */
@@ -32,7 +37,7 @@ const char *csv_field(const csv *self, int column);
 /* The file, the present row's line and the column's name as the file spells it. */
 place csv_place(const csv *self, int column);
 
-/* Writes one field, quoted if it needs to be. */
+/* Writes one field as it will be read back: trimmed, and quoted if it needs to be. */
 void csv_write_field(FILE *out, const char *field);
 
 #endif

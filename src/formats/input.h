@@ -10,6 +10,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+enum { INPUT_LONGEST_LINE = 4 << 20 };
+
 typedef struct input input;
 
 /* The three ways in which asking for the next thing can turn out. */
@@ -31,6 +33,9 @@ long input_line_number(const input *self);
 /* The start of the text, terminated: at least 256 KiB if there is that much. It is for recognising
  * formats, consumes nothing, and is valid only before the first read. */
 const char *input_head(const input *self);
+
+/* Fails if the text is empty or all white space. Valid only before the first read. */
+bool input_require_text(const input *self, error *err);
 
 /* The next line, terminated and without its ending. The caller may change it in place; it lasts
  * until the next read. Fails on damaged data, a NUL byte or an overlong line. */

@@ -2,15 +2,13 @@
 #ifndef METE_FORMATS_WORKLOAD_FILE_H
 #define METE_FORMATS_WORKLOAD_FILE_H
 
+#include "base/date_text.h"
 #include "base/notes.h"
 #include "formats/input.h"
 #include "model/workload.h"
 
-/* How to read a date such as 01/02/2024. */
-typedef enum { DATES_BY_CONTENT, DATES_DAY_FIRST, DATES_MONTH_FIRST } date_order;
-
 typedef struct {
-    const char *const *columns; /* each "ours=theirs" */
+    const char *const *columns; /* each "ours=theirs", or "ours=" to read none as ours */
     int column_count;
     date_order dates;
     bool keep_cpu_jobs; /* otherwise jobs without GPUs are counted as left out */

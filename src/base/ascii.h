@@ -1,0 +1,60 @@
+/* Character tests for parsers. Unlike <ctype.h>, they take a plain char and ignore the locale. */
+#ifndef METE_BASE_ASCII_H
+#define METE_BASE_ASCII_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+static inline bool ascii_is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+static inline char ascii_lower(char character)
+{
+    return (char)(character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character);
+}
+
+static inline size_t ascii_count_digits(const char *string)
+{
+    size_t count = 0;
+    while (ascii_is_digit(string[count]))
+        count++;
+    return count;
+}
+
+static inline size_t ascii_count_letters(const char *string)
+{
+    size_t count = 0;
+    while (ascii_lower(string[count]) >= 'a' && ascii_lower(string[count]) <= 'z')
+        count++;
+    return count;
+}
+
+/* The number that `count` digits spell. There must be at most 18. */
+static inline int64_t ascii_digits_value(const char *digits, size_t count)
+{
+    int64_t value = 0;
+    for (size_t i = 0; i < count; i++)
+        value = value * 10 + (digits[i] - '0');
+    return value;
+}
+
+/* The first character that is neither a space nor a tab. */
+static inline const char *ascii_skip_blanks(const char *string)
+{
+    while (*string == ' ' || *string == '\t')
+        string++;
+    return string;
+}
+
+/* Moves `*at` past `wanted` if that comes next. */
+static inline bool ascii_take(const char **at, char wanted)
+{
+    bool found = **at == wanted;
+    *at += found;
+    return found;
+}
+
+#endif

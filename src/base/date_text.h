@@ -1,0 +1,25 @@
+/* Dates in their common spellings, for readers of whole columns. */
+#ifndef METE_BASE_DATE_TEXT_H
+#define METE_BASE_DATE_TEXT_H
+
+#include "base/error.h"
+#include "base/time_zone.h"
+
+/* How to read a date such as 01/02/2024. */
+typedef enum { DATES_BY_CONTENT, DATES_DAY_FIRST, DATES_MONTH_FIRST } date_order;
+
+/* Whether `string` is shaped like a date, rather than a number or a duration. */
+bool date_recognise(const char *string);
+
+/* The order that a date such as 31/01/2024 proves, or DATES_BY_CONTENT if it proves none. */
+date_order date_order_shown(const char *string);
+
+/* Whether `string` is a date that cannot be read without being told the order. */
+bool date_needs_order(const char *string);
+
+/* Reads a date with an optional time and zone. For one without a zone, `not_before` and `cache` are
+ * as for zone_resolve(). */
+bool date_read(const char *string, date_order order, instant not_before, zone_cache *cache,
+               instant *result, error *err);
+
+#endif

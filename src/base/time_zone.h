@@ -1,0 +1,25 @@
+/* Turns a reading of the wall clock in the zone of TZ into Unix time, millions of times over. */
+#ifndef METE_BASE_TIME_ZONE_H
+#define METE_BASE_TIME_ZONE_H
+
+#include <stdbool.h>
+
+#include "base/instant.h"
+
+enum { ZONE_CACHE_DAYS = 512 };
+
+/* The zone's offsets around the days seen lately. A zeroed cache is empty and ready. */
+typedef struct {
+    struct zone_day {
+        bool filled;
+        int64_t number;
+        duration offset_before, offset_after;
+    } days[ZONE_CACHE_DAYS];
+} zone_cache;
+
+/* `wall` is the reading taken as if it were UTC. One that occurs twice, when clocks go back, is the
+ * first, unless that is before `not_before` (which may be UNSTATED). One that is skipped when they
+ * go forward is read as if they had not yet changed. `cache` may be NULL. */
+instant zone_resolve(zone_cache *cache, instant wall, instant not_before);
+
+#endif

@@ -1,0 +1,106 @@
+/* Tries each delimiter on each line near the top, and keeps the pair that looks most like a header.
+ */
+#include "formats/csv_header.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/ascii.h"
+#include "formats/csv_record.h"
+
+/* Comments and blank lines are not counted. */
+enum { MOST_LINES_TRIED = 50 };
+
+typedef struct {
+    csv_header header;
+    int known, width;
+    bool comment;
+} candidate;
+
+typedef struct {
+    csv_knows_column *knows;
+    void *context;
+    char delimiters[8];
+    csv_record record;
+    text name;
+    candidate best;
+} search;
+
+const char *csv_header_uncomment(const char *line)
+{
+    if (*line != '#')
+        return line;
+    const char *rest = line + strspn(line, "# ");
+    return ascii_count_letters(rest) || *rest == '"' ? rest : line;
+}
+
+/* The delimiter that Excel's "sep=;" line names, or '\0' for any other line. */
+static char declared_delimiter(const char *line)
+{
+    line += *line == '"';
+    if (strncasecmp(line, "sep=", 4) != 0 || line[4] == '"' || (unsigned char)line[4] >= 0x80)
+        return '\0';
+    return line[4];
+}
+
+static int count_known(search *self)
+{
+    int known = 0;
+    for (int i = 0; i < self->record.starts.count; i++) {
+        text_clear(&self->name);
+        csv_normal_name(csv_record_field(&self->record, i), &self->name);
+        known += self->name.length > 0 && self->knows(self->context, text_string(&self->name));
+    }
+    return known;
+}
+
+static bool is_better(const candidate *new, const candidate *best)
+{
+    if (best->header.line == 0)
+        return true;
+    if (new->known != best->known)
+        return new->known > best->known;
+    if (new->comment != best->comment)
+        return best->comment;
+    /* A data row may hold a known word, and may be the wider for a stray delimiter. */
+    return new->width > best->width && (new->known == 0 || new->header.line == best->header.line);
+}
+
+static void try_line(search *self, const char *line, long number)
+{
+    for (const char *delimiter = self->delimiters; *delimiter; delimiter++) {
+        /* Broken quoting is reported when the line is really read. */
+        (void)csv_record_split(&self->record, csv_header_uncomment(line), *delimiter);
+        candidate tried = {
+            .header = {.line = number, .delimiter = *delimiter},
+            .known = count_known(self),
+            .width = csv_record_width(&self->record),
+            .comment = *line == '#',
+        };
+        if (tried.width > 0 && is_better(&tried, &self->best))
+            self->best = tried;
+    }
+}
+
+csv_header csv_header_find(const char *head, csv_knows_column *knows, void *context)
+{
+    search self = {.knows = knows, .context = context, .delimiters = ",;\t|"};
+    text line = {0};
+    int tried = 0;
+    for (long number = 1; *head && tried < MOST_LINES_TRIED; number++) {
+        size_t length = strcspn(head, "\n");
+        text_clear(&line);
+        text_append_bytes(&line, head, length);
+        char declared = declared_delimiter(text_string(&line));
+        if (number == 1 && declared)
+            memcpy(self.delimiters, (char[]){declared, '\0'}, 2);
+        else
+            try_line(&self, text_string(&line), number);
+        tried += *head != '#' && strspn(head, " \t,;|") < length;
+        head += length + (head[length] == '\n');
+    }
+    text_free(&line);
+    text_free(&self.name);
+    csv_record_free(&self.record);
+    return self.best.header.line ? self.best.header : (csv_header){.line = 1, .delimiter = ','};
+}

@@ -1,0 +1,19 @@
+/* Finds where a table starts, and what separates its fields, from the top of its file. */
+#ifndef METE_FORMATS_CSV_HEADER_H
+#define METE_FORMATS_CSV_HEADER_H
+
+#include "formats/csv.h"
+
+typedef struct {
+    long line; /* from 1 */
+    char delimiter;
+} csv_header;
+
+/* The line and delimiter that give the most known names. If none gives any, the first of the
+ * widest rows, so that the caller can say which columns it lacks. */
+csv_header csv_header_find(const char *head, csv_knows_column *knows, void *context);
+
+/* `line` without the "#" that some programs write before a header. */
+const char *csv_header_uncomment(const char *line);
+
+#endif

@@ -1,0 +1,13 @@
+/* Writes a workload in mete's own CSV columns. */
+#ifndef METE_FORMATS_WORKLOAD_CSV_WRITER_H
+#define METE_FORMATS_WORKLOAD_CSV_WRITER_H
+
+#include <stdio.h>
+
+#include "model/workload.h"
+
+/* Writes id, submit, duration, gpus and each other column that some job uses. Times are in whole
+ * seconds. Reading the result gives the same jobs. The caller checks `out` for errors. */
+void workload_write(FILE *out, const workload *history);
+
+#endif
