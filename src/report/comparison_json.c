@@ -1,0 +1,121 @@
+/* What `mete replay --json` prints. */
+#include "report/comparison_json.h"
+
+#include "report/json_values.h"
+
+enum { DECIMALS = 4, MEAN_DECIMALS = 1 };
+
+static void put(json_t *object, const char *key, json_t *value)
+{
+    /* Keys and values here are always valid, which leaves one way to fail. */
+    if (json_object_set_new(object, key, value) != 0)
+        memory_exhausted();
+}
+
+static void put_integer(json_t *object, const char *key, int64_t value)
+{
+    put(object, key, json_integer(value));
+}
+
+static void put_number(json_t *object, const char *key, double value)
+{
+    put(object, key, json_of_number(value, DECIMALS));
+}
+
+static json_t *spread_json(const spread *summary)
+{
+    if (!summary->count)
+        return json_null();
+    json_t *object = json_object();
+    put(object, "mean", json_of_number(summary->mean, MEAN_DECIMALS));
+    put_integer(object, "p50", summary->p50);
+    put_integer(object, "p90", summary->p90);
+    put_integer(object, "p99", summary->p99);
+    put_integer(object, "max", summary->max);
+    return object;
+}
+
+static json_t *account_json(const account *leaf, const account_scores *of)
+{
+    json_t *object = json_object();
+    put_number(object, "share", leaf->fraction);
+    put_integer(object, "jobs", of->jobs);
+    put_number(object, "owed_gpu_hours", of->owed_gpu_hours);
+    put_number(object, "got_gpu_hours", of->got_gpu_hours);
+    put_number(object, "unallocated_gpu_hours", of->unallocated_gpu_hours);
+    put_number(object, "owed_delivered", of->owed_delivered);
+    put(object, "wait_s", spread_json(&of->wait));
+    put_integer(object, "preemptions", of->preemptions);
+    return object;
+}
+
+static json_t *accounts_json(const account_tree *tree, const scores *of)
+{
+    json_t *object = json_object();
+    for (account_id id = ROOT_ACCOUNT + 1; id < of->accounts.count; id++) {
+        const account *each = &tree->accounts.items[id];
+        if (each->first_child != NONE)
+            continue;
+        json_t *path = json_of_text(each->path);
+        put(object, json_string_value(path), account_json(each, &of->accounts.items[id]));
+        json_decref(path);
+    }
+    return object;
+}
+
+static json_t *scores_json(const account_tree *tree, const scores *of)
+{
+    json_t *object = json_object();
+    put_integer(object, "jobs", of->jobs);
+    put_integer(object, "unfinished", of->unfinished);
+    put_number(object, "occupancy", of->occupancy);
+    put_number(object, "allocated_occupancy", of->allocated_occupancy);
+    put_number(object, "availability", of->availability);
+    put_number(object, "lost_work", of->lost_work);
+    put(object, "unmet_demand", json_null()); /* applies only to services */
+    put_integer(object, "preemptions", of->preemptions);
+    put_number(object, "owed_delivered", of->owed_delivered);
+    put_number(object, "owed_delivered_worst", of->owed_delivered_worst);
+    put(object, "wait_s", spread_json(&of->wait));
+    put(object, "large_job_wait_s", spread_json(&of->large_job_wait));
+    put(object, "turnaround_s", spread_json(&of->turnaround));
+    put(object, "accounts", accounts_json(tree, of));
+    return object;
+}
+
+static json_t *input_json(const workload *history)
+{
+    json_t *skipped = json_object();
+    for (skip_reason reason = 0; reason < SKIP_REASONS; reason++)
+        if (history->skipped[reason])
+            put_integer(skipped, skip_reason_key(reason), history->skipped[reason]);
+    json_t *object = json_object();
+    put(object, "source", json_of_text(history->source));
+    put(object, "format", json_of_text(history->format));
+    put_integer(object, "jobs", history->jobs.count);
+    put_number(object, "gpu_hours", workload_gpu_hours(history));
+    put(object, "skipped", skipped);
+    return object;
+}
+
+static json_t *cluster_json(const cluster *site)
+{
+    json_t *object = json_object();
+    put_integer(object, "nodes", site->nodes.count);
+    put_integer(object, "gpus", site->gpus);
+    return object;
+}
+
+json_t *comparison_json(const comparison *results)
+{
+    const experiment *setting = results->setting;
+    json_t *policies = json_object();
+    ARRAY_EACH (each, &results->contenders)
+        put(policies, each->name, scores_json(&setting->site->accounts, &each->scores));
+    json_t *object = json_object();
+    put(object, "input", input_json(setting->history));
+    put(object, "cluster", cluster_json(setting->site));
+    put(object, "assumptions", json_of_notes(&setting->assumptions));
+    put(object, "policies", policies);
+    return object;
+}
