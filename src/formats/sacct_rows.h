@@ -1,0 +1,32 @@
+/* Finds the rows in sacct's delimited output, where one row may take several lines, and where
+ * titles and further headers stand between dumps that were put end to end. */
+#ifndef METE_FORMATS_SACCT_ROWS_H
+#define METE_FORMATS_SACCT_ROWS_H
+
+#include "base/notes.h"
+#include "formats/input.h"
+#include "formats/sacct_header.h"
+
+/* It lasts until the next row is read. */
+typedef struct {
+    const sacct_header *header;
+    const char *file;
+    long line;                        /* the first of its lines */
+    long header_line;                 /* that of the header in force */
+    const char *values[SACCT_FIELDS]; /* "" for a field that has no column */
+} sacct_row;
+
+typedef struct sacct_rows sacct_rows;
+
+/* `source` must outlive the reader. */
+sacct_rows *sacct_rows_create(input *source);
+void sacct_rows_destroy(sacct_rows *self);
+
+/* Gives the next row. Fails on a line that is part of none, and on a row that can be cut in several
+ * ways, unless they differ only in the job's name or constraints, which are then left blank. */
+read_result sacct_rows_next(sacct_rows *self, sacct_row *row, error *err);
+
+/* After the last row, notes what had to be assumed or left blank. */
+void sacct_rows_add_notes(const sacct_rows *self, notes *remarks);
+
+#endif
