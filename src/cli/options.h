@@ -9,7 +9,7 @@
  *         {0},
  *     };
  *     static const command_syntax syntax = {
- *         .name = "show", .about = "Shows jobs.", .groups = {{"Options", own_options}}};
+ *         .name = "show", .about = "Shows jobs.", .groups = {{"Options", own_options, 0}}};
  *
  *     request asked = {.jobs = 10};
  *     int status = STATUS_OK;
