@@ -127,6 +127,14 @@ double memory_unit_mib(const char *unit)
     return ldexp(1, 10 * (int)(prefix - prefixes) - 20);
 }
 
+bool memory_size_from(double exact_mib, int64_t *mib, error *err)
+{
+    if (exact_mib > MOST_MIB)
+        return error_set(err, "the size is more than 1024P; check its unit (a bare number is MiB)");
+    *mib = (int64_t)ceil(exact_mib);
+    return true;
+}
+
 bool memory_size_parse(const char *string, int64_t *mib, error *err)
 {
     double number = 0;
@@ -137,11 +145,7 @@ bool memory_size_parse(const char *string, int64_t *mib, error *err)
     if (unit == 0)
         return error_set(err, "\"%.80s\" is not a size; write one such as 512M, 64G or 1.5T",
                          string);
-    if (number * unit > MOST_MIB)
-        return error_set(err, "%.80s is more than 1024P; check its unit (a bare number is MiB)",
-                         string);
-    *mib = (int64_t)ceil(number * unit);
-    return true;
+    return memory_size_from(number * unit, mib, err);
 }
 
 bool boolean_parse(const char *string, bool *result, error *err)

@@ -21,6 +21,9 @@ double memory_unit_mib(const char *unit);
 /* Reads a size such as 960G, 1.5TiB or 4096 into MiB, rounding up. A bare number is MiB. */
 bool memory_size_parse(const char *string, int64_t *mib, error *err);
 
+/* Rounds up a size of at least 0, or fails if it is beyond any machine. */
+bool memory_size_from(double exact_mib, int64_t *mib, error *err);
+
 /* Reads true, false, yes, no, 1 or 0, in any letter case. */
 bool boolean_parse(const char *string, bool *result, error *err);
 

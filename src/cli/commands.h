@@ -5,4 +5,6 @@
 
 typedef int command_function(int argc, char **argv);
 
+command_function command_convert;
+
 #endif

@@ -17,4 +17,7 @@ typedef struct {
 /* Every row becomes a job, is counted in `skipped`, or fails the read. So does having no jobs. */
 workload *workload_read(input *source, const workload_options *options, notes *remarks, error *err);
 
+/* Appends the rows that were left out, as "3 never started, 2 with no GPUs"; nothing if none. */
+void workload_describe_skipped(const workload *history, text *list);
+
 #endif

@@ -1,0 +1,19 @@
+/* Decides which column of a table holds each field of a job, by its name or by --column. */
+#ifndef METE_FORMATS_WORKLOAD_COLUMNS_H
+#define METE_FORMATS_WORKLOAD_COLUMNS_H
+
+#include "formats/csv.h"
+#include "formats/workload_fields.h"
+#include "formats/workload_file.h"
+
+typedef struct {
+    int column[JOB_FIELDS];  /* NONE for a field that the table lacks */
+    double unit[JOB_FIELDS]; /* see job_field_unit() */
+} column_map;
+
+/* Opens a table of jobs and fills `map`. Notes which columns it renames and which it ignores.
+ * Fails if a required field has no column, or any field has two that are equally likely. */
+csv *workload_columns_open(input *source, const workload_options *options, column_map *map,
+                           notes *remarks, error *err);
+
+#endif

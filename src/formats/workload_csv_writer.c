@@ -1,0 +1,133 @@
+/* A value that is the default is written as a blank, so a column is needed if any cell is not. */
+#include "formats/workload_csv_writer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "formats/csv.h"
+#include "formats/csv_record.h"
+#include "formats/workload_fields.h"
+
+/* Room for a cell that has to be spelled out. */
+typedef struct {
+    char string[32];
+} cell_buffer;
+
+static const char *number_cell(int64_t value, int64_t blank, cell_buffer *buffer)
+{
+    if (value == blank)
+        return "";
+    (void)snprintf(buffer->string, sizeof buffer->string, "%" PRId64, value);
+    return buffer->string;
+}
+
+static const char *seconds_cell(int64_t time, int64_t blank, cell_buffer *buffer)
+{
+    if (time == blank)
+        return "";
+    return time == FOREVER ? "inf" : number_cell(time / SECOND, UNSTATED, buffer);
+}
+
+static const char *gpus_cell(const workload_job *job, cell_buffer *buffer)
+{
+    if (job->most_gpus <= job->gpus)
+        return number_cell(job->gpus, UNSTATED, buffer);
+    (void)snprintf(buffer->string, sizeof buffer->string, "%d-%d", job->gpus, job->most_gpus);
+    return buffer->string;
+}
+
+static const char *flag_cell(bool flag)
+{
+    return flag ? "true" : "";
+}
+
+static const char *cell_of(const workload *history, const workload_job *job, job_field field,
+                           cell_buffer *buffer)
+{
+    switch (field) {
+    case JOB_ID:
+        return job->id;
+    case JOB_SUBMIT:
+        return seconds_cell(job->submit, UNSTATED, buffer);
+    case JOB_DURATION:
+        return seconds_cell(job->run_time, UNSTATED, buffer);
+    case JOB_GPUS:
+        return gpus_cell(job, buffer);
+    case JOB_NAME:
+        return job->name;
+    case JOB_USER:
+        return names_get(&history->users, job->user);
+    case JOB_ACCOUNT:
+        return names_get(&history->accounts, job->account);
+    case JOB_START:
+        return seconds_cell(job->start, UNSTATED, buffer);
+    case JOB_TIME_LIMIT:
+        return seconds_cell(job->time_limit, FOREVER, buffer);
+    case JOB_GPU_TYPE:
+        return names_get(&history->words, job->gpu_type);
+    case JOB_CPUS:
+        return number_cell(job->cpus, 0, buffer);
+    case JOB_MEMORY:
+        return number_cell(job->memory_mib, 0, buffer);
+    case JOB_NODES:
+        return number_cell(job->nodes, 0, buffer);
+    case JOB_PARTITION:
+        return names_get(&history->words, job->partition);
+    case JOB_FEATURES:
+        return names_get(&history->words, job->features);
+    case JOB_PRIORITY:
+        return number_cell(job->priority, DEFAULT_PRIORITY, buffer);
+    case JOB_KIND:
+        return job_kind_name(job->kind);
+    case JOB_MIN_RUNTIME:
+        return seconds_cell(job->min_runtime, UNSTATED, buffer);
+    case JOB_RESUMABLE:
+        return job->resumable == ANSWER_NO ? "false" : flag_cell(job->resumable == ANSWER_YES);
+    case JOB_SEGMENT:
+        return number_cell(job->segment, 0, buffer);
+    case JOB_SPREAD_SEGMENTS:
+        return flag_cell(job->spread_segments);
+    case JOB_CONSOLIDATE_SEGMENTS:
+        return flag_cell(job->consolidate_segments);
+    case JOB_ELASTIC:
+        return flag_cell(job->elastic);
+    case JOB_CLASS:
+        return names_get(&history->words, job->class);
+    case JOB_SPEEDUP:
+        return names_get(&history->words, job->speedup);
+    default:
+        return "";
+    }
+}
+
+static bool is_needed(const workload *history, job_field field)
+{
+    ARRAY_EACH (job, &history->jobs) {
+        cell_buffer buffer;
+        const char *cell = cell_of(history, job, field, &buffer);
+        size_t length = strlen(cell);
+        csv_trim(cell, &length);
+        if (length > 0)
+            return true;
+    }
+    return false;
+}
+
+void workload_write(FILE *out, const workload *history)
+{
+    job_field columns[NATIVE_JOB_FIELDS];
+    int count = 0;
+    for (int field = 0; field < NATIVE_JOB_FIELDS; field++) {
+        if (field <= JOB_GPUS || is_needed(history, field))
+            columns[count++] = field;
+    }
+    for (int i = 0; i < count; i++)
+        (void)fprintf(out, "%s%c", job_field_name(columns[i]), i + 1 < count ? ',' : '\n');
+    ARRAY_EACH (job, &history->jobs) {
+        for (int i = 0; i < count; i++) {
+            cell_buffer buffer;
+            csv_write_field(out, cell_of(history, job, columns[i], &buffer));
+            (void)putc(i + 1 < count ? ',' : '\n', out);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+/* Picks the reader for a workload, and applies the rules that are the same for every format. */
+#include "formats/workload_file.h"
+
+#include "base/quantity.h"
+#include "formats/sacct_json.h"
+#include "formats/sacct_text.h"
+#include "formats/swf.h"
+#include "formats/workload_csv.h"
+
+typedef bool workload_reader(input *source, const workload_options *options, workload *into,
+                             notes *remarks, error *err);
+
+/* CSV comes last because nearly any text can be read as a table. */
+static workload_reader *choose_reader(const char *head)
+{
+    if (sacct_json_recognise(head))
+        return sacct_json_read;
+    if (sacct_text_recognise(head))
+        return sacct_text_read;
+    return swf_recognise(head) ? swf_read : workload_csv_read;
+}
+
+static void drop_cpu_jobs(workload *history)
+{
+    int kept = 0;
+    ARRAY_EACH (job, &history->jobs) {
+        if (job->gpus > 0)
+            history->jobs.items[kept++] = *job;
+    }
+    history->skipped[SKIP_NO_GPUS] += history->jobs.count - kept;
+    history->jobs.count = kept;
+}
+
+void workload_describe_skipped(const workload *history, text *list)
+{
+    const char *separator = "";
+    for (int reason = 0; reason < SKIP_REASONS; reason++) {
+        if (history->skipped[reason] == 0)
+            continue;
+        text_printf(list, "%s%s %s", separator,
+                    number_grouped((double)history->skipped[reason], 0).string,
+                    skip_reason_phrase(reason));
+        separator = ", ";
+    }
+}
+
+static bool require_jobs(const workload *history, error *err)
+{
+    if (history->jobs.count > 0)
+        return true;
+    place where = {.file = history->source};
+    text skipped = {0};
+    workload_describe_skipped(history, &skipped);
+    if (skipped.length == 0)
+        error_at(err, where, "holds no jobs, only a header; check the export that made it");
+    else
+        error_at(err, where,
+                 "holds no jobs, as every row was left out (%s); a job needs a submit "
+                 "time, a run time above 0 and a GPU",
+                 text_string(&skipped));
+    text_free(&skipped);
+    return false;
+}
+
+static bool read_jobs(input *source, const workload_options *options, workload *into,
+                      notes *remarks, error *err)
+{
+    if (!input_require_text(source, err))
+        return false;
+    workload_reader *read = choose_reader(input_head(source));
+    if (!read(source, options, into, remarks, err))
+        return false;
+    if (read != workload_csv_read && options->column_count > 0)
+        notes_add(remarks, "%s: --column is ignored, since the file is %s and not CSV",
+                  into->source, into->format);
+    if (!options->keep_cpu_jobs)
+        drop_cpu_jobs(into);
+    return require_jobs(into, err);
+}
+
+workload *workload_read(input *source, const workload_options *options, notes *remarks, error *err)
+{
+    workload *history = workload_create(input_name(source));
+    if (read_jobs(source, options, history, remarks, err))
+        return history;
+    workload_destroy(history);
+    return NULL;
+}
