@@ -39,6 +39,10 @@ add_library(mete_parts STATIC ${sources})
 target_include_directories(mete_parts PUBLIC src)
 target_link_libraries(mete_parts PUBLIC PkgConfig::LIBRARIES m)
 
+include(cmake/embed.cmake)
+file(GLOB assets CONFIGURE_DEPENDS src/report/assets/*.css src/report/assets/*.js)
+embed_assets(mete_parts report/assets.h ${assets})
+
 add_executable(mete src/cli/main.c)
 target_compile_definitions(mete PRIVATE METE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mete PRIVATE mete_parts)

@@ -1,0 +1,179 @@
+/* The report's accounts: what each was owed and got, and its usage against its share over time. */
+#include "report/html_sections.h"
+
+#include <math.h>
+
+#include "base/arithmetic.h"
+#include "base/quantity.h"
+#include "base/time_text.h"
+#include "report/line_chart.h"
+
+enum { MOST_ROWS = 100, MOST_CHARTS = 24, MOST_STEPS = 96 };
+
+/* The GPUs that the charted accounts held under every contender, so that they can share scales. */
+typedef struct {
+    time_grid grid;
+    int accounts, contenders;
+    double **means; /* by contender, then rank */
+} usage;
+
+static double share_of(const replay_view *view, account_id leaf)
+{
+    return view->setting->site->accounts.accounts.items[leaf].fraction;
+}
+
+static void append_number(text *out, double value, int decimals, const char *unit)
+{
+    if (isnan(value))
+        text_append(out, "<td>–</td>");
+    else
+        text_printf(out, "<td>%s%s</td>", number_grouped(value, decimals).string, unit);
+}
+
+static void append_hours(text *out, double hours)
+{
+    append_number(out, hours, hours < 100 ? 1 : 0, "");
+}
+
+static void append_wait(text *out, spread wait, int64_t seconds)
+{
+    text_printf(out, "<td>%s</td>", wait.count ? duration_rough(seconds * SECOND).string : "–");
+}
+
+static void append_row(text *out, const replay_view *view, account_id leaf,
+                       const account_scores *result, bool with_unallocated)
+{
+    text_append(out, "<tr>");
+    html_row_heading(out, replay_view_account_name(view, leaf));
+    append_number(out, 100 * share_of(view, leaf), 1, "%");
+    append_hours(out, result->owed_gpu_hours);
+    append_hours(out, result->got_gpu_hours);
+    if (with_unallocated)
+        append_hours(out, result->unallocated_gpu_hours);
+    append_number(out, 100 * result->owed_delivered, 1, "%");
+    append_number(out, result->jobs, 0, "");
+    append_wait(out, result->wait, llround(result->wait.mean));
+    append_wait(out, result->wait, result->wait.max);
+    append_number(out, result->preemptions, 0, "");
+    text_append(out, "</tr>\n");
+}
+
+static void append_table(text *out, const replay_view *view, const scores *result)
+{
+    bool with_unallocated = false;
+    ARRAY_EACH (leaf, &view->leaves)
+        with_unallocated |= result->accounts.items[*leaf].unallocated_gpu_hours > 0;
+    html_table_open(out, "accounts");
+    text_printf(out,
+                "<thead><tr><th>Account</th><th>Share</th><th>Owed</th><th>Got</th>%s"
+                "<th>Delivered</th><th>Jobs</th><th>Mean wait</th><th>Longest wait</th>"
+                "<th>Preemptions</th></tr></thead>\n",
+                with_unallocated ? "<th>Unallocated</th>" : "");
+    for (int rank = 0; rank < min_int(MOST_ROWS, view->leaves.count); rank++) {
+        account_id leaf = view->leaves.items[rank];
+        append_row(out, view, leaf, &result->accounts.items[leaf], with_unallocated);
+    }
+    html_table_close(out);
+}
+
+static void measure_contender(usage *self, const replay_view *view, int index)
+{
+    series *held[MOST_CHARTS] = {0};
+    for (int rank = 0; rank < self->accounts; rank++)
+        held[rank] = series_create(self->grid);
+    ARRAY_EACH (stay, &view->results->contenders.items[index].plan.stretches) {
+        int rank = view->rank[replay_view_payer(view, stay)];
+        if (rank < self->accounts)
+            series_add(held[rank], stay->start, stay->end, stay->gpus);
+    }
+    for (int rank = 0; rank < self->accounts; rank++) {
+        self->means[index * self->accounts + rank] = series_means(held[rank]);
+        series_destroy(held[rank]);
+    }
+}
+
+/* Over the scored period, since that is what the table beside the charts covers. */
+static usage usage_measure(const replay_view *view)
+{
+    period scored = view->shown;
+    if (view->scored_end > scored.begin)
+        scored.end = view->scored_end;
+    usage self = {.grid = time_grid_over(scored, MOST_STEPS),
+                  .accounts = min_int(MOST_CHARTS, view->leaves.count),
+                  .contenders = view->results->contenders.count};
+    self.means = memory_zeroed((size_t)self.accounts * self.contenders, sizeof *self.means);
+    for (int index = 0; index < self.contenders; index++)
+        measure_contender(&self, view, index);
+    return self;
+}
+
+static void usage_free(usage *self)
+{
+    for (int i = 0; i < self->accounts * self->contenders; i++)
+        free(self->means[i]);
+    free(self->means);
+}
+
+static double usage_peak(const usage *self, int rank)
+{
+    double peak = 0;
+    for (int index = 0; index < self->contenders; index++)
+        for (int step = 0; step < self->grid.count; step++)
+            peak = fmax(peak, self->means[index * self->accounts + rank][step]);
+    return peak;
+}
+
+static void draw_usage(text *out, const replay_view *view, const usage *held, int index, int rank)
+{
+    account_id leaf = view->leaves.items[rank];
+    double share[MOST_STEPS];
+    for (int step = 0; step < MOST_STEPS; step++)
+        share[step] = share_of(view, leaf) * view->setting->site->gpus;
+    const chart_line lines[] = {
+        {"GPUs held", replay_view_contender_color(view, index), LINE_FILLED,
+         held->means[index * held->accounts + rank]},
+        {"Share", COLOR_REFERENCE, LINE_DASHED, share},
+    };
+    line_chart_draw(out, &(line_chart){.title = replay_view_account_name(view, leaf),
+                                       .unit = "",
+                                       .grid = held->grid,
+                                       .lines = lines,
+                                       .line_count = COUNT_OF(lines),
+                                       .reach = usage_peak(held, rank),
+                                       .shaded_from = NEVER,
+                                       .small = true});
+}
+
+static void append_panel(text *out, const replay_view *view, const usage *held, int index)
+{
+    const contender *entry = &view->results->contenders.items[index];
+    html_panel_open(out, entry->name);
+    append_table(out, view, &entry->scores);
+    text_append(out, "<h4>GPUs held, against the account’s share (dashed)</h4>\n"
+                     "<div class=\"multiples\">\n");
+    for (int rank = 0; rank < held->accounts; rank++)
+        draw_usage(out, view, held, index, rank);
+    text_append(out, "</div>\n");
+    html_panel_close(out);
+}
+
+void html_accounts_section(text *out, const replay_view *view)
+{
+    html_section_open(out, "accounts", "What each account got",
+                      "At each moment an account is owed the lesser of its demand and its share "
+                      "of the cluster. Owed and got are in GPU-hours. Delivered is the part of "
+                      "what it was owed that it got in the same week.");
+    usage held = usage_measure(view);
+    html_switcher_open(out);
+    for (int index = 0; index < held.contenders; index++)
+        append_panel(out, view, &held, index);
+    html_switcher_close(out);
+    if (view->leaves.count > MOST_CHARTS)
+        html_remark(out,
+                    "Of %s accounts, the table has the %d that asked for the most GPU time, and "
+                    "the charts have the first %d.",
+                    number_grouped(view->leaves.count, 0).string,
+                    min_int(MOST_ROWS, view->leaves.count), MOST_CHARTS);
+    usage_free(&held);
+    html_section_close(out);
+}

@@ -1,0 +1,150 @@
+/* Puts a replay's report together: the heading, the comparison, then the sections of charts. */
+#include "report/html_report.h"
+
+#include <string.h>
+
+#include "base/arithmetic.h"
+#include "base/time_text.h"
+#include "report/html_escape.h"
+#include "report/html_sections.h"
+#include "report/measures.h"
+
+/* The GPU charts come last, and take what the rest of the page leaves of this. */
+enum { BODY_BYTES = 4800 * 1000 };
+
+static const char *source_name(const workload *history)
+{
+    const char *slash = strrchr(history->source, '/');
+    return slash ? slash + 1 : history->source;
+}
+
+/* Both strings are ours, never the input's. */
+static void append_fact(text *out, const char *label, const char *value)
+{
+    text_printf(out, "<div><dt>%s</dt><dd>%s</dd></div>\n", label, value);
+}
+
+static void append_count(text *out, const char *label, double count)
+{
+    append_fact(out, label, number_grouped(count, 0).string);
+}
+
+static void append_submissions(text *out, const workload *history)
+{
+    if (history->jobs.count == 0)
+        return;
+    instant first = history->jobs.items[0].submit;
+    instant last = first;
+    ARRAY_EACH (job, &history->jobs) {
+        first = min_i64(first, job->submit);
+        last = max_i64(last, job->submit);
+    }
+    if (history->dated)
+        text_printf(out, "<div><dt>Submitted</dt><dd>%.10s to %.10s</dd></div>\n",
+                    date_label(first).string, date_label(last).string);
+    else if (last > first)
+        append_fact(out, "Submitted over", duration_rough(last - first).string);
+}
+
+static void append_heading(text *out, const replay_view *view)
+{
+    const workload *history = view->setting->history;
+    const cluster *site = view->setting->site;
+    double gpu_hours = workload_gpu_hours(history);
+    text_append(out, "<header>\n<p class=\"kicker\">mete replay</p>\n<h1>");
+    html_append_name(out, source_name(history));
+    text_printf(out, " on %s %s</h1>\n<dl class=\"facts\">\n", number_grouped(site->gpus, 0).string,
+                site->gpus == 1 ? "GPU" : "GPUs");
+    append_count(out, "Jobs", history->jobs.count);
+    append_fact(out, "GPU-hours", number_grouped(gpu_hours, gpu_hours < 100).string);
+    append_submissions(out, history);
+    append_count(out, "Accounts", view->leaves.count);
+    if (site->flat)
+        append_fact(out, "Cluster", "one pool");
+    else
+        append_count(out, "Nodes", site->nodes.count);
+    text_append(out, "</dl>\n</header>\n");
+}
+
+static void append_measure(text *out, const comparison *results, const measure *row)
+{
+    text_append(out, "<tr><th scope=\"row\">");
+    html_append_text(out, row->label);
+    text_append(out, " <small>");
+    html_append_text(out, row->explanation);
+    text_append(out, "</small></th>");
+    ARRAY_EACH (entry, &results->contenders) {
+        text_append(out, measure_is_best(row, results, entry) ? "<td class=\"best\">" : "<td>");
+        html_append_text(out, measure_format(row->unit, row->value(&entry->scores)).string);
+        text_append(out, "</td>");
+    }
+    text_append(out, "</tr>\n");
+}
+
+static void append_scores(text *out, const replay_view *view)
+{
+    const comparison *results = view->results;
+    html_table_open(out, "scores");
+    text_append(out, "<thead><tr><th></th>");
+    for (int i = 0; i < results->contenders.count; i++) {
+        text_printf(out, "<th scope=\"col\" data-color=\"%d\">",
+                    (int)replay_view_contender_color(view, i));
+        html_append_name(out, results->contenders.items[i].name);
+        text_append(out, "</th>");
+    }
+    text_append(out, "</tr></thead>\n");
+    for (int i = 0; i < headline_measure_count; i++)
+        if (measure_applies(&headline_measures[i], results))
+            append_measure(out, results, &headline_measures[i]);
+    html_table_close(out);
+}
+
+static void append_assumptions(text *out, const experiment *setting)
+{
+    text items = {0};
+    ARRAY_EACH (sentence, &setting->assumptions) {
+        text_append(&items, "<li>");
+        html_append_text(&items, *sentence);
+        text_append(&items, "</li>\n");
+    }
+    for (skip_reason reason = 0; reason < SKIP_REASONS; reason++)
+        if (setting->history->skipped[reason] > 0)
+            text_printf(&items, "<li>Left out of the input: %s %s.</li>\n",
+                        number_grouped((double)setting->history->skipped[reason], 0).string,
+                        skip_reason_phrase(reason));
+    if (items.length > 0)
+        text_printf(out, "<h4>What the replay assumes</h4>\n<ul class=\"assumptions\">\n%s</ul>\n",
+                    text_string(&items));
+    text_free(&items);
+}
+
+static void append_comparison(text *out, const replay_view *view)
+{
+    html_section_open(out, "comparison", "How the policies compare",
+                      "The same jobs on the same cluster, scheduled by each policy. Where the "
+                      "policies differ, the best figure is marked.");
+    append_scores(out, view);
+    append_assumptions(out, view->setting);
+    html_section_close(out);
+}
+
+void html_report_write(FILE *out, const comparison *results)
+{
+    replay_view *view = replay_view_create(results);
+    text title = {0};
+    text_printf(&title, "%s · mete replay",
+                name_shortened(source_name(results->setting->history)).string);
+    text page = {0};
+    html_page_open(&page, text_string(&title));
+    append_heading(&page, view);
+    append_comparison(&page, view);
+    html_timeline_section(&page, view);
+    html_waits_section(&page, view);
+    html_accounts_section(&page, view);
+    html_placements_section(&page, view, page.length < BODY_BYTES ? BODY_BYTES - page.length : 0);
+    html_page_close(&page);
+    (void)fwrite(page.characters, 1, page.length, out);
+    text_free(&page);
+    text_free(&title);
+    replay_view_destroy(view);
+}

@@ -1,0 +1,73 @@
+/* The report's charts of occupancy and of the queue, with a line for each contender. */
+#include "report/html_sections.h"
+
+#include "base/arithmetic.h"
+#include "base/time_text.h"
+#include "report/line_chart.h"
+
+enum { MOST_STEPS = 360 };
+
+typedef enum { GPUS_HELD, JOBS_WAITING, GPUS_WAITING } quantity;
+
+static double *measure_over_time(const replay_view *view, int index, time_grid grid, quantity what)
+{
+    const schedule *plan = &view->results->contenders.items[index].plan;
+    series *sum = series_create(grid);
+    for (int i = 0; i < plan->stretches.count; i++) {
+        const stretch *stay = &plan->stretches.items[i];
+        if (what == GPUS_HELD)
+            series_add(sum, stay->start, stay->end, stay->gpus);
+        else
+            series_add(sum, view->ready_at[index][i], stay->start,
+                       what == JOBS_WAITING ? 1
+                                            : view->setting->history->jobs.items[stay->job].gpus);
+    }
+    double *means = series_means(sum);
+    for (int step = 0; what == GPUS_HELD && step < grid.count; step++)
+        means[step] *= 100.0 / max_int(1, view->setting->site->gpus);
+    series_destroy(sum);
+    return means;
+}
+
+static void draw_quantity(text *out, const replay_view *view, quantity what, const char *title)
+{
+    int count = view->results->contenders.count;
+    time_grid grid = time_grid_over(view->shown, MOST_STEPS);
+    chart_line *lines = memory_zeroed(count, sizeof *lines);
+    double **means = memory_zeroed(count, sizeof *means);
+    for (int i = 0; i < count; i++) {
+        means[i] = measure_over_time(view, i, grid, what);
+        lines[i] = (chart_line){.name = view->results->contenders.items[i].name,
+                                .shade = replay_view_contender_color(view, i),
+                                .means = means[i]};
+    }
+    line_chart_draw(out, &(line_chart){.title = title,
+                                       .unit = what == GPUS_HELD ? "%" : "",
+                                       .grid = grid,
+                                       .lines = lines,
+                                       .line_count = count,
+                                       .reach = what == GPUS_HELD ? 100 : 0,
+                                       .shaded_from = view->scored_end});
+    for (int i = 0; i < count; i++)
+        free(means[i]);
+    free(means);
+    free(lines);
+}
+
+void html_timeline_section(text *out, const replay_view *view)
+{
+    html_section_open(out, "timeline", "Occupancy and the queue",
+                      "How full the cluster was, and how much work was waiting for it. A job "
+                      "waits from its submission to its first start, and again between its runs.");
+    draw_quantity(out, view, GPUS_HELD, "GPUs in use");
+    draw_quantity(out, view, JOBS_WAITING, "Jobs waiting");
+    draw_quantity(out, view, GPUS_WAITING, "GPUs waited for");
+    html_remark(out, "Each value is a mean over %s. Jobs that never ran are not counted. %s%s",
+                duration_exact(time_grid_over(view->shown, MOST_STEPS).step).string,
+                view->shown.dated ? "" : "Time is counted from the first submission. ",
+                view->scored_end < view->shown.end
+                    ? "The shaded part follows the last submission, and does not count towards "
+                      "occupancy or what accounts were owed."
+                    : "");
+    html_section_close(out);
+}

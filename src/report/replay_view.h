@@ -1,0 +1,40 @@
+/* What all the parts of a replay's report agree on: the time shown, and who has which colour. */
+#ifndef METE_REPORT_REPLAY_VIEW_H
+#define METE_REPORT_REPLAY_VIEW_H
+
+#include "replay/comparison.h"
+#include "report/html_page.h"
+#include "report/series.h"
+
+typedef struct {
+    const comparison *results;
+    const experiment *setting;
+    period shown;       /* from the first submission to the last end under any contender */
+    instant scored_end; /* of the period that the scores cover */
+    int_array leaves;   /* the accounts that have jobs, by falling GPU time asked for */
+    int *rank;          /* by account_id: its place in `leaves`, or NONE */
+    instant **ready_at; /* by contender, then stretch: when its job began to wait for it */
+} replay_view;
+
+/* `results` must outlive the view. */
+replay_view *replay_view_create(const comparison *results);
+void replay_view_destroy(replay_view *self);
+
+color replay_view_contender_color(const replay_view *self, int index);
+
+/* The largest accounts have a colour each, and the rest share COLOR_OTHER. */
+color replay_view_account_color(const replay_view *self, account_id leaf);
+
+/* An account's path, or words for one that has none. */
+const char *replay_view_account_name(const replay_view *self, account_id leaf);
+
+/* Whom a colour stands for, or NULL if nobody has it. */
+const char *replay_view_color_name(const replay_view *self, color shade);
+
+/* The account that pays for a stretch. */
+static inline account_id replay_view_payer(const replay_view *self, const stretch *stay)
+{
+    return self->setting->terms.items[stay->job].account;
+}
+
+#endif

@@ -1,0 +1,170 @@
+/* The parts that pages are made of: escaping, series, axes and the grid of GPU cells. */
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/arithmetic.h"
+#include "base/array.h"
+#include "base/random.h"
+#include "report/chart_axes.h"
+#include "report/gpu_cells.h"
+#include "report/html_escape.h"
+#include "support/check.h"
+
+TEST(markup_and_broken_text_are_escaped)
+{
+    const char *name = "</script>\"a\\b\" & 'é'\n\xff";
+    text out = {0};
+    html_append_text(&out, name);
+    assert_string_equal(text_string(&out), "&lt;/script&gt;&#34;a\\b&#34; &amp; &#39;é&#39;??");
+    text_clear(&out);
+    html_append_json(&out, name);
+    assert_string_equal(text_string(&out), "\"\\u003c/script>\\\"a\\\\b\\\" & 'é'??\"");
+    text_free(&out);
+}
+
+TEST(long_names_lose_their_middle_between_characters)
+{
+    text name = {0};
+    for (int count = 1; count < 60; count++) {
+        text_append(&name, "語");
+        short_name shown = name_shortened(text_string(&name));
+        if (name.length <= LONGEST_SHOWN_NAME)
+            assert_string_equal(shown.string, text_string(&name));
+        else
+            assert_contains(shown.string, "語…語");
+        for (const char *at = shown.string; *at; at += 3)
+            assert_int_equal(text_utf8_length(at), 3);
+    }
+    text_free(&name);
+}
+
+TEST(series_agree_with_counting_each_second)
+{
+    enum { MOST_SECONDS = 900 };
+    random_stream random = {1};
+    for (int trial = 0; trial < 200; trial++) {
+        int seconds = random_between(&random, 1, MOST_SECONDS);
+        time_grid grid = time_grid_over((period){0, seconds * SECOND, false}, 1 + trial % 40);
+        assert_in_range(grid.count, 1, 1 + trial % 40);
+        series *sum = series_create(grid);
+        int level[MOST_SECONDS] = {0};
+        for (int amount = 1; amount <= 20; amount++) {
+            int start = random_between(&random, -50, seconds + 50);
+            int end = random_between(&random, -50, seconds + 50);
+            series_add(sum, start * SECOND, end * SECOND, amount);
+            for (int second = max_int(0, start); second < min_int(end, seconds); second++)
+                level[second] += amount;
+        }
+        double *means = series_means(sum);
+        for (int step = 0; step < grid.count; step++) {
+            int64_t first = time_grid_edge(&grid, step) / SECOND;
+            int64_t last = time_grid_edge(&grid, step + 1) / SECOND;
+            double total = 0;
+            for (int64_t second = first; second < last; second++)
+                total += level[second];
+            assert_true(fabs(means[step] - total / (double)(last - first)) < 1e-9);
+        }
+        free(means);
+        series_destroy(sum);
+    }
+}
+
+TEST(value_axes_end_on_round_numbers)
+{
+    assert_int_equal(value_axis_reaching(0, 5).top, 1);
+    assert_int_equal(value_axis_reaching(100.00000000001, 5).top, 100);
+    assert_int_equal(value_axis_reaching(101, 5).top, 150);
+    assert_int_equal(value_axis_reaching(7300, 5).step, 2000);
+}
+
+/* The labels of a time axis in central Europe, each followed by '|'. The caller frees them. */
+static char *tick_labels(period shown)
+{
+    setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
+    tzset();
+    text svg = {0};
+    text labels = {0};
+    time_axis_draw(&svg, shown, 5);
+    for (const char *at = text_string(&svg); (at = strstr(at, "<text")); at++) {
+        at = strchr(at, '>') + 1;
+        at += strspn(at, " ");
+        text_printf(&labels, "%.*s|", (int)strcspn(at, "<"), at);
+    }
+    text_free(&svg);
+    return text_take(&labels);
+}
+
+#define FRIDAY_29_MARCH_2024 (1711666800 * SECOND) /* two days before the clocks went forward */
+
+TEST(time_axes_follow_the_calendar)
+{
+    static const struct {
+        duration length;
+        bool dated;
+        const char *labels;
+    } cases[] = {
+        {SECOND, false, "0|1s|"},
+        {10 * HOUR, false, "0|2h|4h|6h|8h|10h|"},
+        {90 * DAY, false, "0|20d|40d|60d|80d|"},
+        {13 * HOUR, true, "29 Mar|03:00|06:00|09:00|12:00|"},
+        {4 * DAY, true, "29 Mar|30 Mar|31 Mar|1 Apr|2 Apr|"},
+        {30 * DAY, true, "1 Apr|8 Apr|15 Apr|22 Apr|"},
+        {400 * DAY, true, "Apr 2024|Jul 2024|Oct 2024|Jan 2025|Apr 2025|"},
+        {1500 * DAY, true, "2025|2026|2027|2028|"},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        instant begin = FRIDAY_29_MARCH_2024;
+        char *labels = tick_labels((period){begin, begin + cases[i].length, cases[i].dated});
+        assert_string_equal(labels, cases[i].labels);
+        free(labels);
+    }
+}
+
+TEST(any_period_gets_a_few_ticks)
+{
+    for (duration length = SECOND; length < 2 * LONGEST_DURATION; length += length / 3) {
+        for (int dated = 0; dated < 2; dated++) {
+            char *labels = tick_labels((period){-DAY, length - DAY, dated});
+            int count = 0;
+            for (const char *at = labels; *at; at++)
+                count += *at == '|';
+            assert_in_range(count, 1, 6);
+            free(labels);
+        }
+    }
+}
+
+TEST(cells_sum_what_exact_blocks_leave)
+{
+    gpu_cells *cells = gpu_cells_create(6, 4, time_grid_over((period){0, 15 * SECOND, false}, 2));
+    gpu_block crossing = {{3, 2}, 0, 15 * SECOND};
+    gpu_cells_cover(cells, (gpu_block){{0, 2}, 0, 10 * SECOND});
+    gpu_cells_add(cells, (gpu_block){{2, 1}, 0, 5 * SECOND}, COLOR_FIRST_CATEGORY);
+    gpu_cells_add(cells, crossing, COLOR_OTHER);
+    gpu_cells_interrupt(cells, crossing);
+
+    cell_summary shared = gpu_cells_summary(cells, 0, 0);
+    assert_int_equal(lround(100 * shared.busy), 75);
+    assert_int_equal(shared.leader, COLOR_OTHER);
+    assert_int_equal(lround(100 * shared.lead), 67);
+    assert_int_equal(shared.interruptions, 0);
+    assert_int_equal(gpu_cells_summary(cells, 0, 1).interruptions, 1);
+    /* The last row has two GPUs and the last column five seconds. */
+    assert_int_equal(lround(100 * gpu_cells_summary(cells, 1, 1).busy), 50);
+    gpu_cells_destroy(cells);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(markup_and_broken_text_are_escaped),
+        cmocka_unit_test(long_names_lose_their_middle_between_characters),
+        cmocka_unit_test(series_agree_with_counting_each_second),
+        cmocka_unit_test(value_axes_end_on_round_numbers),
+        cmocka_unit_test(time_axes_follow_the_calendar),
+        cmocka_unit_test(any_period_gets_a_few_ticks),
+        cmocka_unit_test(cells_sum_what_exact_blocks_leave),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
