@@ -25,9 +25,10 @@ if(METE_WERROR)
   add_compile_options(-Werror)
 endif()
 if(METE_SANITIZE)
-  add_compile_options(-O1 -fsanitize=address,undefined,float-cast-overflow
+  add_compile_options(-O1 -U_FORTIFY_SOURCE -fsanitize=address,undefined,float-cast-overflow
                       -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  # Older sanitizers crash at random when a recent kernel places a position-independent program.
+  add_link_options(-fsanitize=address,undefined -no-pie)
 endif()
 
 find_package(PkgConfig REQUIRED)

@@ -34,13 +34,14 @@ static option_label label_of(const option *declared)
     return label;
 }
 
-static void bind_slots(parser *self, char *request)
+static void bind_slots(parser *self, void *request)
 {
     const option_group *groups = self->syntax->groups;
     for (int i = 0; i < MOST_OPTION_GROUPS && groups[i].options; i++)
         for (const option *each = groups[i].options; each->help; each++)
-            ARRAY_PUSH(&self->slots, (slot){.declared = each,
-                                            .member = request + groups[i].offset + each->offset});
+            ARRAY_PUSH(&self->slots,
+                       (slot){.declared = each,
+                              .member = (char *)request + groups[i].offset + each->offset});
 }
 
 static bool check_no_clash(const parser *self, const slot *target)

@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# What the scripts share: installing missing packages, and building. Source it at the project's root.
+
+jobs=${METE_JOBS:-$(nproc 2>/dev/null || echo 2)}
+
+say() {
+    printf '==> %s\n' "$*" >&2
+}
+
+has_command() {
+    command -v "$1" >/dev/null
+}
+
+has_header() {
+    "${CC:-cc}" -E -x c -include "$1" /dev/null >/dev/null 2>&1
+}
+
+# Whether what a Debian package provides is here, however it was installed.
+is_present() {
+    case $1 in
+    gcc) has_command "${CC:-cc}" ;;
+    ninja-build) has_command ninja ;;
+    libc6-dev) has_header stdio.h ;;
+    uthash-dev) has_header uthash.h ;;
+    libyaml-dev) pkg-config --exists yaml-0.1 ;;
+    libjansson-dev) pkg-config --exists jansson ;;
+    zlib1g-dev) pkg-config --exists zlib ;;
+    libzstd-dev) pkg-config --exists libzstd ;;
+    libcmocka-dev) pkg-config --exists cmocka ;;
+    python3-yaml) PATH=/usr/bin:$PATH python3 -c 'import yaml' ;;
+    tzdata) [[ -e /usr/share/zoneinfo/Europe/Berlin ]] ;;
+    *) has_command "$1" ;;
+    esac 2>/dev/null
+}
+
+# Runs apt-get as root, without questions.
+apt_get() {
+    local as_root=()
+    [[ $(id -u) == 0 ]] || as_root=(sudo)
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 "$@"
+}
+
+can_install() {
+    has_command apt-get && { [[ $(id -u) == 0 ]] || has_command sudo; }
+}
+
+# Installs those of the packages that are missing. Fails if any is still missing afterwards.
+try_to_install() {
+    local package missing=()
+    for package; do
+        is_present "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if can_install; then
+        say "Installing with apt-get, as root: ${missing[*]}"
+        if [[ -z ${lists_updated:-} ]]; then
+            # One unreachable repository need not stop the installation.
+            apt_get update || true
+            lists_updated=yes
+        fi
+        apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null && return 0
+    fi
+    say "These packages are missing, by their Debian names: ${missing[*]}"
+    return 1
+}
+
+require() {
+    try_to_install "$@" && return 0
+    say "Install them, then run this again."
+    exit 2
+}
+
+# Usage: require_build_packages [MORE...]
+require_build_packages() {
+    require gcc libc6-dev cmake ninja-build pkg-config \
+        libyaml-dev libjansson-dev zlib1g-dev libzstd-dev uthash-dev "$@"
+}
+
+# Usage: configure FOLDER [CMAKE_OPTION...]
+configure() {
+    local folder=$1 generator=(-G Ninja)
+    shift
+    # CMake refuses to change the generator of a folder that is already in use.
+    [[ ! -e $folder/CMakeCache.txt ]] || generator=()
+    cmake -S . -B "$folder" "${generator[@]}" "$@" >/dev/null
+}
+
+# Leaves the optimised program at build/mete. Usage: build_program [CMAKE_OPTION...]
+build_program() {
+    configure build -DCMAKE_BUILD_TYPE=RelWithDebInfo -DMETE_SANITIZE=OFF "$@"
+    cmake --build build --target mete --parallel "$jobs" >&2
+}

@@ -1,0 +1,55 @@
+"""The layering check, on small source trees that keep or break its rules."""
+import subprocess
+import sys
+
+from harness import ROOT, MeteTest
+
+CLOCK = "#include <time.h>\nlong now(void) { return time(0); }\n"
+
+
+class LayersTest(MeteTest):
+    def check(self, files, status=1):
+        for name, content in files.items():
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            self.write(name, content)
+        for name in (name for name in files if name.endswith(".c")):
+            subprocess.run(["cc", "-I.", "-c", name, "-o", name + ".o"], cwd=self.folder,
+                           check=True)
+        done = subprocess.run([sys.executable, "-B", ROOT / "scripts/check_layers.py", ".", "."],
+                              cwd=self.folder, capture_output=True, encoding="utf-8")
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done.stdout
+
+    def test_a_sound_tree_passes(self):
+        self.assertIn("in order", self.check({
+            "base/a.h": "#include <string.h>\n",
+            "base/clock.c": CLOCK,
+            "core/b.c": '#include "base/a.h"\nint b(char *s) { return strlen(s); }\n',
+            "replay/c.c": "long now(void);\nlong c(void) { return now(); }\n"}, status=0))
+
+    def test_includes_point_one_way(self):
+        faults = self.check({
+            "cli/a.h": "",
+            "model/b.h": '#include "cli/a.h"\n',
+            "model/c.h": "#  include <cli/a.h>\n",
+            "model/d.h": '#include "base/../cli/a.h"\n',
+            "misc/e.h": ""})
+        self.assertIn("model/b.h: includes cli/a.h, from a later layer", faults)
+        self.assertIn("model/c.h: includes cli/a.h", faults)
+        self.assertIn("model/d.h: includes base/../cli/a.h", faults)
+        self.assertIn("misc/e.h: is in no layer", faults)
+
+    def test_the_verifier_stands_apart_even_indirectly(self):
+        faults = self.check({
+            "replay/verifier.h": '#include "replay/a.h"\n#include "core/b.h"\n',
+            "replay/a.h": '#include "model/shape.h"\n'})
+        self.assertIn("replay/verifier.h -> replay/a.h -> model/shape.h", faults)
+        self.assertIn("replay/verifier.h -> core/b.h", faults)
+
+    def test_the_core_reaches_no_clock_or_output(self):
+        faults = self.check({
+            "base/clock.c": CLOCK,
+            "core/a.c": "long now(void);\nlong a(void) { return now(); }\n",
+            "methods/b.c": '#include <stdio.h>\nvoid b(void) { puts("b"); }\n'})
+        self.assertIn("core/a.c -> base/clock.c: uses time", faults)
+        self.assertIn("methods/b.c: uses puts", faults)
