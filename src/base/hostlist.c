@@ -1,12 +1,12 @@
 /* Host lists are read twice, one item at a time: first to check and count, then to visit. */
 #include "base/hostlist.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/arithmetic.h"
 #include "base/array.h"
+#include "base/ascii.h"
 #include "base/text.h"
 
 enum { MOST_DIGITS = 18 };
@@ -41,7 +41,7 @@ static bool read_number(const char **cursor, int64_t *number, int *width, error 
 {
     *cursor += strspn(*cursor, " ");
     *number = 0;
-    for (*width = 0; isdigit((unsigned char)**cursor); (*cursor)++) {
+    for (*width = 0; ascii_is_digit(**cursor); (*cursor)++) {
         if (++*width > MOST_DIGITS)
             return error_set(err, "a number has more than %d digits; shorten it", MOST_DIGITS);
         *number = *number * 10 + (**cursor - '0');

@@ -103,6 +103,14 @@ node *cluster_add_node(cluster *self, const char *name, resources capacity, erro
     return cluster_add_like(self, name, &model, err);
 }
 
+bool cluster_node_has_feature(const node *host, name_id feature)
+{
+    ARRAY_EACH (each, &host->features)
+        if (*each == feature)
+            return true;
+    return false;
+}
+
 name_id cluster_find_gpu_type(const cluster *self, const char *type)
 {
     for (name_id id = 0; id < names_count(&self->gpu_types); id++)

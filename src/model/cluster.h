@@ -67,6 +67,9 @@ node cluster_blank_node(void);
  * the cluster's own. Fails as cluster_add_node() does. */
 node *cluster_add_like(cluster *self, const char *name, const node *model, error *err);
 
+/* Whether the node has this feature. No node has NONE. */
+bool cluster_node_has_feature(const node *host, name_id feature);
+
 /* The id of a GPU type in whatever letter case, or NONE. */
 name_id cluster_find_gpu_type(const cluster *self, const char *type);
 

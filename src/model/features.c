@@ -28,14 +28,6 @@ static bool take(parser *self, char symbol)
     return true;
 }
 
-static bool has_feature(const node *host, name_id feature)
-{
-    ARRAY_EACH (each, &host->features)
-        if (*each == feature)
-            return true;
-    return false;
-}
-
 static bool read_feature(parser *self, bool *matches)
 {
     size_t length = strcspn(self->cursor, "&|,*()[] \t");
@@ -46,7 +38,7 @@ static bool read_feature(parser *self, bool *matches)
         text_append_bytes(self->unknown, self->cursor, length);
     self->cursor += length;
     for (node_id id = 0; id < self->site->nodes.count; id++)
-        matches[id] = has_feature(&self->site->nodes.items[id], feature);
+        matches[id] = cluster_node_has_feature(&self->site->nodes.items[id], feature);
     return true;
 }
 

@@ -1,0 +1,69 @@
+/* Tells the three forms of cluster apart, and hands the file to its reader. */
+#include "formats/cluster_file.h"
+
+#include <string.h>
+
+#include "formats/cluster_table.h"
+#include "formats/cluster_yaml.h"
+#include "formats/slurm_conf.h"
+
+static bool any_line(const char *head, bool (*test)(const char *line))
+{
+    for (; *head; head += strspn(head, "\n")) {
+        if (test(head))
+            return true;
+        head += strcspn(head, "\n");
+    }
+    return false;
+}
+
+static bool is_yaml_line(const char *line)
+{
+    static const char *const openings[] = {
+        "nodes:", "slurm_conf:", "accounts:", "\"nodes\":", "- ", "{"};
+    line += strspn(line, " ");
+    for (int i = 0; i < COUNT_OF(openings); i++)
+        if (strncmp(line, openings[i], strlen(openings[i])) == 0)
+            return true;
+    return false;
+}
+
+/* What is nothing else is read as YAML too, since its errors say what a cluster file needs. */
+static bool read_any_form(input *source, cluster_builder *into, error *err)
+{
+    const char *head = input_head(source);
+    if (any_line(head, is_yaml_line))
+        return cluster_yaml_read(source, into, err);
+    if (any_line(head, slurm_conf_recognise_line))
+        return slurm_conf_read(source, into, err);
+    if (cluster_table_recognise(head))
+        return cluster_table_read(source, into, err);
+    return cluster_yaml_read(source, into, err);
+}
+
+/* Many sites default to a CPU partition. Kept, it would turn away every GPU job of a workload that
+ * has no partitions. */
+static void drop_default_without_gpus(cluster *site, const char *file, notes *remarks)
+{
+    if (site->default_partition == NONE)
+        return;
+    ARRAY_EACH (member, &site->partitions.items[site->default_partition])
+        if (resources_gpus(&site->nodes.items[*member].capacity) > 0)
+            return;
+    notes_add(remarks,
+              "%s: the default partition, %s, has no GPUs, so jobs that name no partition may use "
+              "any node",
+              file, names_get(&site->partition_names, site->default_partition));
+    site->default_partition = NONE;
+}
+
+cluster *cluster_read(input *source, notes *remarks, error *err)
+{
+    cluster_builder builder = {.site = cluster_create(), .remarks = remarks};
+    if (!input_require_text(source, err) || !read_any_form(source, &builder, err)) {
+        cluster_destroy(builder.site);
+        return NULL;
+    }
+    drop_default_without_gpus(builder.site, input_name(source), remarks);
+    return builder.site;
+}

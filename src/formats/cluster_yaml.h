@@ -1,0 +1,19 @@
+/* mete's own cluster file. docs/cluster.md describes its keys. */
+#ifndef METE_FORMATS_CLUSTER_YAML_H
+#define METE_FORMATS_CLUSTER_YAML_H
+
+#include "formats/cluster_builder.h"
+#include "formats/yaml_tree.h"
+
+enum { MOST_ACCOUNTS = 100000, LONGEST_ACCOUNT_PATH = 255, MOST_OUTAGES = 1000000 };
+
+bool cluster_yaml_read(input *source, cluster_builder *into, error *err);
+
+/* Its parts, each given the whole file. This reads nodes, slurm_conf, gpu_weights, partitions and
+ * outages. */
+bool cluster_yaml_read_nodes(const yaml_value *root, cluster_builder *into, error *err);
+
+/* This reads accounts and default_account. */
+bool cluster_yaml_read_accounts(const yaml_value *root, cluster_builder *into, error *err);
+
+#endif
