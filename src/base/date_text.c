@@ -197,10 +197,10 @@ static bool take_date(const char **at, date_parts *date)
     if (take_month_name(at, date))
         return take_after_month_name(at, date);
     int packed = 0;
-    if (take_number(at, 8, 8, &packed)) {
+    if ((*at)[ascii_count_digits(*at)] == 'T' && take_number(at, 8, 8, &packed)) {
         *date =
             (date_parts){.year = packed / 10000, .month = packed / 100 % 100, .day = packed % 100};
-        return **at == 'T' && take_rest(at, date);
+        return take_rest(at, date);
     }
     if (take_number(at, 4, 4, &date->year))
         return take_after_year(at, date) && take_rest(at, date);

@@ -5,7 +5,7 @@
 
 #include "base/suggest.h"
 
-enum { MOST_NAMES_LISTED = 20 };
+enum { MOST_NAMES_LISTED = 20, SHORT_NAME_LENGTH = 8 };
 
 typedef struct {
     const char *request[JOB_FIELDS]; /* the --column that names the field, or NULL */
@@ -217,7 +217,8 @@ static const char *likely_meant(const mapper *self, const char *name)
         if (self->map->column[field] == NONE && !self->request[field])
             suggestion_offer(&hint, job_field_name(field));
     }
-    return (size_t)hint.distance * 3 <= strlen(name) ? hint.nearest : NULL;
+    int slips_allowed = strlen(name) > SHORT_NAME_LENGTH ? 2 : 1;
+    return hint.distance <= slips_allowed ? hint.nearest : NULL;
 }
 
 static void note_ignored(const mapper *self, notes *remarks)
