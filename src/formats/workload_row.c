@@ -316,7 +316,7 @@ void row_reader_write_notes(const row_reader *self, notes *remarks)
         [REMARK_BLANK_SUBMIT] = "with no submit time, the row is left out",
         [REMARK_BLANK_DURATION] = "with no duration, the row is left out",
         [REMARK_END_DISAGREES] = "the duration is used, although it is not the time from start to "
-                                 "end; to use that, add --column duration=",
+                                 "end; '--column duration=' would use that",
     };
     for (int remark = 0; remark < REMARK_KINDS; remark++) {
         long rows = self->remarks[remark].rows;
