@@ -16,7 +16,7 @@ enum {
 typedef ARRAY(gpu_range) gpu_ranges;
 
 typedef struct {
-    int index;
+    int index, ranges;
     double worth; /* the area that it would show for the room that it would take */
 } candidate;
 
@@ -60,9 +60,9 @@ static candidates rank_runs(const gpu_map *map)
     for (int i = 0; i < map->plan->stretches.count; i++) {
         const stretch *stay = &map->plan->stretches.items[i];
         find_ranges(map, stay, &ranges);
+        double worth = gpu_time(stay) / (ranges.count + RANGES_PER_DETAILS);
         if (ranges.count > 0)
-            ARRAY_PUSH(&ranked,
-                       (candidate){i, gpu_time(stay) / (ranges.count + RANGES_PER_DETAILS)});
+            ARRAY_PUSH(&ranked, (candidate){i, ranges.count, worth});
     }
     ARRAY_FREE(&ranges);
     ARRAY_SORT(&ranked, worthier_first);
@@ -137,6 +137,33 @@ static bool has_room(const gpu_layers *self, int ranges)
     return bytes <= self->map->most_bytes;
 }
 
+static void add_runs(gpu_layers *self)
+{
+    const schedule *plan = self->map->plan;
+    bool *left_over = memory_zeroed(plan->stretches.count, sizeof *left_over);
+    candidates ranked = rank_runs(self->map);
+    gpu_ranges ranges = {0};
+    ARRAY_EACH (next, &ranked) {
+        left_over[next->index] = !has_room(self, next->ranges);
+        if (left_over[next->index])
+            continue;
+        find_ranges(self->map, &plan->stretches.items[next->index], &ranges);
+        add_exact(self, next->index, &ranges);
+    }
+    /* In the schedule's order: jumping about in a million stretches is several times slower. */
+    for (int i = 0; i < plan->stretches.count; i++) {
+        self->all_gpu_time += gpu_time(&plan->stretches.items[i]);
+        if (!left_over[i])
+            continue;
+        find_ranges(self->map, &plan->stretches.items[i], &ranges);
+        add_summed(self, i, &ranges);
+    }
+    self->all_runs = ranked.count;
+    ARRAY_FREE(&ranges);
+    ARRAY_FREE(&ranked);
+    free(left_over);
+}
+
 /* Whole nodes, where they are all like the first and small enough. */
 static int gpus_per_row(const cluster *site)
 {
@@ -151,20 +178,7 @@ gpu_layers *gpu_layers_create(const gpu_map *map)
     self->map = map;
     self->columns = time_grid_over(map->shown, MOST_COLUMNS);
     self->cells = gpu_cells_create(map->site->gpus, gpus_per_row(map->site), self->columns);
-    candidates ranked = rank_runs(map);
-    gpu_ranges ranges = {0};
-    ARRAY_EACH (next, &ranked) {
-        const stretch *stay = &map->plan->stretches.items[next->index];
-        find_ranges(map, stay, &ranges);
-        if (has_room(self, ranges.count))
-            add_exact(self, next->index, &ranges);
-        else
-            add_summed(self, next->index, &ranges);
-        self->all_runs++;
-        self->all_gpu_time += gpu_time(stay);
-    }
-    ARRAY_FREE(&ranges);
-    ARRAY_FREE(&ranked);
+    add_runs(self);
     return self;
 }
 

@@ -179,6 +179,7 @@ void gpu_map_draw(text *out, const gpu_map *map)
                 outlined ? " outlined" : "", height);
     append_legend(out, layers);
     chart_open(out, "Who held each GPU over time");
+    text_append(out, "<rect class=\"idle\" width=\"100%\" height=\"100%\"/>\n");
     draw_gpu_axis(out, map->site);
     time_axis_draw(out, map->shown, 9);
     chart_plot_open(out, GPU_PLOT_WIDTH, map->site->gpus);

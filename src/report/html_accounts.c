@@ -5,8 +5,9 @@
 
 #include "base/arithmetic.h"
 #include "base/quantity.h"
-#include "base/time_text.h"
+#include "report/html_escape.h"
 #include "report/line_chart.h"
+#include "report/measures.h"
 
 enum { MOST_ROWS = 100, MOST_CHARTS = 24, MOST_STEPS = 96 };
 
@@ -22,22 +23,16 @@ static double share_of(const replay_view *view, account_id leaf)
     return view->setting->site->accounts.accounts.items[leaf].fraction;
 }
 
-static void append_number(text *out, double value, int decimals, const char *unit)
+static void append_value(text *out, number_label value)
 {
-    if (isnan(value))
-        text_append(out, "<td>–</td>");
-    else
-        text_printf(out, "<td>%s%s</td>", number_grouped(value, decimals).string, unit);
+    text_append(out, "<td>");
+    html_append_text(out, value.string);
+    text_append(out, "</td>");
 }
 
 static void append_hours(text *out, double hours)
 {
-    append_number(out, hours, hours < 100 ? 1 : 0, "");
-}
-
-static void append_wait(text *out, spread wait, int64_t seconds)
-{
-    text_printf(out, "<td>%s</td>", wait.count ? duration_rough(seconds * SECOND).string : "–");
+    append_value(out, number_grouped(hours, hours < 100 ? 1 : 0));
 }
 
 static void append_row(text *out, const replay_view *view, account_id leaf,
@@ -45,16 +40,17 @@ static void append_row(text *out, const replay_view *view, account_id leaf,
 {
     text_append(out, "<tr>");
     html_row_heading(out, replay_view_account_name(view, leaf));
-    append_number(out, 100 * share_of(view, leaf), 1, "%");
+    append_value(out, measure_format(UNIT_RATIO, share_of(view, leaf)));
     append_hours(out, result->owed_gpu_hours);
     append_hours(out, result->got_gpu_hours);
     if (with_unallocated)
         append_hours(out, result->unallocated_gpu_hours);
-    append_number(out, 100 * result->owed_delivered, 1, "%");
-    append_number(out, result->jobs, 0, "");
-    append_wait(out, result->wait, llround(result->wait.mean));
-    append_wait(out, result->wait, result->wait.max);
-    append_number(out, result->preemptions, 0, "");
+    append_value(out, measure_format(UNIT_RATIO, result->owed_delivered));
+    append_value(out, number_grouped(result->jobs, 0));
+    append_value(out, measure_format(UNIT_SECONDS, result->wait.count ? result->wait.mean : NAN));
+    append_value(out,
+                 measure_format(UNIT_SECONDS, result->wait.count ? (double)result->wait.max : NAN));
+    append_value(out, number_grouped(result->preemptions, 0));
     text_append(out, "</tr>\n");
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.h"
 #include "base/time_text.h"
+#include "formats/workload_file.h"
 #include "report/html_escape.h"
 #include "report/html_sections.h"
 #include "report/measures.h"
@@ -99,6 +100,25 @@ static void append_scores(text *out, const replay_view *view)
     html_table_close(out);
 }
 
+/* For a reader who was sent the page and has never run mete. */
+static void append_glossary(text *out, const comparison *results)
+{
+    static const struct {
+        const char *name, *meaning;
+    } known[] = {
+        {"recorded", "is what really happened, according to the log."},
+        {"fifo", "starts jobs in order of arrival, and lets none pass."},
+        {"backfill", "lets a later job pass if that does not delay the first in the queue."},
+        {"mete", "serves accounts by their shares, and fills the gaps with other work."},
+    };
+    text_append(out, "<p class=\"remark\">");
+    ARRAY_EACH (entry, &results->contenders)
+        for (int i = 0; i < COUNT_OF(known); i++)
+            if (strcmp(entry->name, known[i].name) == 0)
+                text_printf(out, "<b>%s</b> %s\n", known[i].name, known[i].meaning);
+    text_append(out, "</p>\n");
+}
+
 static void append_assumptions(text *out, const experiment *setting)
 {
     text items = {0};
@@ -107,11 +127,11 @@ static void append_assumptions(text *out, const experiment *setting)
         html_append_text(&items, *sentence);
         text_append(&items, "</li>\n");
     }
-    for (skip_reason reason = 0; reason < SKIP_REASONS; reason++)
-        if (setting->history->skipped[reason] > 0)
-            text_printf(&items, "<li>Left out of the input: %s %s.</li>\n",
-                        number_grouped((double)setting->history->skipped[reason], 0).string,
-                        skip_reason_phrase(reason));
+    text skipped = {0};
+    workload_describe_skipped(setting->history, &skipped);
+    if (skipped.length > 0)
+        text_printf(&items, "<li>Rows left out: %s.</li>\n", text_string(&skipped));
+    text_free(&skipped);
     if (items.length > 0)
         text_printf(out, "<h4>What the replay assumes</h4>\n<ul class=\"assumptions\">\n%s</ul>\n",
                     text_string(&items));
@@ -124,6 +144,7 @@ static void append_comparison(text *out, const replay_view *view)
                       "The same jobs on the same cluster, scheduled by each policy. Where the "
                       "policies differ, the best figure is marked.");
     append_scores(out, view);
+    append_glossary(out, view->results);
     append_assumptions(out, view->setting);
     html_section_close(out);
 }

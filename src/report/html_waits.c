@@ -69,7 +69,7 @@ static void append_cell(text *out, spread wait, double longest_mean, color shade
         return;
     }
     text_printf(out,
-                "<td><b>%s</b> <small>%s</small>"
+                "<td><b>%s</b> <small>90%%: %s</small>"
                 "<i class=\"bar\" data-color=\"%d\" style=\"width:%.1f%%\"></i></td>",
                 duration_rough(llround(wait.mean) * SECOND).string,
                 duration_rough(wait.p90 * SECOND).string, (int)shade,
@@ -148,8 +148,8 @@ static void append_by_account(text *out, const replay_view *view)
 void html_waits_section(text *out, const replay_view *view)
 {
     html_section_open(out, "waits", "Who waited",
-                      "The time from submission to first start. The bar and the first figure are "
-                      "the mean; nine jobs in ten started within the second figure.");
+                      "The mean time from submission to first start, and beside it the time within "
+                      "which 90% of the jobs had started.");
     append_by_size(out, view);
     append_by_account(out, view);
     html_section_close(out);

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
-CHROMIUM = os.environ.get("METE_CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), "")
+CHROMIUM = os.environ.get("METE_CHROMIUM") or next(filter(shutil.which, NAMES), "")
 FLAGS = ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--hide-scrollbars",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--disable-dev-shm-usage", "--remote-debugging-pipe")
 PATIENCE_S = 120
 
-needs_browser = unittest.skipUnless(CHROMIUM, "no Chromium on PATH: install it or set METE_CHROMIUM")
+needs_browser = unittest.skipUnless(CHROMIUM, "no Chromium: put it on PATH or set METE_CHROMIUM")
 
 
 class Browser:
