@@ -20,6 +20,7 @@ is_present() {
     case $1 in
     gcc) has_command "${CC:-cc}" ;;
     ninja-build) has_command ninja ;;
+    node-typescript) has_command tsc ;;
     libc6-dev) has_header stdio.h ;;
     uthash-dev) has_header uthash.h ;;
     libyaml-dev) pkg-config --exists yaml-0.1 ;;

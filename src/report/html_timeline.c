@@ -57,8 +57,9 @@ static void draw_quantity(text *out, const replay_view *view, quantity what, con
 void html_timeline_section(text *out, const replay_view *view)
 {
     html_section_open(out, "timeline", "Occupancy and the queue",
-                      "How full the cluster was, and how much work was waiting for it. A job "
-                      "waits from its submission to its first start, and again between its runs.");
+                      "How full the cluster was, and how much work was waiting for it. A job waits "
+                      "from its submission to its first start, and again between its runs. Lines "
+                      "that agree hide each other; point at a name to pick one out.");
     draw_quantity(out, view, GPUS_HELD, "GPUs in use");
     draw_quantity(out, view, JOBS_WAITING, "Jobs waiting");
     draw_quantity(out, view, GPUS_WAITING, "GPUs waited for");
