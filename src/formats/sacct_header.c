@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/array.h"
+#include "base/ascii.h"
 
 enum { LONGEST_NAME = 31, MOST_DELIMITERS_TRIED = 8, LONGEST_JOB_ID = 4096 };
 
@@ -73,7 +74,7 @@ static const char *const states[] = {
 typedef struct {
     sacct_header header;
     int known_count;
-    bool has_gpu_column; /* sacct has no such column, but other tables of jobs do */
+    bool has_foreign_column; /* one that other tables of jobs have, and sacct has not */
 } reading;
 
 /* Letter case, spaces, quotes and underscores make no difference to a name. */
@@ -83,7 +84,8 @@ static void add_column(reading *self, const char *start, const char *end, int *r
     for (size_t length = 0; start < end && length < LONGEST_NAME; start++)
         if (isalnum((unsigned char)*start))
             name[length++] = *start;
-    self->has_gpu_column |= strcasestr(name, "gpu") != NULL;
+    self->has_foreign_column |= strcasestr(name, "gpu") || strcasecmp(name, "duration") == 0 ||
+                                strcasecmp(name, "runtime") == 0;
 
     int index = self->header.count++;
     sacct_column *column = &self->header.columns[index];
@@ -155,7 +157,7 @@ static bool is_from_sacct(const reading *self)
     if (has(header, SACCT_ALLOC_TRES) || has(header, SACCT_REQ_TRES) ||
         has(header, SACCT_ALLOC_GRES) || has(header, SACCT_REQ_GRES))
         return true;
-    return has(header, SACCT_JOB_ID) && !self->has_gpu_column &&
+    return has(header, SACCT_JOB_ID) && !self->has_foreign_column &&
            (header->delimiter[0] == '|' || has(header, SACCT_NODES) || has(header, SACCT_CPUS));
 }
 
@@ -179,7 +181,7 @@ static size_t count_digits(const char *value, size_t length)
 {
     size_t count = 0;
     for (size_t i = 0; i < length; i++)
-        count += isdigit((unsigned char)value[i]) != 0;
+        count += ascii_is_digit(value[i]);
     return count;
 }
 
@@ -187,7 +189,7 @@ static size_t count_digits(const char *value, size_t length)
  * spreadsheet's "1.2E+07" is no step of job 1. */
 static bool is_job_id(const char *value, size_t length)
 {
-    if (length == 0 || length > LONGEST_JOB_ID || !isdigit((unsigned char)value[0]))
+    if (length == 0 || length > LONGEST_JOB_ID || !ascii_is_digit(value[0]))
         return false;
     size_t i = 0;
     while (i < length && strchr("0123456789_+", value[i]))
@@ -218,7 +220,7 @@ static bool is_placeholder(const char *value, size_t length)
 bool sacct_form_admits(sacct_form form, const char *value, size_t length)
 {
     if (form == FORM_FREE_TEXT || length == 0)
-        return form != FORM_JOB_ID;
+        return form != FORM_JOB_ID && form != FORM_STATE;
     if (memchr(value, '\n', length))
         return false;
     bool has_equals = memchr(value, '=', length) != NULL;
@@ -230,7 +232,7 @@ bool sacct_form_admits(sacct_form form, const char *value, size_t length)
     case FORM_TIME:
         return (count_digits(value, length) > 0 && !has_equals) || is_placeholder(value, length);
     case FORM_NUMBER:
-        return isdigit((unsigned char)value[0]) || is_placeholder(value, length);
+        return ascii_is_digit(value[0]) || is_placeholder(value, length);
     case FORM_TRES:
         return has_equals;
     default:

@@ -16,6 +16,11 @@ typedef struct {
     const char *values[SACCT_FIELDS]; /* "" for a field that has no column */
 } sacct_row;
 
+static inline bool sacct_row_has(const sacct_row *self, sacct_field field)
+{
+    return self->header->column_of[field] != NONE;
+}
+
 typedef struct sacct_rows sacct_rows;
 
 /* `source` must outlive the reader. */

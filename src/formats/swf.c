@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/arithmetic.h"
+#include "base/ascii.h"
 
 /* The fields that mete uses, counted from 0 where the format counts from 1. */
 enum {
@@ -65,25 +66,20 @@ static bool is_blank(char character)
     return character == ' ' || character == '\t';
 }
 
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
 /* Reads a number, rounded to the nearest whole one, but never from above 0 down to 0. */
 static bool parse_number(const char *word, int64_t most, int64_t *result)
 {
     bool negative = *word == '-';
     const char *next = word + negative;
     int64_t value = 0;
-    if (!is_digit(*next))
+    if (!ascii_is_digit(*next))
         return false;
-    while (is_digit(*next) && value <= most)
+    while (ascii_is_digit(*next) && value <= most)
         value = value * 10 + (*next++ - '0');
     /* A comma before three digits may as well separate thousands. */
     if (*next == '.' || (*next == ',' && strlen(next + 1) != 3)) {
         const char *fraction = ++next;
-        next += strspn(fraction, "0123456789");
+        next += ascii_count_digits(fraction);
         if (*fraction >= '5' || (value == 0 && fraction + strspn(fraction, "0") < next))
             value++;
     }
@@ -274,7 +270,7 @@ static bool read_line(swf_reader *self, char *line, error *err)
 static bool starts_with_record(const char *line)
 {
     int count = 0;
-    for (line += strspn(line, " \t"); *line == '-' || is_digit(*line); count++) {
+    for (line += strspn(line, " \t"); *line == '-' || ascii_is_digit(*line); count++) {
         line += strspn(line, "-.,0123456789");
         line += strspn(line, " \t");
     }

@@ -1,0 +1,216 @@
+"""sacct's delimited output, as Slurm prints it and as people save it, through `mete convert`."""
+import csv
+import io
+import re
+
+from harness import ROOT
+from log_harness import LogTest
+
+HEADER = ("JobID|User|Account|Partition|Constraints|State|Submit|Start|End|ElapsedRaw|"
+          "TimelimitRaw|ReqTRES|AllocTRES|JobName")
+T = 1700000000
+USUAL = dict(JobID=7, User="ann", Account="vision", Partition="gpu", Constraints="",
+             State="COMPLETED", Submit=T, Start=T + 60, End=T + 660, ElapsedRaw=600,
+             TimelimitRaw=30, ReqTRES="cpu=8,gres/gpu=2,mem=64G,node=1",
+             AllocTRES="billing=8,cpu=8,gres/gpu=2,mem=64G,node=1", JobName="train")
+
+
+def dump(*rows, header=HEADER, delimiter="|", ending=""):
+    """A header, and a row for each dictionary of what differs from the usual job."""
+    names = header.split("|")
+    table = [names] + [[str({**USUAL, **row}.get(name, "")) for name in names] for row in rows]
+    return "".join(delimiter.join(fields) + ending + "\n" for fields in table)
+
+
+class FieldTest(LogTest):
+    def test_every_field_of_a_job(self):
+        job = self.job(dump(dict(Constraints="ib&nvme", ReqTRES="gres/gpu:a100=16,gres/gpu=16",
+                                 AllocTRES="cpu=96,gres/gpu=16,mem=1.50T,node=2")))
+        self.assert_has(job, id="7", name="train", user="ann", account="vision", partition="gpu",
+                        features="ib&nvme", duration="600", time_limit="1800", gpus="16",
+                        gpu_type="a100", cpus="96", nodes="2")
+        self.assertEqual((self.moment(job["submit"]), self.moment(job["start"])), (T, T + 60))
+        self.assertEqual(self.mebibytes(job["memory"]), 1572864)
+
+    def test_scenario_20_typed_and_untyped_gpu_counts(self):
+        forms = ["gres/gpu:x=4,gres/gpu=4", "gres/gpu:x=4", "cpu=4,mem=1G"]
+        log = dump(*(dict(JobID=i, ReqTRES="", AllocTRES=form) for i, form in enumerate(forms, 1)))
+        self.assertEqual([(job["id"], job["gpus"]) for job in self.jobs(log)],
+                         [("1", "4"), ("2", "4")])
+        self.assertIn("1 with no GPUs", self.notes)
+
+    def test_measurements_are_not_counts_and_types_add_up(self):
+        tres = "gres/gpu:1g.10gb=2,gres/gpu:a100=1,gres/gpumem=80G,gres/gpuutil=97,gres/shard=9"
+        job = self.job(dump(dict(ReqTRES=tres, AllocTRES=tres)))
+        self.assert_has(job, gpus="3", gpu_type="1g.10gb|a100")
+
+    def test_the_allocated_type_binds_only_when_the_request_is_unknown(self):
+        got = dict(AllocTRES="gres/gpu:h100=2,gres/gpu=2")
+        self.assert_has(self.job(dump(got)), gpu_type="")
+        self.assert_has(self.job(dump(got, header=HEADER.replace("ReqTRES|", ""))), gpu_type="h100")
+        self.assertIn("GPU type that they got: 1", self.notes)
+
+    def test_gres_fields_of_old_releases(self):
+        header = "JobID|Submit|Start|End|NNodes|NCPUS|ReqMem|ReqGRES|AllocGRES"
+        for asked, got, gpus in [("gpu:8", "7696487:8", "8"), ("PER_NODE:gpu:v100:3", "", "6"),
+                                 ("PER_JOB:mic:1,gpu:5", "", "5"), ("PER_TASK:gpu", "gpu:4", "4"),
+                                 ("", "gpu:k80:2,gpu:v100:2,gpu_mem:9", "4")]:
+            with self.subTest(asked=asked, got=got):
+                job = self.job(dump(dict(NNodes=2, NCPUS="1.50K", ReqMem="4Gn", ReqGRES=asked,
+                                         AllocGRES=got), header=header))
+                self.assert_has(job, gpus=gpus, nodes="2", cpus="1536")
+                self.assertEqual(self.mebibytes(job["memory"]), 8192)
+        self.refused(dump(dict(ReqGRES="PER_TASK:gpu:1"), header=header), ":2: ReqGRES:")
+
+    def test_time_limits(self):
+        for column, value, seconds in [("Timelimit", "1-12:00:00", "129600"),
+                                       ("Timelimit", "UNLIMITED", ""), ("Timelimit", "INVALID", ""),
+                                       ("TimelimitRaw", "90", "5400"),
+                                       ("TimelimitRaw", "Partition_Limit", "")]:
+            with self.subTest(value=value):
+                log = dump({column: value}, header=HEADER.replace("TimelimitRaw", column))
+                self.assert_has(self.job(log), time_limit=seconds)
+
+    def test_run_time_leaves_out_suspension(self):
+        row = dict(Suspended="00:01:40", Elapsed="00:08:20")
+        for times in ("Start|End|Suspended", "Start|Elapsed", "End|Elapsed|Suspended"):
+            with self.subTest(times=times):
+                job = self.job(dump(row, header=f"JobID|Submit|AllocTRES|{times}"))
+                self.assertEqual((job["duration"], self.moment(job["start"])), ("500", T + 60))
+
+    def test_dates_are_local_and_their_order_is_found(self):
+        zone = {"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}
+        row = dict(Submit="2023-10-29T02:50:00", Start="2023-10-29T02:10:00", End="Unknown")
+        job = self.job(dump(row), env=zone)
+        self.assertEqual(self.moment(job["submit"]), 1698540600)
+        self.assertEqual(self.moment(job["start"]), 1698540600 + 1200)
+        row = dict(Submit="12/11/2023 00:00", Start="13/11/2023 00:00", End="")
+        self.assertEqual(self.moment(self.job(dump(row))["submit"]), 1699747200)
+
+    def test_a_bad_value_is_named_with_its_line_and_column(self):
+        for column, value in [("Submit", "Ystday 12:00"), ("Start", "1.7E+09"), ("JobID", "x"),
+                              ("JobID", "1.2E+07"), ("ElapsedRaw", "-5"), ("ElapsedRaw", "inf"),
+                              ("AllocTRES", "gres/gpu=four"), ("AllocTRES", "gres/gpu=1e30"),
+                              ("AllocTRES", "gpu"), ("TimelimitRaw", "soon")]:
+            with self.subTest(column=column, value=value):
+                self.refused(dump({}, {column: value}, {column: value}), f"log:3: {column}: ")
+
+
+class RecordTest(LogTest):
+    def test_steps_arrays_components_and_jobs_that_wait(self):
+        waiting = dict(State="PENDING", Start="Unknown", End="Unknown", ElapsedRaw=0, AllocTRES="")
+        log = dump(dict(JobID="12_3"), dict(JobID="12_3.batch"), dict(JobID="12_3.0"),
+                   dict(waiting, JobID="12_[4-100%4]"), dict(JobID="13+0"), dict(JobID="13+1"),
+                   dict(JobID="13+1.0"), dict(waiting, JobID=14, State="CANCELLED by 5",
+                                              Start="None"),
+                   dict(JobID=15, State="RUNNING", End="Unknown"))
+        self.assertEqual([job["id"] for job in self.jobs(log)], ["12_3", "13+0", "13+1", "15"])
+        self.assertIn("3 job steps", self.notes)
+        self.assertIn("2 never started", self.notes)
+        self.assertIn("their time so far: 1", self.notes)
+
+    def test_attempts_are_numbered_and_follow_each_other(self):
+        second = dict(Start=T + 900, End=T + 1000, ElapsedRaw=100)
+        jobs = self.jobs(dump(second, dict(State="REQUEUED")))
+        self.assertEqual({job["id"]: self.moment(job["submit"]) for job in jobs},
+                         {"7": T, "7#2": T + 660})
+
+    def test_overlapping_dumps_keep_the_later_view_of_a_run(self):
+        early = dump(dict(State="RUNNING", End="Unknown", ElapsedRaw=5), dict(JobID=8))
+        late = dump({}, dict(JobID=8), header="JobID|Submit|Start|End|AllocTRES")
+        jobs = self.jobs(early + "\nSecond week\n" + late)
+        self.assertEqual(sorted((job["id"], job["duration"]) for job in jobs),
+                         [("7", "600"), ("8", "600")])
+        self.assertIn("2 repeated", self.notes)
+        self.assertNotIn("still running", self.notes)
+
+    def test_one_id_on_two_clusters_is_two_jobs(self):
+        jobs = self.jobs(dump(dict(Cluster="a"), dict(Cluster="b"), header="Cluster|" + HEADER))
+        self.assertEqual([self.moment(job["submit"]) for job in jobs], [T, T])
+        self.assertIn("2 clusters", self.notes)
+
+
+class LayoutTest(LogTest):
+    MIDDLE = "JobID|JobName|User|State|Submit|Start|End|AllocTRES"
+
+    def test_scenario_19_delimiter_in_a_job_name(self):
+        for header in (HEADER, self.MIDDLE, "JobName|JobID|Submit|Start|End|User|AllocTRES"):
+            for name in ("a|b", "|", "1|2|3", "|" * 30):
+                with self.subTest(header=header, name=name):
+                    job = self.job(dump(dict(JobName=name), header=header))
+                    self.assert_has(job, name=name, id="7", user="ann", gpus="2", duration="600")
+
+    def test_scenario_19_in_both_name_and_constraints(self):
+        job = self.job(dump(dict(JobName="x|y", Constraints="a100|h100")))
+        self.assert_has(job, name="x|y", features="a100|h100", partition="gpu")
+
+    def test_scenario_19_a_row_with_two_readings_is_reported_by_line(self):
+        row = dict(JobID=8, JobName="a|b", Comment="c")
+        self.refused(dump({}, row, header="JobID|JobName|User|Comment|Submit|Start|End|AllocTRES"),
+                     "log:3: User: ", "more than one way")
+        jobs = self.jobs(dump({}, row, header="JobID|JobName|Comment|Submit|Start|End|AllocTRES"))
+        self.assertEqual([job["name"] for job in jobs], ["train", ""])
+        self.assertIn("log:3: the job's name", self.notes)
+
+    def test_line_breaks_in_free_text(self):
+        for header, ending in [(HEADER, ""), (HEADER, "|"), (self.MIDDLE, "")]:
+            for name in ("a\nb", "a|b\n\nc|d"):
+                with self.subTest(header=header, ending=ending, name=name):
+                    jobs = self.jobs(dump(dict(JobName=name), dict(JobID=8, JobName=name),
+                                          header=header, ending=ending))
+                    self.assertEqual([job["name"] for job in jobs], [name, name])
+
+    def test_a_damaged_row_never_swallows_another(self):
+        for header in (HEADER, self.MIDDLE):
+            top, one, two, three = dump({}, dict(JobID=8), dict(JobID=9), header=header).split()
+            for length in (1, 9, 30):
+                with self.subTest(header=header, length=length):
+                    self.refused("\n".join([top, one, two[:length], three]), "log:3: ", "fields")
+        self.refused(dump(dict(User="a|b"), header="JobID|User|Submit|Start|End|AllocTRES"),
+                     "log:2: ", "7 fields")
+
+    def test_any_delimiter_order_and_letter_case(self):
+        rows = [dict(JobName='"lr=0.1, big'), dict(JobID=8)]
+        clean = self.jobs(dump(*rows))
+        backwards = "|".join(reversed(HEADER.split("|")))
+        for delimiter in ("|", "|#", "||", ";", "\t", ",", "\x1f", "§"):
+            for header, ending in [(HEADER, ""), (HEADER, delimiter), (backwards, "")]:
+                with self.subTest(delimiter=delimiter, header=header, ending=ending):
+                    log = dump(*rows, header=header, delimiter=delimiter, ending=ending)
+                    top, rest = log.split("\n", 1)
+                    self.assertEqual(self.jobs(f"GPU jobs\n\n{top.lower()}\n\n{rest}\n"), clean)
+
+    def test_a_dump_saved_by_a_spreadsheet(self):
+        name = 'a, "b";\nc'
+        clean = self.jobs(dump(dict(JobName=name)))
+        names = HEADER.split("|")
+        rows = [{**USUAL, "JobName": name}, {**USUAL, "User": ""}]  # step 7.0, saved as 7
+        for delimiter in ",;\t":
+            for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL):
+                with self.subTest(delimiter=delimiter, quoting=quoting):
+                    out = io.StringIO()
+                    csv.writer(out, delimiter=delimiter, quoting=quoting).writerows(
+                        [names, [""] * len(names)] + [[row[n] for n in names] for row in rows])
+                    self.assertEqual(self.jobs(out.getvalue().encode("utf-16")), clean)
+                    self.assertIn("1 job step", self.notes)
+
+
+class AdviceTest(LogTest):
+    def test_output_that_cannot_be_read_gets_the_documented_command(self):
+        manual = (ROOT / "docs" / "slurm-logs.md").read_text(encoding="utf-8")
+        command = re.search(r"SLURM_TIME_FORMAT=.*JobName", manual).group()
+        self.assertTrue(command.endswith(HEADER.replace("|", ",")))
+        fixed = "JobID     JobName \n------- --------- \n7           train \n"
+        self.refused(fixed, "fixed columns", command)
+        self.refused(dump({}).split("\n", 1)[1], "no header", command)
+        self.refused(dump(), "no jobs", command)
+        self.refused(dump({}, header="JobID|JobName|State"), "lacks Submit, Elapsed", command)
+
+    def test_no_gpu_counts(self):
+        for log, cause in [(dump(dict(ReqTRES="cpu=1", AllocTRES="cpu=1")), "1 that ran"),
+                           (dump({}, header="JobID|Submit|Start|End"), "lacks AllocTRES")]:
+            self.refused(log, "no GPU jobs were found", "AccountingStorageTRES", cause)
+
+    def test_another_table_with_slurm_like_names_is_not_taken_for_sacct(self):
+        job = self.job("job_id,submit,duration,gpus,nnodes\n1,0,60,4,1\n")
+        self.assert_has(job, duration="60", gpus="4")
