@@ -152,7 +152,7 @@ static size_t emit_8_bit(decoder *self, const char *bytes, text *out)
 {
     int length = text_utf8_length(bytes);
     uint32_t code = (unsigned char)bytes[0];
-    if (length == 0 && code < 0xa0)
+    if (length == 0 && code >= 0x80 && code < 0xa0)
         code = windows_1252[code - 0x80];
     if (length > 1)
         code &= 0x7fU >> length;

@@ -315,8 +315,8 @@ void row_reader_write_notes(const row_reader *self, notes *remarks)
         [REMARK_PART_OF_GPU] = "a part of a GPU is rounded up to a whole one",
         [REMARK_BLANK_SUBMIT] = "with no submit time, the row is left out",
         [REMARK_BLANK_DURATION] = "with no duration, the row is left out",
-        [REMARK_END_DISAGREES] = "the duration is used, although it is not the time from start to "
-                                 "end; '--column duration=' would use that",
+        [REMARK_END_DISAGREES] =
+            "the duration is not the time from start to end, but is used all the same",
     };
     for (int remark = 0; remark < REMARK_KINDS; remark++) {
         long rows = self->remarks[remark].rows;
