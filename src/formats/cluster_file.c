@@ -28,7 +28,13 @@ static bool is_yaml_line(const char *line)
     return false;
 }
 
-/* What is nothing else is read as YAML too, since its errors say what a cluster file needs. */
+/* Weaker evidence, since the title of a table may look like this too. */
+static bool starts_with_key(const char *line)
+{
+    size_t length = strcspn(line, ":,;|\n");
+    return *line != '#' && line[length] == ':' && strchr(" \n", line[length + 1]);
+}
+
 static bool read_any_form(input *source, cluster_builder *into, error *err)
 {
     const char *head = input_head(source);
@@ -38,7 +44,11 @@ static bool read_any_form(input *source, cluster_builder *into, error *err)
         return slurm_conf_read(source, into, err);
     if (cluster_table_recognise(head))
         return cluster_table_read(source, into, err);
-    return cluster_yaml_read(source, into, err);
+    if (any_line(head, starts_with_key))
+        return cluster_yaml_read(source, into, err);
+    return error_at(err, (place){.file = input_name(source)},
+                    "does not describe a cluster; give YAML with \"nodes:\", a slurm.conf with "
+                    "NodeName lines, or a table with the columns name and gpus");
 }
 
 /* Many sites default to a CPU partition. Kept, it would turn away every GPU job of a workload that

@@ -66,6 +66,13 @@ static bool add_nodes(void *context, const char *hosts, error *err)
     return builder_add_nodes(group->builder, hosts, &group->model, err);
 }
 
+static bool read_names(const yaml_value *names, node_group *group, error *err)
+{
+    if (names->kind == VALUE_LIST && names->children.count == 0)
+        return error_at(err, names->where, "no node is named; name one, or remove the entry");
+    return yaml_each_text(names, add_nodes, group, err);
+}
+
 static bool read_group(const yaml_value *map, cluster_builder *into, error *err)
 {
     static const char *const keys[] = {"names", "gpus", "type", "cpus", "memory", "features", NULL};
@@ -76,7 +83,7 @@ static bool read_group(const yaml_value *map, cluster_builder *into, error *err)
         yaml_as_int(yaml_find(map, "cpus"), 1, MOST_NODE_CPUS, &group.model.capacity.cpus, err) &&
         read_memory(yaml_find(map, "memory"), &group.model, err) &&
         yaml_each_text(yaml_find(map, "features"), give_features, &group, err) &&
-        yaml_each_text(yaml_find(map, "names"), add_nodes, &group, err);
+        read_names(yaml_find(map, "names"), &group, err);
     ARRAY_FREE(&group.model.features);
     return ok;
 }
