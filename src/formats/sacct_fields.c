@@ -129,7 +129,8 @@ static bool read_tres(const sacct_row *row, sacct_field field, sacct_tres *tres,
 
 static bool read_gres(const sacct_row *row, sacct_record *record, error *err)
 {
-    sacct_tres *got = &record->allocated, *asked = &record->requested;
+    sacct_tres *got = &record->allocated;
+    sacct_tres *asked = &record->requested;
     if (sacct_tres_gpus(got) == 0 &&
         !sacct_tres_parse_gres(got, row->values[SACCT_ALLOC_GRES], got->nodes, err))
         return blame(row, SACCT_ALLOC_GRES, err);

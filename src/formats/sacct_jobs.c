@@ -105,7 +105,8 @@ static name_id name_of(name_table *names, const char *name)
 
 static void set_resources(workload *into, const sacct_record *record, workload_job *job)
 {
-    const sacct_tres *got = &record->allocated, *asked = &record->requested;
+    const sacct_tres *got = &record->allocated;
+    const sacct_tres *asked = &record->requested;
     job->gpus = job->most_gpus = sacct_tres_gpus(sacct_tres_gpus(got) > 0 ? got : asked);
     job->cpus = got->cpus ? got->cpus : asked->cpus;
     job->memory_mib = got->memory_mib ? got->memory_mib : asked->memory_mib;
@@ -168,7 +169,8 @@ void sacct_jobs_add(sacct_jobs *self, const sacct_record *record)
 /* By id, then by time. Of two records of one run, the one that saw more of it comes first. */
 static int compare_attempts(const void *left, const void *right)
 {
-    const attempt *a = left, *b = right;
+    const attempt *a = left;
+    const attempt *b = right;
     int order = strcmp(a->job->id, b->job->id);
     order = order ? order : compare_i64(a->cluster, b->cluster);
     order = order ? order : compare_i64(a->job->start, b->job->start);

@@ -113,7 +113,8 @@ static bool read_tres(const json_t *job, const char *which, sacct_tres *tres, er
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i);
         const char *name = string_of(json_object_get(entry, "name"));
-        char key[512], amount[24];
+        char key[512];
+        char amount[24];
         (void)snprintf(key, sizeof key, "%s%s%s", string_of(json_object_get(entry, "type")),
                        *name ? "/" : "", name);
         int64_t count;
@@ -129,7 +130,11 @@ static bool read_tres(const json_t *job, const char *which, sacct_tres *tres, er
 /* Spells the id as sacct's other output does. */
 static bool read_id(const json_t *job, text *id, error *err)
 {
-    int64_t own, array, task, leader, offset;
+    int64_t own;
+    int64_t array;
+    int64_t task;
+    int64_t leader;
+    int64_t offset;
     if (!read_number(json_object_get(job, "job_id"), "job_id", &own, err) ||
         !read_number(member(job, "array", "job_id"), "array.job_id", &array, err) ||
         !read_number(member(job, "array", "task_id"), "array.task_id", &task, err) ||

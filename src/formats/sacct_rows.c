@@ -185,7 +185,8 @@ static bool ends_in_open_text(const sacct_rows *self)
  * otherwise the rest of the last field. */
 static bool take_trailing_text(sacct_rows *self, error *err)
 {
-    size_t whole = self->row.length, with_text = whole;
+    size_t whole = self->row.length;
+    size_t with_text = whole;
     long first_line = 0;
     while (ahead_may_join(self) && (self->ahead_kind == LINE_BLANK || !ahead_is_like_row(self))) {
         bool has_text = self->ahead_kind == LINE_PIECE;

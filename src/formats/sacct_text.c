@@ -39,7 +39,8 @@ static bool is_bare_row(const char *line, size_t length)
 {
     if (!contains(line, length, "|"))
         return false;
-    bool has_id = false, has_state = false;
+    bool has_id = false;
+    bool has_state = false;
     for (const char *next = line; next < line + length; next += strcspn(next, "|\n") + 1) {
         has_id |= sacct_form_admits(FORM_JOB_ID, next, strcspn(next, "|\n"));
         has_state |= isupper((unsigned char)*next) &&
