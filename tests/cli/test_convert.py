@@ -1,0 +1,203 @@
+"""Workloads in CSV, seen through mete convert."""
+import csv
+import gzip
+import io
+
+from harness import SHARED, MeteTest, needs_shared
+
+HEADER = "submit,duration,gpus\n"
+OUT_HEADER = "id,submit,duration,gpus\n"
+MARCH_1 = 1709251200
+DAY = 86400
+
+
+class ConvertTest(MeteTest):
+    def convert(self, content, *options, **settings):
+        self.write("jobs.csv", content)
+        return self.mete("convert", "jobs.csv", *options, **settings)
+
+    def column(self, name, content, *options, **settings):
+        done = self.convert(content, *options, **settings)
+        return [row[name] for row in csv.DictReader(io.StringIO(done.stdout))]
+
+    def assert_refused(self, content, message, *options):
+        done = self.convert(content, *options, status=2)
+        self.assertIn(message, done.stderr)
+        self.assertEqual(done.stdout, "")
+
+
+class OwnColumns(ConvertTest):
+    def test_every_column_is_kept_and_converts_to_itself(self):
+        names = ("id,submit,duration,gpus,name,user,account,start,time_limit,gpu_type,cpus,memory,"
+                 "nodes,partition,features,priority,kind,min_runtime,resumable,segment,"
+                 "spread_segments,consolidate_segments,elastic,class,speedup\n")
+        given = ('"#a",1m,1h30m,2 - 16,"x, ""y""",ann,vision/a1,90,1-00:00:00,a100|h100,32,1.5G,'
+                 "2,gpu,ib&big,9,Batch Inference,inf,No,2,yes,1,TRUE,llm,Amdahl: 0.9\n"
+                 "b,0,1,1,,,,None,UNLIMITED" + "," * 16 + "\n")
+        expected = ('"#a",60,5400,2-16,"x, ""y""",ann,vision/a1,90,86400,a100|h100,32,1536,'
+                    "2,gpu,ib&big,9,batch-inference,inf,false,2,true,true,true,llm,amdahl:0.9\n"
+                    "b,0,1,1" + "," * 21 + "\n")
+        self.assertEqual(self.convert(names + given).stdout, names + expected)
+        self.assertEqual(self.mete("convert", "-", stdin=names + expected).stdout, names + expected)
+
+    def test_rows_left_out_are_counted_and_keep_their_numbers(self):
+        content = HEADER + "0,0,1\n\n1,60,0\n2,,1\n,60,1\n20240315,60,1\n"
+        done = self.convert(content)
+        self.assertEqual(done.stdout, OUT_HEADER + "5,20240315,60,1\n")
+        self.assertIn("2 with no run time, 1 with no GPUs, 1 with no submission time", done.stderr)
+        self.assertIn("jobs.csv:5: with no duration", done.stderr)
+        self.assertEqual(self.column("id", content, "--cpu-jobs"), ["2", "5"])
+
+    def test_no_jobs_says_why(self):
+        self.assert_refused("", "jobs.csv: is empty")
+        self.assert_refused(HEADER, "only a header")
+        self.assert_refused(HEADER + "0,60,0\n0,0,1\n", "(1 with no run time, 1 with no GPUs)")
+
+    def test_rounding_is_said_once(self):
+        done = self.convert(HEADER + "0.4,59.5,1\n1.5,0.2,0.5\n")
+        self.assertEqual(done.stdout, OUT_HEADER + "1,0,60,1\n2,2,1,1\n")
+        self.assertEqual(done.stderr.count("rounded to whole seconds (2 rows"), 1)
+        self.assertIn("jobs.csv:3: a part of a GPU", done.stderr)
+
+    def test_wrong_cells_get_place_and_cause(self):
+        cases = [
+            ("gpus", "four", '"four" is not a number; write a count such as 4, or a range'),
+            ("gpus", "", "is blank"), ("gpus", "2.5", "2.5 is not a whole"),
+            ("gpus", "-1", "-1 is out of range"), ("gpus", "8-2", "the range 8-2 must rise"),
+            ("gpus", "1e12", "1e12 is out of range"), ("duration", "-5", "-5 is negative"),
+            ("duration", "inf", "a job cannot run for ever"),
+            ("duration", "1:30", '"1:30" could be hours and minutes'),
+            ("submit", "-5", "-5 is negative"), ("submit", "14:05:00", '"14:05:00" is not a time'),
+            ("submit", "1709251200000", "1709251200000 is more than 3,000 years; if it is in mil"),
+            ("start", "9", '"9" is before the submission'),
+            ("start", "2024-03-01", '"2024-03-01" is a date, but line 2 has a number'),
+            ("priority", "11", "11 is out of range"), ("kind", "fun", '"fun" is not a kind'),
+            ("memory", "lots", '"lots" is not a size'), ("elastic", "2", '"2" is neither'),
+            ("speedup", "power:2", '"power:2" is not a speed-up curve'),
+        ]
+        for name, cell, cause in cases:
+            with self.subTest(name=name, cell=cell):
+                row = {"submit": "10", "duration": "60", "gpus": "1", name: cell}
+                self.assert_refused(",".join(row) + "\n" + ",".join(row.values()) + "\n",
+                                    f"jobs.csv:2: {name}: {cause}")
+
+    def test_a_repeated_id_names_both_lines(self):
+        content = OUT_HEADER + "b,0,1,1\na,0,1,1\nb,0,1,1\na,0,1,1\n"
+        self.assert_refused(content, 'jobs.csv:4: id: "b" is also the id on line 2')
+        self.assertEqual(self.column("id", content, "--column", "id="), ["1", "2", "3", "4"])
+
+
+class SavedByPeople(ConvertTest):
+    def test_a_european_spreadsheet_in_utf16(self):
+        content = ("Jobs in März;;;\r\n;;;\r\nName;Submit Time;Duration (h);GPUs\r\n"
+                   "Zoë;01.03.2024 00:00;1,5;1.024\r\n;;;\r\n").encode("utf-16")
+        expected = f"id,submit,duration,gpus,name\n1,{MARCH_1},5400,1024,Zoë\n"
+        self.assertEqual(self.convert(content).stdout, expected)
+        self.assertEqual(self.convert(gzip.compress(content)).stdout, expected)
+
+    def test_tables_are_not_taken_for_other_formats(self):
+        for content in (";;\n;;\nsubmit;duration;gpus\n0;60;1\n",
+                        "id|submit|duration|gpus\n1|0|60|1\n",
+                        "JobID,Submit,Elapsed,GPUs\n1,0,00:01:00,1\n",
+                        "[export]\nsubmit\tduration\tgpus\n0\t60\t1\n"):
+            with self.subTest(content):
+                self.assertEqual(self.convert(content).stdout, OUT_HEADER + "1,0,60,1\n")
+
+    def test_other_rows_settle_a_decimal_mark(self):
+        header = HEADER.replace(",", ";")
+        for other, expected in (("1,5", "2400"), ("1.234.567", "2400"), ("1.5", "2")):
+            self.assertEqual(self.column("duration", f"{header}0;2.400;1\n0;{other};1\n")[0],
+                             expected)
+        self.assertEqual(self.column("duration", header + "0;2\u00a0400;1\n"), ["2400"])
+        self.assertEqual(self.column("duration", HEADER + "0,2.400,1\n"), ["2"])
+        self.assertEqual(self.column("duration", HEADER + '0,"2,400",1\n0,"1,000.0",1\n'),
+                         ["2400", "1000"])
+        for doubtful in (header + "0;2.400;1\n", HEADER + '0,"2,400",1\n',
+                         header + "0;2.400;1\n0;1,5;1\n0;1.5;1\n"):
+            self.assert_refused(doubtful, "decimal mark or a thousands separator")
+
+    def test_other_rows_settle_the_order_of_a_date(self):
+        content = HEADER + "01/03/2024,1,1\n"
+        march, january = str(MARCH_1), str(MARCH_1 - 58 * DAY)
+        self.assertEqual(self.column("submit", content + "13/03/2024,1,1\n")[0], march)
+        self.assertEqual(self.column("submit", content + "03/13/2024,1,1\n")[0], january)
+        self.assertEqual(self.column("submit", content, "--dates", "day-first"), [march])
+        self.assertEqual(self.column("submit", content, "--dates", "month-first"), [january])
+        self.assert_refused(content, "add --dates day-first or --dates month-first")
+        self.assert_refused(content + "13/03/2024,1,1\n03/13/2024,1,1\n",
+                            "line 3 has a day-first date and line 4 a month-first one")
+        self.assert_refused(HEADER + "13/03/2024,1,1\n", "does not exist", "--dates", "month-first")
+
+    def test_a_run_across_the_end_of_summer_time(self):
+        content = "submit,start,end,gpus\n2024-11-03 00:00,2024-11-03 01:50,2024-11-03 01:10,1\n"
+        self.assertEqual(self.column("duration", content, env={"TZ": "EST5EDT,M3.2.0,M11.1.0"}),
+                         ["1200"])
+
+    def test_what_a_spreadsheet_adds_is_not_read_as_jobs(self):
+        self.assert_refused(OUT_HEADER + "a,1,2,3\nTotal,1,2,3\n", "jobs.csv:3: the last row looks")
+        self.assert_refused(HEADER + "45352.58681,60,1\n", "a spreadsheet's day numbers")
+
+
+class OtherTraces(ConvertTest):
+    def test_well_known_columns(self):
+        traces = [
+            ("job_id,user,vc,gpu_num,cpu_num,node_num,state,submit_time,start_time,end_time,"
+             "duration,queue\n7,u,v,16,64,2,FAILED,2024-03-01 08:00:00+08:00,"
+             "2024-03-01 08:00:10+08:00,2024-03-01 08:01:10+08:00,60,10\n",
+             f"id,submit,duration,gpus,user,account,start,cpus,nodes\n"
+             f"7,{MARCH_1},60,16,u,v,{MARCH_1 + 10},64,2\n"),
+            ("job_id,num_inst,submit_time,num_cpu,num_gpu,duration\n7,4,5.0,6.0,0.25,60.0\n",
+             "id,submit,duration,gpus,cpus\n7,5,60,4,24\n"),
+            ("submit_ms,duration_min,inst_num,plan_gpu,plan_cpu,plan_mem\n5000,1,2,200,600,0.5\n",
+             "id,submit,duration,gpus,cpus,memory\n1,5,60,4,12,1024\n"),
+            ("cpu_milli,num_gpu,gpu_spec,creation_time,deletion_time,scheduled_time\n"
+             "12000,1,A|B,5,70,10\n1000,1,,6,70,\n",
+             "id,submit,duration,gpus,start,gpu_type,cpus\n1,5,60,1,10,A|B,12\n"),
+        ]
+        for given, expected in traces:
+            with self.subTest(given):
+                self.assertEqual(self.convert(given).stdout, expected)
+
+    def test_own_names_win_and_the_rest_are_noted(self):
+        done = self.convert("submit,timestamp,duration,gpus,num_inst,acount\n1,2,3,4,5,x\n")
+        self.assertEqual(done.stdout, OUT_HEADER + "1,1,3,4\n")
+        self.assertIn("columns timestamp, num_inst, acount (did you mean account?)", done.stderr)
+
+    def test_an_end_that_disagrees_is_noted(self):
+        content = "submit,start,end,duration,gpus\n0,10,18,18,1\n"
+        self.assertIn("not the time from start to end", self.convert(content).stderr)
+        self.assertEqual(self.column("duration", content, "--column", "duration="), ["8"])
+
+    def test_column_option(self):
+        content = "submit,duration,My Cards\n0,60,2\n"
+        self.assertEqual(self.column("gpus", content, "--column", "gpus=my cards"), ["2"])
+        self.assert_refused(content, "add --column gpus=NAME")
+        self.assert_refused(content, "--column gpus=my_cards", "--column", "gpus=mycard")
+        self.assert_refused(content, 'mete has no column "gpsu"', "--column", "gpsu=x")
+        self.assert_refused(content, "write OURS=THEIRS", "--column", "gpus")
+        self.assert_refused("submit,duration,num_gpu,gpu_num\n0,1,1,2\n", "could be the gpus")
+        self.assert_refused("submit,end,gpus\n0,1,1\n", "only with a start")
+
+
+@needs_shared
+class PublicTraces(MeteTest):
+    def test_totals(self):
+        totals = {
+            "workloads/philly.csv": "48,930 jobs, 2,115,004.6 GPU-hours",
+            "traces/philly-pollux.csv": "82,247 jobs, 978,078.5 GPU-hours",
+            "traces/itp-cluster04.csv": "15,802 jobs, 705,682.9 GPU-hours",
+            "traces/openb_pod_list_gpuspec33.csv": "6,203 jobs, 59,612.2 GPU-hours",
+            "traces/KTH-SP2-1996-2.1-cln.swf.gz": "28,467 jobs, 560,164.3 GPU-hours",
+            "sacct/sonar-gpu.txt": "65 jobs, 933.3 GPU-hours",
+        }
+        for name, total in totals.items():
+            with self.subTest(name):
+                done = self.mete("convert", SHARED / "data" / name)
+                self.assertIn(total, done.stderr)
+                again = self.mete("convert", "-", stdin=done.stdout)
+                self.assertTrue(again.stdout == done.stdout, "converting again changed the bytes")
+
+    def test_tables_that_hold_no_jobs(self):
+        for name in ("acme_kalos_job_sizes.csv", "openb_node_list_gpu_node.csv"):
+            done = self.mete("convert", SHARED / "data" / "traces" / name, status=2)
+            self.assertIn("a workload has a row for each job", done.stderr)
