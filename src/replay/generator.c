@@ -105,7 +105,7 @@ static void draw_owner(generator *self, workload_job *job)
     int burst = self->burst_lengths.count;
     int accounts = self->options->accounts;
     int team = burst < accounts ? burst + 1 : draw_rank(&self->random, accounts);
-    random_stream team_traits = {self->options->seed + (uint64_t)team};
+    random_stream team_traits = {(uint64_t)self->options->seed + team};
     int user = draw_rank(&self->random, random_between(&team_traits, 3, 8));
 
     char name[40];
@@ -149,6 +149,14 @@ static void draw_burst(generator *self)
     ARRAY_PUSH(&self->burst_lengths, length);
 }
 
+static duration longest_run(const workload *history)
+{
+    duration longest = 0;
+    ARRAY_EACH (job, &history->jobs)
+        longest = max_i64(longest, job->run_time);
+    return longest;
+}
+
 /* Finds the time from the first submission to the last. Where that would be too short to state in
  * whole seconds, it lengthens every job. */
 static bool settle_span(generator *self, duration *span, error *err)
@@ -159,7 +167,7 @@ static bool settle_span(generator *self, duration *span, error *err)
     if (ideal > LONGEST_DURATION / 2.0)
         return error_set(err, "these jobs would take over 1,500 years to arrive; "
                               "ask for fewer jobs, more GPUs or a higher load");
-    if (lengthening * LONGEST_RUN > LONGEST_DURATION / 10.0)
+    if (lengthening * (double)longest_run(self->history) > LONGEST_DURATION / 10.0)
         return error_set(err, "so few jobs cannot offer that load to so many GPUs; "
                               "ask for more jobs, fewer GPUs or a lower load");
     ARRAY_EACH (job, &self->history->jobs)
@@ -240,7 +248,7 @@ workload *generate_workload(const generator_options *options, error *err)
         .options = options,
         .sizes = options->mix == MIX_LARGE_MODEL ? large_model_sizes : general_sizes,
         .largest = min_int(largest, options->gpus),
-        .random = {options->seed},
+        .random = {(uint64_t)options->seed},
         .history = workload_create("generated"),
     };
     ARRAY_RESERVE(&self.history->jobs, options->jobs);

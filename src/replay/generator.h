@@ -15,7 +15,7 @@ typedef struct {
     int gpus;     /* of the cluster that it is meant for; at least 1 */
     int largest;  /* the most GPUs for one job, up to `gpus`; 0 for half of them, or at least 8 */
     double load;  /* GPU time asked for, over `gpus` times the span of submissions; above 0 */
-    uint64_t seed;
+    int64_t seed;
     job_mix mix;
 } generator_options;
 
