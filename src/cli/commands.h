@@ -6,5 +6,7 @@
 typedef int command_function(int argc, char **argv);
 
 command_function command_convert;
+command_function command_generate;
+command_function command_verify;
 
 #endif
