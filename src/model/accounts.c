@@ -197,3 +197,16 @@ void accounts_settle(account_tree *self)
     }
     free(shares_below);
 }
+
+bool accounts_allow(const account_tree *self, account_id payer, int gpus, error *err)
+{
+    for (account_id id = payer; id != NONE; id = self->accounts.items[id].parent) {
+        const account *each = &self->accounts.items[id];
+        bool per_user = each->max_gpus_per_user < each->max_gpus;
+        int cap = per_user ? each->max_gpus_per_user : each->max_gpus;
+        if (gpus > cap)
+            return error_set(err, "it needs %d GPUs, and account %s has %s: %d", gpus, each->path,
+                             per_user ? "max_gpus_per_user" : "max_gpus", cap);
+    }
+    return true;
+}

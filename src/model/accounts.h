@@ -62,6 +62,9 @@ bool accounts_know(const account_tree *self, const char *name);
  * account. */
 bool accounts_resolve(account_tree *self, const char *name, account_id *leaf, error *err);
 
+/* Fails, saying why, if a cap on the account or one above it is lower than a job's GPUs. */
+bool accounts_allow(const account_tree *self, account_id payer, int gpus, error *err);
+
 /* Works out every `fraction`. Call it after the last account has been added. */
 void accounts_settle(account_tree *self);
 

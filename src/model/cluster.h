@@ -20,6 +20,7 @@ typedef struct {
     /* A node's GPUs are numbered from 0 through its banks in order. Unused banks hold none. */
     name_id gpu_type[NODE_BANKS]; /* in `gpu_types`; NONE if untyped */
     int gpu_weight[NODE_BANKS];
+    unsigned debug_banks; /* a bit for each bank that is kept for debugging jobs */
     int first_gpu;      /* where its GPUs begin when all the cluster's are numbered in node order */
     int_array features; /* name_ids in `features` */
 } node;
@@ -78,6 +79,15 @@ cluster *cluster_create_pool(int gpus);
 
 /* Equal nodes, named node1, node2 and so on. */
 cluster *cluster_create_uniform(int nodes, int gpus_per_node, error *err);
+
+/* What holding the GPUs in `amount` on a node costs a budget, in thousandths of an ordinary GPU. */
+static inline int64_t cluster_weight(const cluster *self, node_id where, const resources *amount)
+{
+    int64_t weight = 0;
+    for (int bank = 0; bank < NODE_BANKS; bank++)
+        weight += (int64_t)amount->gpus[bank] * self->nodes.items[where].gpu_weight[bank];
+    return weight;
+}
 
 /* The minimum runtime that a job of this account gets if it asks for `asked`, or UNSTATED. */
 duration cluster_min_runtime(const cluster *self, account_id payer, duration asked);

@@ -21,6 +21,8 @@ typedef struct {
     int count;
 } gpu_span;
 
+typedef ARRAY(gpu_span) gpu_spans;
+
 /* One stay of a job on a fixed set of GPUs. */
 typedef struct {
     instant start, end;
@@ -33,7 +35,7 @@ typedef struct {
 /* A zeroed schedule is empty and ready. */
 typedef struct {
     ARRAY(stretch) stretches; /* in order of start */
-    ARRAY(gpu_span) spans;
+    gpu_spans spans;
 } schedule;
 
 static inline void schedule_free(schedule *self)

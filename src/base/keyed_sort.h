@@ -1,0 +1,20 @@
+/* A stable radix sort on integer keys, for the millions of times in a replay. It is several times
+ * as fast as qsort there, and its order of equal keys is the same everywhere. */
+#ifndef METE_BASE_KEYED_SORT_H
+#define METE_BASE_KEYED_SORT_H
+
+#include <stdint.h>
+
+#include "base/array.h"
+
+typedef struct {
+    int64_t key;
+    int item; /* for the caller, like `amount` */
+    int amount;
+} keyed;
+
+typedef ARRAY(keyed) keyed_list;
+
+void keyed_sort(keyed_list *self);
+
+#endif

@@ -1,0 +1,210 @@
+#include "methods/queue.h"
+
+#include "base/arithmetic.h"
+#include "model/workload.h"
+
+/* A key's major part is the tier above the turn. Each priority has two tiers. */
+enum { TURN_BITS = 48 };
+static const int64_t ONE_TIER = (int64_t)1 << TURN_BITS;
+
+void queue_init(queue *self, duration patience)
+{
+    *self = (queue){.patience = patience};
+}
+
+void queue_unshare(queue *self)
+{
+    ARRAY_UNSHARE(&self->entries);
+    ARRAY_UNSHARE(&self->groups);
+    ARRAY_UNSHARE(&self->unused_groups);
+    ARRAY_UNSHARE(&self->lines);
+    ARRAY_UNSHARE(&self->order_forest);
+    ARRAY_UNSHARE(&self->age_forest);
+    ARRAY_EACH (line, &self->lines) {
+        ARRAY_UNSHARE(&line->groups);
+        ARRAY_UNSHARE(&line->users);
+    }
+}
+
+void queue_free(queue *self)
+{
+    ARRAY_EACH (line, &self->lines) {
+        ARRAY_FREE(&line->groups);
+        ARRAY_FREE(&line->users);
+    }
+    ARRAY_FREE(&self->entries);
+    ARRAY_FREE(&self->groups);
+    ARRAY_FREE(&self->unused_groups);
+    ARRAY_FREE(&self->lines);
+    ARRAY_FREE(&self->order_forest);
+    ARRAY_FREE(&self->age_forest);
+}
+
+/* A user's jobs take successive turns, starting from the one after that which was last served. So
+ * a newcomer waits for one job of each other user, however many they have queued. */
+static int64_t next_turn(queue_line *line, int user)
+{
+    for (int i = line->users.count - 1; i >= 0; i--) {
+        last_turn *last = &line->users.items[i];
+        if (last->turn <= line->turn)
+            ARRAY_SWAP_REMOVE(&line->users, i);
+        else if (last->user == user)
+            return ++last->turn;
+    }
+    ARRAY_PUSH(&line->users, (last_turn){user, line->turn + 1});
+    return line->turn + 1;
+}
+
+static int group_for(queue *self, queue_line *line, group_key kind)
+{
+    ARRAY_EACH (id, &line->groups) {
+        const group_key *known = &self->groups.items[*id].kind;
+        if (known->shape == kind.shape && known->tag == kind.tag &&
+            known->preempted == kind.preempted)
+            return *id;
+    }
+    if (self->unused_groups.count == 0) {
+        ARRAY_PUSH(&self->unused_groups, self->groups.count);
+        ARRAY_PUSH(&self->groups, (queue_group){0});
+    }
+    int id = self->unused_groups.items[--self->unused_groups.count];
+    self->groups.items[id] = (queue_group){.kind = kind, .jobs = EMPTY_SET, .candidate = NONE};
+    ARRAY_PUSH(&line->groups, id);
+    return id;
+}
+
+static void retire_group(queue *self, queue_line *line, int id)
+{
+    int index = 0;
+    while (line->groups.items[index] != id)
+        index++;
+    ARRAY_SWAP_REMOVE(&line->groups, index);
+    ARRAY_PUSH(&self->unused_groups, id);
+}
+
+static void join_group(queue *self, int job)
+{
+    const queue_entry *entry = &self->entries.items[job];
+    int64_t tier = entry->promoted ? 0 : 2 * (1 + HIGHEST_PRIORITY - entry->ticket.priority);
+    ordered_insert(&self->order_forest, &self->groups.items[entry->group].jobs, job,
+                   (sort_key){tier * ONE_TIER + entry->turn, entry->sequence}, entry->ticket.span);
+}
+
+void queue_add(queue *self, int job, ticket wanted)
+{
+    while (self->entries.count <= job)
+        ARRAY_PUSH(&self->entries, (queue_entry){0});
+    while (self->lines.count <= wanted.line)
+        ARRAY_PUSH(&self->lines, (queue_line){.by_age = EMPTY_SET});
+    self->entries.items[job] = (queue_entry){
+        .ticket = wanted,
+        .turn = next_turn(&self->lines.items[wanted.line], wanted.user),
+        .sequence = self->tickets++,
+    };
+    queue_restore(self, job, wanted.since);
+}
+
+void queue_restore(queue *self, int job, instant since)
+{
+    queue_entry *entry = &self->entries.items[job];
+    queue_line *line = &self->lines.items[entry->ticket.line];
+    entry->ticket.since = since;
+    entry->group = group_for(self, line, entry->ticket.kind);
+    join_group(self, job);
+    ordered_insert(&self->age_forest, &line->by_age, job, (sort_key){since, entry->sequence}, 0);
+    if (line->by_age.first == job)
+        line->oldest_since = since;
+    self->waiting++;
+}
+
+void queue_remove(queue *self, int job, bool served, instant now)
+{
+    queue_entry *entry = &self->entries.items[job];
+    queue_line *line = &self->lines.items[entry->ticket.line];
+    queue_group *group = &self->groups.items[entry->group];
+    ordered_remove(&self->order_forest, &group->jobs, job);
+    if (group->candidate == job)
+        group->candidate = ordered_first_within(&self->order_forest, &group->jobs, group->longest);
+    if (group->jobs.first == NONE)
+        retire_group(self, line, entry->group);
+    if (line->by_age.first == job)
+        line->oldest_since = now;
+    ordered_remove(&self->age_forest, &line->by_age, job);
+    if (served)
+        line->turn = max_i64(line->turn, entry->turn);
+    entry->promoted = false;
+    self->waiting--;
+}
+
+bool queue_line_is_empty(const queue *self, int line)
+{
+    return line >= self->lines.count || self->lines.items[line].groups.count == 0;
+}
+
+/* Priority could keep a job waiting for ever. One that has long been the oldest, because newer ones
+ * keep passing it, goes to the front; in a line that moves, that never happens. */
+static void promote_oldest(queue *self, const queue_line *line, instant now)
+{
+    int job = line->by_age.first;
+    queue_entry *entry = &self->entries.items[job];
+    if (entry->promoted || now < instant_after(line->oldest_since, self->patience))
+        return;
+    ordered_remove(&self->order_forest, &self->groups.items[entry->group].jobs, job);
+    entry->promoted = true;
+    join_group(self, job);
+}
+
+void queue_begin_round(queue *self, int line, int obstacle, instant now)
+{
+    if (queue_line_is_empty(self, line))
+        return;
+    promote_oldest(self, &self->lines.items[line], now);
+    ARRAY_EACH (id, &self->lines.items[line].groups) {
+        queue_group *group = &self->groups.items[*id];
+        group->candidate = group->jobs.first;
+        group->longest = FOREVER;
+        group->obstacle = obstacle;
+    }
+}
+
+static sort_key present_key(const queue *self, int job, instant now)
+{
+    const queue_entry *entry = &self->entries.items[job];
+    sort_key key = self->order_forest.items[job].key;
+    if (entry->ticket.kind.preempted && now < instant_after(entry->ticket.since, self->patience))
+        key.major += ONE_TIER;
+    return key;
+}
+
+int queue_next(const queue *self, int line, int most_gpus, instant now)
+{
+    if (queue_line_is_empty(self, line))
+        return NONE;
+    int first = NONE;
+    sort_key first_key = {INT64_MAX, INT64_MAX};
+    ARRAY_EACH (id, &self->lines.items[line].groups) {
+        const queue_group *group = &self->groups.items[*id];
+        if (group->candidate == NONE || group->kind.shape->gpus > most_gpus)
+            continue;
+        sort_key key = present_key(self, group->candidate, now);
+        if (sort_key_precedes(key, first_key)) {
+            first = group->candidate;
+            first_key = key;
+        }
+    }
+    return first;
+}
+
+void queue_pass_over(queue *self, int job, duration longest_span, int obstacle)
+{
+    queue_group *group = &self->groups.items[self->entries.items[job].group];
+    if (job == group->jobs.first)
+        group->obstacle = obstacle;
+    group->longest = longest_span;
+    group->candidate = ordered_first_within(&self->order_forest, &group->jobs, longest_span);
+}
+
+int queue_obstacle(const queue *self, int job)
+{
+    return self->groups.items[self->entries.items[job].group].obstacle;
+}

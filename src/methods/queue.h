@@ -1,0 +1,98 @@
+/* The waiting jobs, and the order in which one line of them is served. Expect millions.
+ *
+ * A line is an account's jobs, or everyone's. They go by priority, then by their users in turn,
+ * then by age. Jobs that would meet the same obstacles form a group, so a round of a line looks at
+ * one job of each group, and at others only when a shorter stay could help: its cost does not grow
+ * with the number that wait. */
+#ifndef METE_METHODS_QUEUE_H
+#define METE_METHODS_QUEUE_H
+
+#include "base/ordered_set.h"
+#include "model/shape.h"
+
+typedef struct {
+    const shape *shape;
+    int64_t tag;    /* whatever else decides the obstacles, such as whose caps apply */
+    bool preempted; /* such a job lets new ones go first for a while */
+} group_key;
+
+typedef struct {
+    int line;
+    group_key kind;
+    int user;
+    int priority;
+    duration span; /* the longest that it can stay in another job's way */
+    instant since;
+} ticket;
+
+typedef struct {
+    ticket ticket;
+    int64_t turn, sequence;
+    int group;
+    bool promoted;
+} queue_entry;
+
+typedef struct {
+    group_key kind;
+    ordered_set jobs;
+    int candidate;    /* the next to try in this round, or NONE */
+    duration longest; /* the longest span that is still on offer */
+    int obstacle;     /* for the caller: what stopped it last */
+} queue_group;
+
+typedef struct {
+    int user;
+    int64_t turn;
+} last_turn;
+
+typedef struct {
+    int_array groups;
+    ARRAY(last_turn) users;
+    int64_t turn; /* the latest that has been served */
+    ordered_set by_age;
+    instant oldest_since; /* when its oldest job became the oldest */
+} queue_line;
+
+typedef struct {
+    duration patience;          /* how long a job can be made to let newer ones pass */
+    ARRAY(queue_entry) entries; /* by job */
+    ARRAY(queue_group) groups;
+    int_array unused_groups;
+    ARRAY(queue_line) lines;
+    ordered_forest order_forest, age_forest;
+    int64_t tickets;
+    int waiting;
+} queue;
+
+void queue_init(queue *self, duration patience);
+void queue_unshare(queue *self);
+void queue_free(queue *self);
+
+/* Adds a job, which is a small number of the caller's choice, at its user's next turn. */
+void queue_add(queue *self, int job, ticket wanted);
+
+/* Takes a job out. If it was `served`, its line moves on to its turn. */
+void queue_remove(queue *self, int job, bool served, instant now);
+
+/* Puts a job back at the turn that it had. */
+void queue_restore(queue *self, int job, instant since);
+
+bool queue_line_is_empty(const queue *self, int line);
+
+/* Begins a round, in which each group of a line is offered until it is passed over. `obstacle` is
+ * what stops those that are not looked at. */
+void queue_begin_round(queue *self, int line, int obstacle, instant now);
+
+/* The line's first job that is still on offer and wants at most `most_gpus`, or NONE. */
+int queue_next(const queue *self, int line, int most_gpus, instant now);
+
+/* Shorter than any span. */
+enum { NO_SPAN = -1 };
+
+/* For the rest of the round, offers only jobs of this one's group with at most this span. */
+void queue_pass_over(queue *self, int job, duration longest_span, int obstacle);
+
+/* What stopped a waiting job's group in the last round. */
+int queue_obstacle(const queue *self, int job);
+
+#endif

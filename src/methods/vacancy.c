@@ -1,0 +1,125 @@
+#include "methods/vacancy.h"
+
+#include "base/arithmetic.h"
+
+static uint64_t *level_members(const vacancy *self, int level)
+{
+    return self->members.items + (ptrdiff_t)level * self->words_per_level;
+}
+
+static int countable_gpus(const resources *free)
+{
+    int total = 0;
+    for (int bank = 0; bank < NODE_BANKS; bank++)
+        total += max_int(free->gpus[bank], 0);
+    return total;
+}
+
+static void enter_level(vacancy *self, node_id which, int level)
+{
+    bits_set(level_members(self, level), which);
+    self->population[level]++;
+    self->populated |= bits_mask(level);
+}
+
+static void leave_level(vacancy *self, node_id which, int level)
+{
+    bits_clear(level_members(self, level), which);
+    if (--self->population[level] == 0)
+        self->populated &= ~bits_mask(level);
+}
+
+static void reindex(vacancy *self, node_id which)
+{
+    node_vacancy *entry = &self->nodes.items[which];
+    int before = entry->gpus;
+    entry->gpus = countable_gpus(&entry->free);
+    if (!entry->open)
+        return;
+    self->free_gpus += entry->gpus - before;
+    if (min_int(before, TOP_LEVEL) != min_int(entry->gpus, TOP_LEVEL)) {
+        leave_level(self, which, min_int(before, TOP_LEVEL));
+        enter_level(self, which, min_int(entry->gpus, TOP_LEVEL));
+    }
+}
+
+void vacancy_init(vacancy *self, const cluster *site)
+{
+    *self = (vacancy){.site = site, .words_per_level = bits_words(site->nodes.count)};
+    for (int word = 0; word < VACANCY_LEVELS * self->words_per_level; word++)
+        ARRAY_PUSH(&self->members, 0);
+    for (node_id id = 0; id < site->nodes.count; id++) {
+        resources capacity = site->nodes.items[id].capacity;
+        ARRAY_PUSH(&self->nodes, (node_vacancy){capacity, resources_gpus(&capacity), false});
+        vacancy_set_open(self, id, true);
+    }
+}
+
+void vacancy_unshare(vacancy *self)
+{
+    ARRAY_UNSHARE(&self->nodes);
+    ARRAY_UNSHARE(&self->members);
+}
+
+void vacancy_free(vacancy *self)
+{
+    ARRAY_FREE(&self->nodes);
+    ARRAY_FREE(&self->members);
+}
+
+void vacancy_take(vacancy *self, const placement *where)
+{
+    ARRAY_EACH (part, where) {
+        resources_subtract(&self->nodes.items[part->node].free, &part->amount);
+        reindex(self, part->node);
+    }
+}
+
+void vacancy_give(vacancy *self, const placement *where)
+{
+    ARRAY_EACH (part, where) {
+        resources_add(&self->nodes.items[part->node].free, &part->amount);
+        reindex(self, part->node);
+    }
+}
+
+void vacancy_set_open(vacancy *self, node_id which, bool open)
+{
+    node_vacancy *entry = &self->nodes.items[which];
+    if (entry->open == open)
+        return;
+    entry->open = open;
+    self->free_gpus += open ? entry->gpus : -entry->gpus;
+    if (open)
+        enter_level(self, which, min_int(entry->gpus, TOP_LEVEL));
+    else
+        leave_level(self, which, min_int(entry->gpus, TOP_LEVEL));
+}
+
+int vacancy_level_from(const vacancy *self, int level)
+{
+    uint64_t levels = level < VACANCY_LEVELS ? self->populated & bits_from(level) : 0;
+    return levels ? bits_lowest(levels) : NONE;
+}
+
+node_id vacancy_node_from(const vacancy *self, int level, node_id first, const uint64_t *allowed)
+{
+    const uint64_t *members = level_members(self, level);
+    uint64_t unvisited = bits_from(first);
+    for (int word = first / WORD_BITS; word < self->words_per_level; word++) {
+        uint64_t found = members[word] & allowed[word] & unvisited;
+        if (found)
+            return word * WORD_BITS + bits_lowest(found);
+        unvisited = UINT64_MAX;
+    }
+    return NONE;
+}
+
+int vacancy_nodes_with(const vacancy *self, int gpus)
+{
+    int total = 0;
+    uint64_t levels = self->populated & bits_from(min_int(gpus, TOP_LEVEL));
+    for (; levels; levels &= levels - 1)
+        total += self->population[bits_lowest(levels)];
+    return total;
+}

@@ -1,0 +1,48 @@
+/* What is free on each node, indexed by the count of free GPUs so that best fit need not scan.
+ *
+ * Amounts may go below zero, since a driver can report runs that overlap. Questions about another
+ * time are asked by giving back what would have left by then, and taking it again afterwards. */
+#ifndef METE_METHODS_VACANCY_H
+#define METE_METHODS_VACANCY_H
+
+#include "base/bits.h"
+#include "model/cluster.h"
+
+/* A node's level is its count of free GPUs, up to the top level, which holds all above it too. */
+enum { VACANCY_LEVELS = 64, TOP_LEVEL = VACANCY_LEVELS - 1 };
+
+typedef struct {
+    resources free;
+    int gpus;  /* what it adds to `free_gpus` */
+    bool open; /* a node that is drained or down is on no level */
+} node_vacancy;
+
+typedef struct {
+    const cluster *site;
+    ARRAY(node_vacancy) nodes;
+    ARRAY(uint64_t) members; /* for each level, a bit for each node */
+    int words_per_level;
+    int population[VACANCY_LEVELS];
+    uint64_t populated; /* a bit for each level that has nodes */
+    int free_gpus;      /* on open nodes */
+} vacancy;
+
+/* Starts with every node open and empty. */
+void vacancy_init(vacancy *self, const cluster *site);
+void vacancy_unshare(vacancy *self);
+void vacancy_free(vacancy *self);
+
+void vacancy_take(vacancy *self, const placement *where);
+void vacancy_give(vacancy *self, const placement *where);
+void vacancy_set_open(vacancy *self, node_id which, bool open);
+
+/* The lowest level, from `level` up, that has nodes; or NONE. */
+int vacancy_level_from(const vacancy *self, int level);
+
+/* The first node, from `first` on, that is on `level` and among the bits of `allowed`; or NONE. */
+node_id vacancy_node_from(const vacancy *self, int level, node_id first, const uint64_t *allowed);
+
+/* How many open nodes may have `gpus` free. It is exact up to the top level. */
+int vacancy_nodes_with(const vacancy *self, int gpus);
+
+#endif

@@ -1,0 +1,258 @@
+#include "methods/victims.h"
+
+#include "base/arithmetic.h"
+
+typedef struct {
+    victim_search *search;
+    vacancy *free;
+    const view *sight;
+    const shape *wanted;
+} hunt;
+
+void victim_search_free(victim_search *self)
+{
+    ARRAY_FREE(&self->candidates);
+    ARRAY_FREE(&self->allowances);
+    ARRAY_FREE(&self->stakes);
+    ARRAY_FREE(&self->clearing);
+    ARRAY_FREE(&self->prospects);
+    ARRAY_FREE(&self->prospect_of_node);
+}
+
+static bool within_allowance(const victim_search *search, const candidate *each)
+{
+    return each->allowance == NONE || search->allowances.items[each->allowance] >= each->threshold;
+}
+
+static void charge(victim_search *search, const candidate *each, int times)
+{
+    if (each->allowance != NONE)
+        search->allowances.items[each->allowance] -= times * each->charge;
+}
+
+static void set_chosen(const hunt *self, const candidate *which, bool chosen)
+{
+    candidate *candidates = self->search->candidates.items;
+    candidates[which - candidates].chosen = chosen;
+    charge(self->search, which, chosen ? 1 : -1);
+    if (chosen)
+        vacancy_give(self->free, which->where);
+    else
+        vacancy_take(self->free, which->where);
+}
+
+static void add_stake(const hunt *self, const candidate *whole, const portion *part)
+{
+    victim_search *search = self->search;
+    int *index = &search->prospect_of_node.items[part->node];
+    if (*index == NONE) {
+        *index = search->prospects.count;
+        ARRAY_PUSH(&search->prospects,
+                   (prospect){.node = part->node,
+                              .first_stake = NONE,
+                              .reach = self->free->nodes.items[part->node].free});
+    }
+    prospect *target = &search->prospects.items[*index];
+    resources_add(&target->reach, &part->amount);
+    ARRAY_PUSH(&search->stakes, (stake){whole, &part->amount, target->first_stake});
+    target->first_stake = search->stakes.count - 1;
+}
+
+/* Lists the nodes that would be of use to the shape if all their candidates left. */
+static void find_prospects(const hunt *self)
+{
+    victim_search *search = self->search;
+    search->stakes.count = search->prospects.count = 0;
+    while (search->prospect_of_node.count < self->free->nodes.count)
+        ARRAY_PUSH(&search->prospect_of_node, NONE);
+    ARRAY_EACH (whole, &search->candidates)
+        ARRAY_EACH (part, whole->where)
+            add_stake(self, whole, part);
+    int kept = 0;
+    ARRAY_EACH (each, &search->prospects) {
+        search->prospect_of_node.items[each->node] = NONE;
+        if (self->free->nodes.items[each->node].open &&
+            placement_room(self->sight, self->wanted, each->node, each->reach) >=
+                self->wanted->least_per_node)
+            search->prospects.items[kept++] = *each;
+    }
+    search->prospects.count = kept;
+}
+
+static int compare_cheapest_first(const candidate *a, const candidate *b)
+{
+    if (a->cost != b->cost)
+        return compare_i64(a->cost, b->cost);
+    return a->reluctance != b->reluctance ? compare_i64(a->reluctance, b->reluctance)
+                                          : compare_i64(a->owner, b->owner);
+}
+
+static int compare_stakes(const void *a, const void *b)
+{
+    return compare_cheapest_first(((const stake *)a)->whole, ((const stake *)b)->whole);
+}
+
+/* A victim on several nodes serves a job on several nodes more than once. */
+static int64_t cost_on_one_node(const hunt *self, const candidate *each)
+{
+    return each->cost / min_int(each->where->count, self->wanted->nodes);
+}
+
+static int room_with(const hunt *self, const prospect *target, resources free, int need)
+{
+    return min_int(placement_room(self->sight, self->wanted, target->node, free), need);
+}
+
+/* Keeps the cheapest stakes of the clearing, as many as reach `need` or come closest, and then
+ * drops any that the dearer ones have made needless. */
+static void take_cheapest(const hunt *self, prospect *target, int need)
+{
+    victim_search *search = self->search;
+    stake *stakes = search->clearing.items;
+    resources free = self->free->nodes.items[target->node].free;
+    int taken = 0;
+    target->room = room_with(self, target, free, need);
+    for (int i = 0; i < search->clearing.count && target->room < need; i++) {
+        if (!within_allowance(search, stakes[i].whole))
+            continue;
+        charge(search, stakes[i].whole, 1);
+        resources_add(&free, stakes[i].amount);
+        target->room = room_with(self, target, free, need);
+        stakes[taken++] = stakes[i];
+    }
+    search->clearing.count = taken;
+    for (int i = taken - 1; i >= 0; i--) {
+        charge(search, stakes[i].whole, -1);
+        resources_subtract(&free, stakes[i].amount);
+        if (room_with(self, target, free, need) < target->room)
+            resources_add(&free, stakes[i].amount);
+        else
+            ARRAY_SWAP_REMOVE(&search->clearing, i);
+    }
+}
+
+/* The cheapest stake of the sorted clearing that is enough by itself, if there is one. */
+static stake cheapest_sufficient(const hunt *self, const prospect *target, int need)
+{
+    ARRAY_EACH (each, &self->search->clearing) {
+        resources free = self->free->nodes.items[target->node].free;
+        resources_add(&free, each->amount);
+        if (room_with(self, target, free, need) == need)
+            return *each;
+    }
+    return (stake){0};
+}
+
+static void total_clearing(const hunt *self, prospect *target)
+{
+    target->cost = 0;
+    target->reluctance = INT64_MIN;
+    ARRAY_EACH (each, &self->search->clearing) {
+        /* The 1 makes fewer victims cheaper than more, other things being equal. */
+        target->cost += cost_on_one_node(self, each->whole) + 1;
+        target->reluctance = max_i64(target->reluctance, each->whole->reluctance);
+    }
+}
+
+/* Works out the cheapest way to bring a node up to `need`, and leaves it in `clearing`. */
+static void plan_clearing(const hunt *self, prospect *target, int need)
+{
+    victim_search *search = self->search;
+    search->clearing.count = 0;
+    for (int i = target->first_stake; i != NONE; i = search->stakes.items[i].next) {
+        stake each = search->stakes.items[i];
+        if (!each.whole->chosen && within_allowance(search, each.whole))
+            ARRAY_PUSH(&search->clearing, each);
+    }
+    ARRAY_SORT(&search->clearing, compare_stakes);
+    stake single = cheapest_sufficient(self, target, need);
+    take_cheapest(self, target, need);
+    total_clearing(self, target);
+    if (single.whole &&
+        (target->room < need || cost_on_one_node(self, single.whole) < target->cost - 1)) {
+        search->clearing.items[0] = single;
+        search->clearing.count = 1;
+        target->room = need;
+        total_clearing(self, target);
+    }
+}
+
+static int compare_prospects(const void *left, const void *right)
+{
+    const prospect *a = left;
+    const prospect *b = right;
+    if (a->room != b->room)
+        return compare_i64(b->room, a->room);
+    if (a->cost != b->cost)
+        return compare_i64(a->cost, b->cost);
+    return a->reluctance != b->reluctance ? compare_i64(a->reluctance, b->reluctance)
+                                          : compare_i64(a->node, b->node);
+}
+
+/* Prices the prospects from `first` on, and puts the best of them first. */
+static void price_prospects(const hunt *self, int first, int need)
+{
+    prospect *prospects = self->search->prospects.items + first;
+    int count = self->search->prospects.count - first;
+    for (int i = 0; i < count; i++)
+        plan_clearing(self, &prospects[i], need);
+    array_sort(prospects, count, sizeof *prospects, compare_prospects);
+}
+
+static bool clear_until_placed(const hunt *self, placement *found)
+{
+    victim_search *search = self->search;
+    int priced_for = 0;
+    for (int i = 0; !placement_find(self->sight, self->wanted, found); i++) {
+        if (i == search->prospects.count)
+            return false;
+        int need = placement_next_need(self->sight, self->wanted);
+        if (need != priced_for)
+            price_prospects(self, i, need);
+        priced_for = need;
+        /* Earlier clearings may have freed part of this node, or used up an allowance. */
+        prospect *target = &search->prospects.items[i];
+        plan_clearing(self, target, need);
+        if (target->room >= self->wanted->least_per_node)
+            ARRAY_EACH (each, &search->clearing)
+                set_chosen(self, each->whole, true);
+    }
+    return true;
+}
+
+static void spare_the_needless(const hunt *self, placement *found)
+{
+    victim_search *search = self->search;
+    search->clearing.count = 0;
+    ARRAY_EACH (each, &search->candidates)
+        if (each->chosen)
+            ARRAY_PUSH(&search->clearing, (stake){.whole = each});
+    ARRAY_SORT(&search->clearing, compare_stakes);
+    for (int i = search->clearing.count - 1; i >= 0; i--) {
+        const candidate *each = search->clearing.items[i].whole;
+        set_chosen(self, each, false);
+        if (!placement_find(self->sight, self->wanted, found))
+            set_chosen(self, each, true);
+    }
+    placement_find(self->sight, self->wanted, found);
+}
+
+bool victims_choose(victim_search *self, vacancy *free, const view *sight, const shape *wanted,
+                    placement *found)
+{
+    hunt state = {self, free, sight, wanted};
+    find_prospects(&state);
+    int useful_already = vacancy_nodes_with(free, wanted->gpus ? wanted->least_per_node : 0);
+    if (self->prospects.count + useful_already < wanted->nodes)
+        return false;
+    bool placed = clear_until_placed(&state, found);
+    if (placed)
+        spare_the_needless(&state, found);
+    ARRAY_EACH (each, &self->candidates) {
+        if (!each->chosen)
+            continue;
+        set_chosen(&state, each, false);
+        each->chosen = placed;
+    }
+    return placed;
+}
