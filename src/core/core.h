@@ -1,0 +1,148 @@
+/* The scheduler: a state machine that turns events into decisions.
+ *
+ * A driver applies the events that have happened, then asks for a pass, and asks again by the time
+ * that the pass names. The core reads no clock and does no I/O, so the same events give the same
+ * decisions. A decision is only a request: nothing is taken as done until an event says so. */
+#ifndef METE_CORE_CORE_H
+#define METE_CORE_CORE_H
+
+#include "model/shape.h"
+
+typedef struct core core;
+
+typedef enum { POLICY_FIFO, POLICY_BACKFILL, POLICY_METE, POLICIES } policy;
+
+/* Chosen by the driver: a small number that it may use again once the job has left the core. */
+typedef int job_id;
+
+/* Chosen by the core, and never used again. */
+typedef int64_t run_id;
+
+enum { NO_RUN = 0 };
+
+/* A start that is not confirmed, or a stop that is not over, this long after it was due is given up
+ * on. */
+#define DRIVER_TIMEOUT MINUTE
+
+/* A job that may run now: holds, dependencies and throttles are the driver's business. */
+typedef struct {
+    const shape *shape;
+    account_id account; /* a leaf */
+    int user;
+    int priority;
+    duration time_limit;  /* for each run; may be FOREVER */
+    duration min_runtime; /* 0 asks for unallocated time; FOREVER is never interrupted */
+    duration grace;       /* at most the site's */
+    bool resumable;
+    bool preempted;        /* it has run before; for a core that is being rebuilt */
+    instant waiting_since; /* now, except likewise */
+} job_request;
+
+typedef enum {
+    NODE_UP,
+    NODE_DRAINED,  /* takes no new work */
+    NODE_EVICTING, /* and each run on it is stopped as its protection ends */
+    NODE_DOWN,     /* the driver reports the ends of its runs */
+} node_state;
+
+typedef enum {
+    END_FINISHED,    /* of its own accord, by its limit or by being withdrawn */
+    END_PREEMPTED,   /* it goes back into the queue if it can resume */
+    END_NODE_FAILED, /* likewise, and keeps its place there */
+} end_cause;
+
+typedef enum {
+    EVENT_SUBMITTED,    /* job, request */
+    EVENT_WITHDRAWN,    /* job. If it has a run, the driver stops it and reports its end. */
+    EVENT_STARTED,      /* run, since; where, if not as decided; job, if nobody asked for it */
+    EVENT_START_FAILED, /* run */
+    EVENT_STOPPING,     /* run: the driver is ending it, and has given it its grace period */
+    EVENT_ENDED,        /* run, cause */
+    EVENT_NODE_CHANGED, /* node, state */
+    EVENT_USAGE,        /* usage: a run that ended before this core was made */
+} event_kind;
+
+typedef struct {
+    account_id account;
+    int64_t weight;
+    bool unallocated;
+    instant from, until;
+} past_usage;
+
+/* Each kind reads the fields that it lists above. One about a job or run that has gone is ignored,
+ * except that a start with a placement is always accepted: with no job it is a stranger's. */
+typedef struct {
+    event_kind kind;
+    job_id job; /* NONE for a stranger */
+    run_id run; /* NO_RUN for a start that nobody asked for */
+    job_request request;
+    const placement *where;
+    instant since;
+    end_cause cause;
+    node_id node;
+    node_state state;
+    past_usage usage;
+} event;
+
+typedef enum {
+    DECISION_START,   /* start the job's new run on `where` */
+    DECISION_STOP,    /* signal the run, and end it after its grace period */
+    DECISION_CALL_OFF /* the run's start was never confirmed, and its GPUs may go to others */
+} decision_kind;
+
+typedef struct {
+    decision_kind kind;
+    job_id job;
+    run_id run;
+    placement where;    /* the core's; it lasts until the next pass */
+    job_id beneficiary; /* of a stop; NONE when a node is being emptied */
+} decision;
+
+typedef struct {
+    ARRAY(decision) decisions;
+    instant next_pass; /* later than the pass; NEVER if only an event can change anything */
+} pass_result;
+
+typedef enum {
+    WAIT_NONE,       /* it is not waiting, or no pass has seen it */
+    WAIT_BUSY,       /* what it needs is in use, and it may not take it */
+    WAIT_RESERVED,   /* what is free is being kept for a job ahead of it */
+    WAIT_TURN,       /* the policy lets no job pass another */
+    WAIT_CAP,        /* its account or user holds all that it may */
+    WAIT_NODES_DOWN, /* the nodes in service cannot hold it */
+    WAIT_EVICTION,   /* other jobs are being stopped for it */
+    WAIT_BACKOFF,    /* its last start failed */
+} wait_reason;
+
+/* `site` must outlive the core. Its tree may gain accounts, but nothing else in it may change: a
+ * new configuration gets a new core, rebuilt from events. */
+core *core_create(const cluster *site, policy rules, instant now);
+core *core_copy(const core *self);
+void core_destroy(core *self);
+
+/* Applies an event. Time never runs backwards. Returns the run's id for an accepted start. */
+run_id core_apply(core *self, const event *what, instant now);
+
+/* Decides what should happen now. The result lasts until the next pass. */
+const pass_result *core_pass(core *self, instant now);
+
+/* Why a job was left waiting by the last pass. */
+wait_reason core_why(const core *self, job_id id);
+
+/* The reason as words to follow "it waits because". */
+const char *wait_reason_phrase(wait_reason reason);
+
+/* When a waiting job will start if nothing else arrives and every run lasts to its limit; or NEVER
+ * if that is not found within a bounded number of passes. It runs a copy of the core forward. */
+instant core_forecast(const core *self, job_id id, instant now);
+
+/* An account's position, with all below it. Times are weight times milliseconds, in the window. */
+typedef struct {
+    int64_t allocated_time, unallocated_time;
+} account_usage;
+
+account_usage core_usage(core *self, account_id which, instant now);
+
+const char *policy_name(policy rules);
+
+#endif

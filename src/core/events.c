@@ -1,0 +1,131 @@
+/* Applies events to the state. Nothing here decides anything: that is left to the next pass. */
+#include "base/arithmetic.h"
+#include "core/evictions.h"
+#include "core/jobs.h"
+#include "core/runs.h"
+
+/* Takes a job that has no run out of wherever it waits. */
+static void stop_waiting(core *self, job_id id, bool served)
+{
+    if (core_job(self, id)->state == JOB_AWAITING)
+        evictions_drop(self, id);
+    else
+        jobs_dequeue(self, id, served);
+}
+
+static void withdraw(core *self, job_id id)
+{
+    job *which = jobs_find(self, id);
+    if (!which)
+        return;
+    if (which->state == JOB_PLACED) {
+        which->withdrawn = true;
+        runs_mark_stopping(self, which->run);
+    } else {
+        stop_waiting(self, id, false);
+        which->state = JOB_ABSENT;
+    }
+}
+
+/* The run for a start that nobody asked for, or that was called off before it happened. */
+static int adopt(core *self, const event *what)
+{
+    const job *owner = jobs_find(self, what->job);
+    if (owner && owner->state == JOB_PLACED && core_run(self, owner->run)->state == RUN_STARTING)
+        return owner->run;
+    if (!owner || owner->state == JOB_PLACED)
+        return runs_begin(self, NONE, what->where);
+    stop_waiting(self, what->job, true);
+    return runs_begin(self, what->job, what->where);
+}
+
+static run_id confirm_start(core *self, const event *what)
+{
+    int index = runs_find(self, what->run);
+    if (index == NONE && !what->where)
+        return NO_RUN;
+    if (index == NONE)
+        index = adopt(self, what);
+    if (core_run(self, index)->state == RUN_STARTING)
+        runs_confirm(self, index, min_i64(what->since, self->now), what->where);
+    return core_run(self, index)->id;
+}
+
+static void end_run(core *self, int index, end_cause cause)
+{
+    job_id id = core_run(self, index)->job;
+    runs_remove(self, index);
+    if (id == NONE)
+        return;
+    job *owner = core_job(self, id);
+    if (cause == END_FINISHED || owner->withdrawn || !owner->request.resumable) {
+        owner->state = JOB_ABSENT;
+    } else if (cause == END_PREEMPTED) {
+        jobs_requeue(self, id);
+    } else {
+        owner->request.waiting_since = self->now;
+        jobs_restore(self, id);
+    }
+}
+
+static void apply_to_run(core *self, const event *what)
+{
+    int index = runs_find(self, what->run);
+    if (index == NONE)
+        return;
+    if (what->kind == EVENT_ENDED)
+        end_run(self, index, what->cause);
+    else if (what->kind == EVENT_STOPPING)
+        runs_mark_stopping(self, index);
+    else if (core_run(self, index)->state == RUN_STARTING)
+        runs_abandon(self, index);
+}
+
+static void change_node(core *self, node_id which, node_state state)
+{
+    node_state before = self->node_states.items[which];
+    self->node_states.items[which] = state;
+    int64_t weight = cluster_weight(self->site, which, &self->site->nodes.items[which].capacity);
+    self->weight_in_service += weight * ((state == NODE_UP) - (before == NODE_UP));
+    vacancy_set_open(&self->free, which, state == NODE_UP);
+    vacancy_set_open(&self->in_service, which, state == NODE_UP);
+    int more_evicting = (state == NODE_EVICTING) - (before == NODE_EVICTING);
+    self->evicting_nodes += more_evicting;
+    if (more_evicting)
+        runs_review_drains(self);
+}
+
+static void add_past_usage(core *self, const past_usage *usage)
+{
+    core_meet_accounts(self);
+    ledger_add_past(&self->ledgers[usage->unallocated ? UNALLOCATED : ALLOCATED], usage->account,
+                    usage->weight, usage->from, usage->until);
+}
+
+run_id core_apply(core *self, const event *what, instant now)
+{
+    core_advance(self, now);
+    self->last_event = now;
+    switch (what->kind) {
+    case EVENT_SUBMITTED:
+        jobs_admit(self, what->job, &what->request);
+        break;
+    case EVENT_WITHDRAWN:
+        withdraw(self, what->job);
+        break;
+    case EVENT_STARTED:
+        return confirm_start(self, what);
+    case EVENT_START_FAILED:
+    case EVENT_STOPPING:
+    case EVENT_ENDED:
+        apply_to_run(self, what);
+        break;
+    case EVENT_NODE_CHANGED:
+        change_node(self, what->node, what->state);
+        break;
+    case EVENT_USAGE:
+        add_past_usage(self, &what->usage);
+        break;
+    }
+    return NO_RUN;
+}

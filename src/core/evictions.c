@@ -1,0 +1,224 @@
+#include "core/evictions.h"
+
+#include <string.h>
+
+#include "base/arithmetic.h"
+#include "core/books.h"
+#include "core/caps.h"
+#include "core/jobs.h"
+#include "core/reservations.h"
+#include "core/rights.h"
+#include "core/runs.h"
+#include "core/starts.h"
+
+static instant freed_by(const core *self)
+{
+    return self->now + self->site->contract.grace;
+}
+
+/* Whether a run will have gone within a grace period without being stopped now. */
+static bool is_leaving(const core *self, const run *which)
+{
+    if (which->state == RUN_STOPPING)
+        return which->ends_by + DRIVER_TIMEOUT > self->now;
+    return which->ends_by > self->now && which->ends_by <= freed_by(self);
+}
+
+/* Makes the runs that are leaving anyway candidates at no cost. */
+static void add_leavers(core *self)
+{
+    victim_search *search = &self->search;
+    for (int i = search->candidates.count - 1; i >= 0; i--)
+        if (is_leaving(self, core_run(self, search->candidates.items[i].owner)))
+            ARRAY_SWAP_REMOVE(&search->candidates, i);
+    int index = self->by_end.first;
+    for (; ordered_major(&self->end_forest, index) <= freed_by(self);
+         index = ordered_next(&self->end_forest, index)) {
+        const run *which = core_run(self, index);
+        if (is_leaving(self, which))
+            ARRAY_PUSH(&search->candidates,
+                       (candidate){.where = &which->where, .owner = index, .allowance = NONE});
+    }
+}
+
+static candidate *cheapest_under(const core *self, cap_breach breach)
+{
+    candidate *best = NULL;
+    ARRAY_EACH (each, &self->search.candidates) {
+        const run *which = core_run(self, each->owner);
+        if (each->cost > 0 && which->gpus > 0 && (!best || each->cost < best->cost) &&
+            caps_cover(self, breach, &core_owner(self, which)->request))
+            best = each;
+    }
+    return best;
+}
+
+/* Sets aside, or puts back, a run that must stop whichever nodes the job then takes. */
+static void suppose_stopped(core *self, int index, bool stopped)
+{
+    const run *which = core_run(self, index);
+    caps_add(self, &core_owner(self, which)->request,
+             (cap_tally){.held = stopped ? -which->gpus : which->gpus});
+    if (stopped)
+        vacancy_give(&self->free, &which->where);
+    else
+        vacancy_take(&self->free, &which->where);
+}
+
+/* Lists in `marked_runs`, and sets aside, enough candidates to bring the job under its caps. */
+static bool make_room_under_caps(core *self, const job_request *request)
+{
+    for (;;) {
+        cap_breach breach = caps_breach(self, request, COUNT_AFTER);
+        if (breach.excess == 0)
+            return true;
+        candidate *victim = breach.excess == INT_MAX ? NULL : cheapest_under(self, breach);
+        if (!victim)
+            return false;
+        ARRAY_PUSH(&self->marked_runs, victim->owner);
+        suppose_stopped(self, victim->owner, true);
+        ARRAY_SWAP_REMOVE(&self->search.candidates, victim - self->search.candidates.items);
+    }
+}
+
+/* Leaves the victims in `marked_runs` and the job's place in `found`, if it returns WAIT_NONE. */
+static wait_reason choose_victims(core *self, job_id id)
+{
+    const job *which = core_job(self, id);
+    rights_list_candidates(self, id);
+    add_leavers(self);
+    view sight = {&self->free, &self->claims, jobs_stay(self, which, freed_by(self))};
+    sight.stay.from = self->now;
+    const shape *wanted = which->request.shape;
+    bool under_caps = make_room_under_caps(self, &which->request);
+    bool placed =
+        under_caps && (victims_choose(&self->search, &self->free, &sight, wanted, &self->found) ||
+                       (rights_relax(self, id) &&
+                        victims_choose(&self->search, &self->free, &sight, wanted, &self->found)));
+    ARRAY_EACH (index, &self->marked_runs)
+        suppose_stopped(self, *index, false);
+    if (!placed) {
+        self->marked_runs.count = 0;
+        return under_caps ? WAIT_BUSY : WAIT_CAP;
+    }
+    ARRAY_EACH (each, &self->search.candidates) {
+        bool stopping = core_run(self, each->owner)->state == RUN_STOPPING;
+        if (each->chosen && (each->cost > 0 || stopping))
+            ARRAY_PUSH(&self->marked_runs, each->owner);
+    }
+    /* With nothing to stop, a limit is about to free its GPUs; it need not claim them early. */
+    return self->marked_runs.count > 0 ? WAIT_NONE : WAIT_BUSY;
+}
+
+static void lay_claim(core *self, const eviction *pending)
+{
+    period stay = jobs_stay(self, core_job(self, pending->job), freed_by(self));
+    timeline_claim(&self->claims, &pending->where, NULL, (period){self->now, stay.until});
+    core_wake_by(self, pending->lapses);
+}
+
+static void evict_for(core *self, job_id id)
+{
+    ARRAY_EACH (index, &self->marked_runs) {
+        if (core_run(self, *index)->state == RUN_STOPPING)
+            continue;
+        core_decide(self, DECISION_STOP, core_run(self, *index), id);
+        runs_mark_stopping(self, *index);
+    }
+    self->marked_runs.count = 0;
+    job *which = core_job(self, id);
+    reservations_note_loan(self, id, &self->found, freed_by(self));
+    jobs_dequeue(self, id, true);
+    which->state = JOB_AWAITING;
+    books_commit(self, id, which->request.shape->weight, self->now);
+    caps_add(self, &which->request, (cap_tally){.awaited = which->request.shape->gpus});
+    eviction pending = {id, self->found, freed_by(self) + DRIVER_TIMEOUT};
+    ARRAY_UNSHARE(&pending.where);
+    ARRAY_PUSH(&self->evictions, pending);
+    lay_claim(self, &pending);
+}
+
+static int leaving_gpus(const core *self)
+{
+    int gpus = 0;
+    int index = self->by_end.first;
+    for (; ordered_major(&self->end_forest, index) <= freed_by(self);
+         index = ordered_next(&self->end_forest, index))
+        gpus += is_leaving(self, core_run(self, index)) ? core_run(self, index)->gpus : 0;
+    return gpus;
+}
+
+wait_reason evictions_try(core *self, job_id id, wait_reason obstacle)
+{
+    int reach = rights_reach(self, id);
+    if (reach == 0 && self->stopping_runs == 0)
+        return obstacle;
+    if (self->free.free_gpus + leaving_gpus(self) + reach < core_job(self, id)->request.shape->gpus)
+        return obstacle;
+    reservations_plan(self);
+    wait_reason reason = choose_victims(self, id);
+    if (reason == WAIT_NONE)
+        evict_for(self, id);
+    return reason == WAIT_BUSY && obstacle == WAIT_RESERVED ? WAIT_RESERVED : reason;
+}
+
+/* Removes an eviction from the list, and hands its placement to the caller. */
+static placement close_eviction(core *self, int index)
+{
+    eviction *pending = &self->evictions.items[index];
+    placement where = pending->where;
+    const job_request *request = &core_job(self, pending->job)->request;
+    books_release(self, pending->job, request->shape->weight);
+    caps_add(self, request, (cap_tally){.awaited = -request->shape->gpus});
+    self->evictions.count--;
+    memmove(pending, pending + 1, (size_t)(self->evictions.count - index) * sizeof *pending);
+    return where;
+}
+
+static bool has_lapsed(const core *self, const eviction *pending)
+{
+    ARRAY_EACH (part, &pending->where)
+        if (self->node_states.items[part->node] != NODE_UP)
+            return true;
+    return self->now >= pending->lapses;
+}
+
+void evictions_follow_up(core *self)
+{
+    /* Each sees only the claims that are older than its own. */
+    view sight = {&self->free, &self->claims, {self->now, self->now}};
+    for (int i = 0; i < self->evictions.count;) {
+        const eviction *pending = &self->evictions.items[i];
+        job_id id = pending->job;
+        bool ready = placement_is_free(&sight, &pending->where) &&
+                     caps_breach(self, &core_job(self, id)->request, COUNT_HELD).excess == 0;
+        if (!ready && !has_lapsed(self, pending)) {
+            lay_claim(self, pending);
+            i++;
+            continue;
+        }
+        placement where = close_eviction(self, i);
+        if (ready)
+            starts_launch(self, id, &where);
+        else
+            jobs_restore(self, id);
+        ARRAY_FREE(&where);
+    }
+}
+
+void evictions_drop(core *self, job_id id)
+{
+    int index = 0;
+    while (self->evictions.items[index].job != id)
+        index++;
+    placement where = close_eviction(self, index);
+    ARRAY_FREE(&where);
+}
+
+instant evictions_next_chance(const core *self)
+{
+    int index = self->by_end.first;
+    while (ordered_major(&self->end_forest, index) <= freed_by(self))
+        index = ordered_next(&self->end_forest, index);
+    return index == NONE ? NEVER : core_run(self, index)->ends_by - self->site->contract.grace;
+}

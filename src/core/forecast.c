@@ -1,0 +1,43 @@
+/* Expected starts, found by driving a copy of the core through the likeliest future. */
+#include "base/arithmetic.h"
+#include "core/jobs.h"
+
+enum { MOST_PASSES = 2000 };
+
+/* Ends the runs that have reached their limit, or the end of their grace period. */
+static void end_due_runs(core *future, instant now)
+{
+    while (ordered_major(&future->end_forest, future->by_end.first) <= now) {
+        const run *which = core_run(future, future->by_end.first);
+        instant limit = instant_after(which->since, core_owner(future, which)->request.time_limit);
+        bool cut_short = which->state == RUN_STOPPING && which->ends_by < limit;
+        event ended = {EVENT_ENDED, .run = which->id};
+        ended.cause = cut_short ? END_PREEMPTED : END_FINISHED;
+        core_apply(future, &ended, now);
+    }
+}
+
+static void confirm_starts(core *future, instant now)
+{
+    ARRAY_EACH (each, &future->runs)
+        if (each->state == RUN_STARTING)
+            core_apply(future, &(event){EVENT_STARTED, .run = each->id, .since = now}, now);
+}
+
+instant core_forecast(const core *self, job_id id, instant now)
+{
+    if (!jobs_find(self, id))
+        return NEVER;
+    core *future = core_copy(self);
+    instant start = NEVER;
+    for (int pass = 0; pass < MOST_PASSES && now != NEVER && start == NEVER; pass++) {
+        end_due_runs(future, now);
+        instant next = core_pass(future, now)->next_pass;
+        if (core_job(future, id)->state == JOB_PLACED)
+            start = now;
+        confirm_starts(future, now);
+        now = max_i64(now, min_i64(next, ordered_major(&future->end_forest, future->by_end.first)));
+    }
+    core_destroy(future);
+    return start;
+}

@@ -1,0 +1,169 @@
+/* The inside of the core, shared by the files of this folder alone.
+ *
+ * State is flat arrays linked by index, so that copying the core is plain copying. */
+#ifndef METE_CORE_STATE_H
+#define METE_CORE_STATE_H
+
+#include "core/core.h"
+#include "methods/ledger.h"
+#include "methods/queue.h"
+#include "methods/ranking.h"
+#include "methods/victims.h"
+
+/* The two kinds of GPU time, which are queued, ranked and recorded apart. */
+typedef enum { ALLOCATED, UNALLOCATED, TIME_KINDS } time_kind;
+
+typedef enum {
+    JOB_ABSENT,
+    JOB_WAITING,  /* in the queue */
+    JOB_RESTING,  /* backing off after a failed start */
+    JOB_AWAITING, /* it has a claim on GPUs that are being freed for it */
+    JOB_PLACED,   /* it has a run */
+} job_state;
+
+typedef struct {
+    job_request request;
+    job_state state;
+    time_kind kind;
+    int64_t serial; /* unlike its id, never used again */
+    int run;        /* an index, while it is placed */
+    int failed_starts;
+    bool withdrawn;
+    bool has_lent;  /* some run may have started in its reservation */
+    int64_t lender; /* the serial of the job in whose reservation it runs, or 0 */
+} job;
+
+typedef enum { RUN_UNUSED, RUN_STARTING, RUN_RUNNING, RUN_STOPPING } run_state;
+
+typedef struct {
+    run_id id;
+    run_state state;
+    job_id job; /* NONE for a stranger's */
+    placement where;
+    int gpus;
+    int64_t weight;
+    instant since;
+    instant ends_by;         /* by its limit or its grace period; may be NEVER, or past */
+    instant protected_until; /* may be NEVER */
+    instant deadline; /* for its confirmation, or its eviction from a drained node; or NEVER */
+    bool exposed;     /* it is running, and its protection is over */
+    bool marked;      /* scratch for one search, which clears it */
+} run;
+
+/* GPUs that are being freed for a job. */
+typedef struct {
+    job_id job;
+    placement where;
+    instant lapses;
+} eviction;
+
+/* A job that could not start, and is owed a reservation before any other passes it. */
+typedef struct {
+    job_id job;
+    bool firm; /* it holds nodes even if no time can be put on their being free */
+} hopeful;
+
+/* The reservations of one pass. Each is planned only when some other job could start. */
+typedef struct {
+    ARRAY(hopeful) hopefuls;
+    int planned;   /* how many of them have been dealt with */
+    job_id holder; /* of the one ordinary reservation, or NONE */
+    instant due;
+    placement where;
+    int surplus; /* the GPUs that will be free beside it when it is due */
+} reservations;
+
+/* GPUs counted against one cap. */
+typedef struct {
+    int user;
+    int held, stopping, awaited;
+    int64_t barred_in_pass; /* an overdue job is waiting for room under this cap */
+} cap_tally;
+
+typedef struct {
+    ordered_set exposed[TIME_KINDS]; /* its exposed runs, each weighing its priority */
+    int exposed_gpus[TIME_KINDS];
+    int64_t unallocated_holding; /* a weight */
+    ARRAY(cap_tally) caps;
+    bool in_turn_order[TIME_KINDS];
+    int64_t blocked_in_pass[TIME_KINDS];
+} account_state;
+
+struct core {
+    const cluster *site;
+    policy rules;
+    instant now;
+    instant last_event;
+    int64_t serials;
+    int64_t passes;
+
+    ARRAY(node_state) node_states;
+    int evicting_nodes;
+    vacancy free;
+    vacancy in_service; /* as if nothing ran */
+    int64_t weight_in_service;
+
+    ARRAY(job) jobs;
+    queue waiting;
+    ordered_forest resting_forest;
+    ordered_set resting; /* by the end of the back-off */
+
+    ARRAY(run) runs;
+    int_array unused_runs;
+    ordered_forest end_forest, protection_forest, deadline_forest;
+    ordered_set by_end, by_protection, by_deadline; /* runs for which that time is not NEVER */
+    int exposed_runs, stopping_runs;
+
+    ARRAY(account_state) accounts;
+    ARRAY(standing) standings;
+    ledger ledgers[TIME_KINDS];
+    int_array turn_order[TIME_KINDS]; /* accounts that may have waiting jobs */
+
+    ARRAY(eviction) evictions; /* oldest first */
+    job_id overdue;            /* the job with the overdue reservation, or NONE */
+
+    /* What follows is made anew by each pass. */
+    timeline claims;
+    reservations reserved;
+    pass_result result;
+    placement decided; /* holds the portions of the result's decisions */
+    placement found;
+    victim_search search;
+    int_array marked_runs;
+};
+
+/* Whether the policy keeps budgets and preempts. The baselines do neither. */
+static inline bool core_has_budgets(const core *self)
+{
+    return self->rules == POLICY_METE;
+}
+
+static inline job *core_job(const core *self, job_id id)
+{
+    return &self->jobs.items[id];
+}
+
+static inline run *core_run(const core *self, int index)
+{
+    return &self->runs.items[index];
+}
+
+/* The job that a run belongs to, which must not be a stranger's. */
+static inline job *core_owner(const core *self, const run *which)
+{
+    return core_job(self, which->job);
+}
+
+/* Makes the core's own records of any accounts that the tree has gained. */
+void core_meet_accounts(core *self);
+
+/* Moves the present to `now`. */
+void core_advance(core *self, instant now);
+
+/* Adds a decision about a run to the result of the pass. */
+void core_decide(core *self, decision_kind kind, const run *which, job_id beneficiary);
+
+/* Asks for another pass by `when`, if that is in the future. */
+void core_wake_by(core *self, instant when);
+
+#endif
