@@ -5,6 +5,7 @@
 
 typedef int command_function(int argc, char **argv);
 
+command_function command_replay;
 command_function command_convert;
 command_function command_generate;
 command_function command_verify;

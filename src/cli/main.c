@@ -17,6 +17,8 @@ static command_function command_help, command_version;
 
 /* In the order in which help lists them. */
 static const command commands[] = {
+    {"replay", command_replay, "compare policies on a history of jobs"},
+    {"convert", command_convert, "write any workload as native CSV"},
     {"help", command_help, "show a command's options and examples"},
     {"version", command_version, "print the version"},
 };

@@ -15,4 +15,12 @@ typedef struct {
     ARRAY(contender) contenders; /* "recorded" first if it is there; then as the user listed them */
 } comparison;
 
+/* Scores a schedule, takes it over, and adds it under a name that outlives the comparison. */
+void comparison_add(comparison *self, const char *name, schedule plan);
+
+/* Adds what really happened, if the history records when any job started. */
+void comparison_add_recorded(comparison *self);
+
+void comparison_free(comparison *self);
+
 #endif

@@ -26,6 +26,7 @@ typedef struct {
     workload *history;
     ARRAY(job_terms) terms; /* one for each of the workload's jobs */
     adjustments changes;
+    instant first_submit, last_submit;
     notes assumptions; /* whole sentences, for every output to state */
 } experiment;
 

@@ -39,7 +39,7 @@ typedef struct {
 scores scores_measure(const experiment *setting, const schedule *plan);
 void scores_free(scores *self);
 
-/* Summarises `count` durations in seconds, and may reorder them. */
-spread spread_of(int64_t *seconds, int count);
+/* Summarises `count` durations in seconds. */
+spread spread_of(const int64_t *seconds, int count);
 
 #endif

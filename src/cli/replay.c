@@ -1,0 +1,208 @@
+/* mete replay: runs a history under each policy, and shows how they compare. */
+#include <string.h>
+
+#include "base/suggest.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/inputs.h"
+#include "formats/output_file.h"
+#include "formats/schedule_csv.h"
+#include "replay/assumptions.h"
+#include "replay/simulation.h"
+#include "report/comparison_json.h"
+#include "report/comparison_text.h"
+#include "report/html_report.h"
+#include "report/progress.h"
+
+typedef struct {
+    policy items[POLICIES];
+    int count;
+} policy_list;
+
+typedef struct {
+    experiment_flags inputs;
+    policy_list policies;
+    const char *schedule_path, *report_path;
+    bool json;
+} request;
+
+/* Everything that one replay opens, so that one function can close it. */
+typedef struct {
+    output_file *schedule_file, *report_file;
+    experiment *setting;
+    admission jobs;
+    comparison results;
+    notes remarks;
+} replay;
+
+static bool has_policy(const policy_list *list, policy wanted)
+{
+    for (int i = 0; i < list->count; i++)
+        if (list->items[i] == wanted)
+            return true;
+    return false;
+}
+
+static bool add_policy(policy_list *list, const char *name, error *err)
+{
+    suggestion meant = {.typed = name};
+    for (policy each = 0; each < POLICIES; each++) {
+        suggestion_offer(&meant, policy_name(each));
+        if (strcmp(name, policy_name(each)) != 0)
+            continue;
+        if (!has_policy(list, each))
+            list->items[list->count++] = each;
+        return true;
+    }
+    if (meant.nearest)
+        return error_set(err, "\"%s\" is not a policy; did you mean %s?", name, meant.nearest);
+    return error_set(err, "\"%s\" is not a policy; choose among fifo, backfill and mete", name);
+}
+
+static bool read_policies(const option *self, const char *word, void *member, error *err)
+{
+    (void)self;
+    char *names = memory_copy_text(word, strlen(word));
+    bool known = true;
+    for (char *rest = names; known && rest;)
+        known = add_policy(member, strsep(&rest, ","), err);
+    free(names);
+    return known;
+}
+
+static const option own_options[] = {
+    {"policy", "NAMES", "some of fifo,backfill,mete; by default all three",
+     OPTION_WITH(read_policies, policy_list, request, policies), .repeats = true},
+    {"report", "FILE", "write the comparison, with charts, as one HTML page",
+     OPTION_TEXT(request, report_path)},
+    {"schedule", "FILE", "write who held which GPUs when, as CSV; for one policy, by default mete",
+     OPTION_TEXT(request, schedule_path)},
+    {"json", NULL, "print the scores as JSON", OPTION_FLAG(request, json)},
+    {0},
+};
+
+static const command_syntax syntax = {
+    .name = "replay",
+    .about = "Runs a history of jobs through the scheduler, and compares the result with FIFO, "
+             "backfill and, if the log records it, what really happened.",
+    .groups = {{"Workload", workload_flag_table, offsetof(request, inputs.workload)},
+               {"Cluster", cluster_flag_table, offsetof(request, inputs.cluster)},
+               {"What if", adjustment_flag_table, offsetof(request, inputs.changes)},
+               {"Results", own_options, 0}},
+    .examples = {"mete replay jobs.csv --cluster cluster.yaml --report report.html",
+                 "mete replay sacct.txt --nodes 32 --gpus-per-node 8 --min-runtime 8h --resumable",
+                 "mete replay log.swf.gz --policy backfill --schedule schedule.csv"},
+};
+
+static bool settle_request(request *asked, error *err)
+{
+    if (asked->policies.count == 0 && asked->schedule_path)
+        asked->policies = (policy_list){{POLICY_METE}, 1};
+    if (asked->policies.count == 0)
+        asked->policies = (policy_list){{POLICY_FIFO, POLICY_BACKFILL, POLICY_METE}, POLICIES};
+    if (asked->schedule_path && asked->policies.count > 1)
+        return error_set(err, "--schedule holds the schedule of one policy; name one, as in "
+                              "--policy mete");
+    const file_use uses[] = {
+        {"WORKLOAD", asked->inputs.workload.path, false},
+        {"--cluster", asked->inputs.cluster.path, false},
+        {"--schedule", asked->schedule_path, true},
+        {"--report", asked->report_path, true},
+        {"--json", asked->json ? "-" : NULL, true},
+    };
+    return output_check_distinct(uses, COUNT_OF(uses), err);
+}
+
+static bool prepare(replay *self, const request *asked, error *err)
+{
+    if (asked->schedule_path && !(self->schedule_file = output_open(asked->schedule_path, err)))
+        return false;
+    if (asked->report_path && !(self->report_file = output_open(asked->report_path, err)))
+        return false;
+    self->setting = inputs_load_experiment(&asked->inputs, &self->remarks, err);
+    if (!self->setting || !admission_make(&self->jobs, self->setting, &self->remarks, err))
+        return false;
+    assumptions_state(self->setting, has_policy(&asked->policies, POLICY_METE));
+    return true;
+}
+
+typedef struct {
+    progress bar;
+    const char *label;
+} labelled_bar;
+
+static void show_progress(void *context, double fraction)
+{
+    labelled_bar *shown = context;
+    progress_show(&shown->bar, shown->label, fraction);
+}
+
+static void run_policies(replay *self, const request *asked)
+{
+    labelled_bar shown = {.bar = progress_start(console_terminal(stderr))};
+    self->results.setting = self->setting;
+    comparison_add_recorded(&self->results);
+    for (int i = 0; i < asked->policies.count; i++) {
+        simulation_options options = {asked->policies.items[i],
+                                      self->schedule_file || self->report_file, show_progress,
+                                      &shown};
+        shown.label = policy_name(options.rules);
+        comparison_add(&self->results, shown.label, simulate(self->setting, &self->jobs, options));
+    }
+    progress_erase(&shown.bar);
+}
+
+static bool write_files(const replay *self, error *err)
+{
+    if (self->schedule_file) {
+        schedule_write(output_stream(self->schedule_file),
+                       &ARRAY_LAST(&self->results.contenders)->plan, self->setting->history,
+                       self->setting->site);
+        if (!output_commit(self->schedule_file, err))
+            return false;
+    }
+    if (!self->report_file)
+        return true;
+    html_report_write(output_stream(self->report_file), &self->results);
+    return output_commit(self->report_file, err);
+}
+
+static void print_results(const replay *self, const request *asked)
+{
+    if (asked->json) {
+        console_json(comparison_json(&self->results));
+        return;
+    }
+    bool taken = output_is_standard(asked->schedule_path) || output_is_standard(asked->report_path);
+    terminal screen = console_terminal(taken ? stderr : stdout);
+    comparison_print(&self->results, &screen);
+}
+
+static void replay_free(replay *self)
+{
+    comparison_free(&self->results);
+    admission_free(&self->jobs);
+    experiment_destroy(self->setting);
+    output_close(self->schedule_file);
+    output_close(self->report_file);
+}
+
+int command_replay(int argc, char **argv)
+{
+    request asked = {.inputs = experiment_flags_default()};
+    int status = STATUS_OK;
+    if (!options_parse(&syntax, argc, argv, &asked, &status))
+        return status;
+    replay self = {0};
+    error err;
+    bool prepared = settle_request(&asked, &err) && prepare(&self, &asked, &err);
+    console_flush_notes(&self.remarks);
+    if (prepared)
+        run_policies(&self, &asked);
+    if (prepared && write_files(&self, &err))
+        print_results(&self, &asked);
+    else
+        status = console_error(&err);
+    replay_free(&self);
+    return status;
+}

@@ -1,0 +1,92 @@
+#include "replay/admission.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "model/headroom.h"
+
+/* The first few refusals are explained; more are named; the rest are only counted. */
+enum { MOST_EXPLAINED = 5, MOST_NAMED = 100 };
+
+static bool find_shapes(admission *self, const experiment *setting, int index, job_shapes *found,
+                        error *err)
+{
+    const workload_job *job = &setting->history->jobs.items[index];
+    const job_terms *terms = &setting->terms.items[index];
+    const name_table *words = &setting->history->words;
+    shape_request request = {
+        .gpus = job->gpus,
+        .cpus = job->cpus,
+        .memory_mib = job->memory_mib,
+        .nodes = job->nodes,
+        .constraints = {names_get(words, job->gpu_type), names_get(words, job->partition),
+                        names_get(words, job->features)},
+        .uses_headroom = true,
+    };
+    found->plain = found->budgeted = shapes_intern(self->table, &request, err);
+    if (!found->plain || !accounts_allow(&setting->site->accounts, terms->account, job->gpus, err))
+        return false;
+    request.uses_headroom =
+        headroom_admits(setting->site, job->gpus, job->time_limit, terms->min_runtime);
+    if (setting->site->debug.gpus > 0)
+        found->budgeted = shapes_intern(self->table, &request, err);
+    return true;
+}
+
+static void refuse(workload *history, const workload_job *job, const error *why, text *others,
+                   notes *remarks)
+{
+    int64_t count = ++history->skipped[SKIP_NEVER_FITS];
+    if (count <= MOST_EXPLAINED)
+        notes_add(remarks, "%s:%ld: job %s can never fit, and is left out: %s", history->source,
+                  job->line, job->id, why->message);
+    else if (count <= MOST_NAMED)
+        text_printf(others, "%s%s", others->length ? ", " : "", job->id);
+}
+
+static void keep_those_that_fit(admission *self, experiment *setting, notes *remarks)
+{
+    workload *history = setting->history;
+    text others = {0};
+    ARRAY_RESERVE(&self->shapes, history->jobs.count);
+    for (int index = 0; index < history->jobs.count; index++) {
+        job_shapes found;
+        error why;
+        if (!find_shapes(self, setting, index, &found, &why)) {
+            refuse(history, &history->jobs.items[index], &why, &others, remarks);
+            continue;
+        }
+        history->jobs.items[self->shapes.count] = history->jobs.items[index];
+        setting->terms.items[self->shapes.count] = setting->terms.items[index];
+        ARRAY_PUSH(&self->shapes, found);
+    }
+    history->jobs.count = setting->terms.count = self->shapes.count;
+    int64_t refused = history->skipped[SKIP_NEVER_FITS];
+    if (others.length)
+        notes_add(remarks, "%s more can never fit: %s%s",
+                  number_grouped((double)(refused - MOST_EXPLAINED), 0).string,
+                  text_string(&others), refused > MOST_NAMED ? ", and others" : "");
+    text_free(&others);
+}
+
+bool admission_make(admission *self, experiment *setting, notes *remarks, error *err)
+{
+    *self = (admission){.table = shapes_create(setting->site)};
+    keep_those_that_fit(self, setting, remarks);
+    const workload *history = setting->history;
+    if (history->jobs.count == 0)
+        return error_at(err, (place){.file = history->source},
+                        "no job can ever fit on this cluster; describe a cluster that can hold "
+                        "them, or use --gpus N for a flat pool");
+    ARRAY_RESERVE(&self->arrivals, history->jobs.count);
+    for (int index = 0; index < history->jobs.count; index++)
+        ARRAY_PUSH(&self->arrivals, (keyed){history->jobs.items[index].submit, .item = index});
+    keyed_sort(&self->arrivals);
+    return true;
+}
+
+void admission_free(admission *self)
+{
+    shapes_destroy(self->table);
+    ARRAY_FREE(&self->shapes);
+    ARRAY_FREE(&self->arrivals);
+}

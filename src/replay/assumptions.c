@@ -1,0 +1,139 @@
+#include "replay/assumptions.h"
+
+#include <stdio.h>
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "base/time_text.h"
+
+/* How many jobs have each property that bears on an assumption. */
+typedef struct {
+    int jobs, recorded, unlimited, overrunning, interruptible, resumable, ranged;
+    int typed, partitioned, featured, sized, segmented;
+} census;
+
+static census take_census(const experiment *setting)
+{
+    census count = {.jobs = setting->terms.count};
+    for (int i = 0; i < count.jobs; i++) {
+        const workload_job *job = &setting->history->jobs.items[i];
+        const job_terms *terms = &setting->terms.items[i];
+        bool interruptible = terms->min_runtime != FOREVER;
+        count.recorded += job->start != UNSTATED;
+        count.unlimited += job->time_limit == FOREVER;
+        count.overrunning += job->run_time > job->time_limit;
+        count.interruptible += interruptible;
+        count.resumable += interruptible && terms->resumable;
+        count.ranged += job->most_gpus > job->gpus;
+        count.typed += job->gpu_type != NONE;
+        count.partitioned += job->partition != NONE;
+        count.featured += job->features != NONE;
+        count.sized += job->cpus > 0 || job->memory_mib > 0;
+        count.segmented += job->segment > 0;
+    }
+    return count;
+}
+
+/* "All jobs", "1 job" or "1,204 jobs", for a sentence whose verb is the same for each. */
+static number_label some_jobs(int count, const census *all)
+{
+    number_label label = number_grouped(count, 0);
+    number_label words = {"all jobs"};
+    if (count < all->jobs)
+        (void)snprintf(words.string, sizeof words.string, "%.30s job%s", label.string,
+                       count == 1 ? "" : "s");
+    return words;
+}
+
+static void state_limits(experiment *setting, const census *count)
+{
+    notes *said = &setting->assumptions;
+    notes_add(said, "Each job arrives, and works, as it did in the log, however long it waits.");
+    if (setting->changes.exact_estimates)
+        notes_add(said, "The scheduler is given each job's true duration as its time limit.");
+    if (count->unlimited)
+        notes_add(said,
+                  "With no time limit to go by, %s must be planned as never ending; --estimates "
+                  "exact shows what perfect limits would give.",
+                  some_jobs(count->unlimited, count).string);
+    if (count->overrunning)
+        notes_add(said, "Time limits are not enforced: %s overran one, as in the log.",
+                  some_jobs(count->overrunning, count).string);
+}
+
+static void state_contract(experiment *setting, const census *count)
+{
+    notes *said = &setting->assumptions;
+    const contract *terms = &setting->site->contract;
+    if (count->interruptible == 0) {
+        notes_add(said,
+                  "No job states a minimum runtime, so mete interrupts none; --min-runtime 8h "
+                  "--resumable shows what a contract would give.");
+        return;
+    }
+    notes_add(said,
+              "mete may preempt %s after the minimum runtime, with a grace period of %s. The "
+              "baselines, fifo and backfill, never preempt.",
+              some_jobs(count->interruptible, count).string, duration_exact(terms->grace).string);
+    if (count->resumable)
+        notes_add(said, "After preemption, %s can resume, at a cost of %s for each restart.",
+                  some_jobs(count->resumable, count).string,
+                  duration_exact(terms->restart_cost).string);
+    if (count->resumable < count->interruptible)
+        notes_add(said, "If preempted, %s would lose all progress and end there.",
+                  some_jobs(count->interruptible - count->resumable, count).string);
+}
+
+static void state_ignored(experiment *setting, const census *count)
+{
+    const cluster *site = setting->site;
+    const struct {
+        bool applies;
+        const char *what;
+    } ignored[] = {
+        {count->typed && names_count(&site->gpu_types) == 0, "GPU types"},
+        {count->partitioned && names_count(&site->partition_names) == 0, "partitions"},
+        {count->featured && names_count(&site->features) == 0, "features"},
+        {count->sized && !site->states_cpus, "CPUs"},
+        {count->segmented > 0, "segments"},
+    };
+    text list = {0};
+    for (int i = 0; i < COUNT_OF(ignored); i++)
+        if (ignored[i].applies)
+            text_printf(&list, "%s%s", list.length ? ", " : "", ignored[i].what);
+    if (list.length)
+        notes_add(&setting->assumptions, "Ignored, since the cluster defines none: the jobs' %s.",
+                  text_string(&list));
+    text_free(&list);
+}
+
+static void state_cluster(experiment *setting, const census *count)
+{
+    notes *said = &setting->assumptions;
+    const account_tree *tree = &setting->site->accounts;
+    if (setting->site->flat)
+        notes_add(said, "The GPUs form one flat pool: any will do, whatever a job's nodes.");
+    state_ignored(setting, count);
+    if (count->ranged)
+        notes_add(said, "A job with a range of GPUs runs on the fewest.");
+    if (!tree->configured && tree->accounts.count > 2)
+        notes_add(said, "No accounts are configured, so the log's %s have equal shares.",
+                  number_grouped(tree->accounts.count - 1, 0).string);
+}
+
+void assumptions_state(experiment *setting, bool with_budgets)
+{
+    census count = take_census(setting);
+    state_cluster(setting, &count);
+    state_limits(setting, &count);
+    if (with_budgets)
+        state_contract(setting, &count);
+    else
+        notes_add(&setting->assumptions, "The baselines, fifo and backfill, never preempt.");
+    if (count.recorded)
+        notes_add(
+            &setting->assumptions,
+            "\"recorded\" scores the real starts of %s against this cluster and these shares. "
+            "Its waits include holds, dependencies and downtime that a replay knows nothing of.",
+            some_jobs(count.recorded, &count).string);
+}

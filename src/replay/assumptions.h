@@ -1,0 +1,11 @@
+/* What a replay had to assume or leave aside, in sentences for its output to state. */
+#ifndef METE_REPLAY_ASSUMPTIONS_H
+#define METE_REPLAY_ASSUMPTIONS_H
+
+#include "replay/experiment.h"
+
+/* Adds to the experiment's assumptions those that apply to its jobs and its cluster. The contract
+ * is described only if a policy `with_budgets` is among those compared. */
+void assumptions_state(experiment *setting, bool with_budgets);
+
+#endif

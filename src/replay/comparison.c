@@ -1,0 +1,43 @@
+#include "replay/comparison.h"
+
+#include "base/arithmetic.h"
+#include "base/keyed_sort.h"
+
+void comparison_add(comparison *self, const char *name, schedule plan)
+{
+    ARRAY_PUSH(&self->contenders, (contender){name, plan, scores_measure(self->setting, &plan)});
+}
+
+void comparison_add_recorded(comparison *self)
+{
+    const workload *history = self->setting->history;
+    keyed_list starts = {0};
+    for (int index = 0; index < history->jobs.count; index++) {
+        const workload_job *job = &history->jobs.items[index];
+        if (job->start != UNSTATED)
+            ARRAY_PUSH(&starts, (keyed){max_i64(job->start, job->submit), .item = index});
+    }
+    if (starts.count == 0)
+        return;
+    keyed_sort(&starts);
+    schedule plan = {0};
+    ARRAY_RESERVE(&plan.stretches, starts.count);
+    ARRAY_EACH (start, &starts) {
+        const workload_job *job = &history->jobs.items[start->item];
+        ARRAY_PUSH(&plan.stretches, (stretch){start->key, start->key + job->run_time, start->item,
+                                              job->gpus, .outcome = OUTCOME_COMPLETED});
+    }
+    ARRAY_FREE(&starts);
+    comparison_add(self, "recorded", plan);
+    /* A job whose start is unknown is not thereby unfinished. */
+    ARRAY_LAST(&self->contenders)->scores.unfinished = 0;
+}
+
+void comparison_free(comparison *self)
+{
+    ARRAY_EACH (each, &self->contenders) {
+        schedule_free(&each->plan);
+        scores_free(&each->scores);
+    }
+    ARRAY_FREE(&self->contenders);
+}

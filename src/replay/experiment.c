@@ -1,0 +1,179 @@
+#include "replay/experiment.h"
+
+#include <math.h>
+
+#include "base/arithmetic.h"
+#include "base/keyed_sort.h"
+#include "base/quantity.h"
+#include "model/headroom.h"
+
+static int64_t whole_seconds_up(duration length)
+{
+    return length == FOREVER || length == UNSTATED ? length : divide_up(length, SECOND) * SECOND;
+}
+
+static int64_t peak_use(const workload *history)
+{
+    keyed_list changes = {0};
+    ARRAY_EACH (job, &history->jobs) {
+        instant start = job->start == UNSTATED ? job->submit : job->start;
+        /* Twice the time, so that at any one moment ends come before starts. */
+        ARRAY_PUSH(&changes, (keyed){2 * (start / SECOND) + 1, .amount = job->gpus});
+        ARRAY_PUSH(&changes, (keyed){2 * ((start + job->run_time) / SECOND), .amount = -job->gpus});
+    }
+    keyed_sort(&changes);
+    int64_t peak = 1;
+    int64_t held = 0;
+    ARRAY_EACH (change, &changes)
+        peak = max_i64(peak, held += change->amount);
+    ARRAY_FREE(&changes);
+    return peak;
+}
+
+static bool has_recorded_starts(const workload *history)
+{
+    ARRAY_EACH (job, &history->jobs)
+        if (job->start != UNSTATED)
+            return true;
+    return false;
+}
+
+static void size_pool(experiment *self)
+{
+    const workload *history = self->history;
+    int64_t gpus =
+        min_i64(history->stated_gpus ? history->stated_gpus : peak_use(history), MOST_GPUS);
+    const char *basis = "the most that were in use at once";
+    if (history->stated_gpus)
+        basis = "as the log's header says";
+    else if (!has_recorded_starts(history))
+        basis = "enough that no job would have waited";
+    self->site = cluster_create_pool((int)gpus);
+    notes_add(&self->assumptions,
+              "No cluster was given, so it is sized at %s GPUs, %s. Use --cluster, --nodes or "
+              "--gpus for another.",
+              number_grouped((double)gpus, 0).string, basis);
+}
+
+static void find_period(experiment *self)
+{
+    self->first_submit = NEVER;
+    self->last_submit = INT64_MIN;
+    ARRAY_EACH (job, &self->history->jobs) {
+        self->first_submit = min_i64(self->first_submit, job->submit);
+        self->last_submit = max_i64(self->last_submit, job->submit);
+    }
+}
+
+static instant scaled(const experiment *self, instant submit)
+{
+    double seconds = (double)(submit - self->first_submit) / (double)SECOND / self->changes.load;
+    return self->first_submit + (int64_t)llround(seconds) * SECOND;
+}
+
+static bool scale_arrivals(experiment *self, error *err)
+{
+    double load = self->changes.load;
+    if (!islessgreater(load, 1))
+        return true;
+    if ((double)(self->last_submit - self->first_submit) / load > (double)LONGEST_DURATION)
+        return error_set(err,
+                         "--load: %g stretches the history over thousands of years; use a "
+                         "larger value",
+                         load);
+    notes_add(&self->assumptions, "Jobs arrive %g times as fast as they did%s.", load,
+              has_recorded_starts(self->history) ? ", so their recorded starts are not shown" : "");
+    ARRAY_EACH (job, &self->history->jobs) {
+        job->submit = scaled(self, job->submit);
+        job->start = UNSTATED;
+    }
+    self->last_submit = scaled(self, self->last_submit);
+    return true;
+}
+
+/* A schedule is in whole seconds, so everything that can set one of its times must be. */
+static void settle_terms(experiment *self)
+{
+    cluster *site = self->site;
+    contract *terms = &site->contract;
+    if (self->changes.min_runtime != UNSTATED)
+        terms->default_min_runtime = self->changes.min_runtime;
+    if (self->changes.resumable != ANSWER_BLANK)
+        terms->default_resumable = self->changes.resumable == ANSWER_YES;
+    terms->grace = whole_seconds_up(terms->grace);
+    terms->restart_cost = whole_seconds_up(terms->restart_cost);
+    ARRAY_EACH (each, &site->outages) {
+        each->at = each->at / SECOND * SECOND;
+        each->lasts = whole_seconds_up(each->lasts);
+        if (self->history->dated && !each->dated)
+            each->at += self->first_submit;
+    }
+    headroom_set_aside(site);
+}
+
+/* Looks each name up once. `payers` has a slot for no name, and then one for each. */
+static bool find_payer(experiment *self, const workload_job *job, account_id *payers,
+                       notes *remarks, error *err)
+{
+    account_tree *tree = &self->site->accounts;
+    const char *name = names_get(&self->history->accounts, job->account);
+    account_id *payer = &payers[job->account + 1];
+    if (*payer != ROOT_ACCOUNT)
+        return true;
+    bool unknown = tree->configured && *name && !accounts_know(tree, name);
+    if (!accounts_resolve(tree, name, payer, err))
+        return error_locate(err, (place){self->history->source, job->line, "account"});
+    if (unknown)
+        notes_add(remarks, "%s:%ld: account \"%s\" is not in the tree, so %s pays for its jobs",
+                  self->history->source, job->line, name, tree->accounts.items[*payer].path);
+    return true;
+}
+
+static bool bind_jobs(experiment *self, notes *remarks, error *err)
+{
+    const cluster *site = self->site;
+    account_id *payers =
+        memory_zeroed((size_t)names_count(&self->history->accounts) + 1, sizeof *payers);
+    ARRAY_RESERVE(&self->terms, self->history->jobs.count);
+    ARRAY_EACH (job, &self->history->jobs) {
+        if (!find_payer(self, job, payers, remarks, err))
+            break;
+        job_terms terms = {.account = payers[job->account + 1]};
+        terms.min_runtime =
+            whole_seconds_up(cluster_min_runtime(site, terms.account, job->min_runtime));
+        terms.resumable = job->resumable == ANSWER_BLANK ? site->contract.default_resumable
+                                                         : job->resumable == ANSWER_YES;
+        ARRAY_PUSH(&self->terms, terms);
+        if (self->changes.exact_estimates)
+            job->time_limit = job->run_time;
+    }
+    free(payers);
+    accounts_settle(&self->site->accounts);
+    return self->terms.count == self->history->jobs.count;
+}
+
+experiment *experiment_create(cluster *site, workload *history, adjustments changes, notes *remarks,
+                              error *err)
+{
+    experiment *self = memory_zeroed(1, sizeof *self);
+    *self = (experiment){.site = site, .history = history, .changes = changes};
+    if (!site)
+        size_pool(self);
+    find_period(self);
+    settle_terms(self);
+    if (scale_arrivals(self, err) && bind_jobs(self, remarks, err))
+        return self;
+    experiment_destroy(self);
+    return NULL;
+}
+
+void experiment_destroy(experiment *self)
+{
+    if (!self)
+        return;
+    cluster_destroy(self->site);
+    workload_destroy(self->history);
+    ARRAY_FREE(&self->terms);
+    notes_free(&self->assumptions);
+    free(self);
+}

@@ -1,0 +1,140 @@
+#include "replay/scores.h"
+
+#include "base/arithmetic.h"
+#include "replay/outage_feed.h"
+#include "replay/owed.h"
+
+typedef ARRAY(int64_t) seconds_list;
+
+static double gpu_time_within(const scores *period, int gpus, instant from, instant until)
+{
+    duration inside = min_i64(until, period->end) - max_i64(from, period->begin);
+    return (double)gpus * (double)max_i64(inside, 0);
+}
+
+static double capacity_of(const experiment *setting, const scores *period)
+{
+    return (double)setting->site->gpus * (double)max_i64(period->end - period->begin, SECOND);
+}
+
+static void set_period(const experiment *setting, const schedule *plan, scores *into)
+{
+    into->begin = setting->first_submit;
+    into->end = setting->last_submit;
+    /* When everything arrives at once, the period runs until it is all done. */
+    if (into->end == into->begin)
+        ARRAY_EACH (row, &plan->stretches)
+            into->end = max_i64(into->end, row->end);
+}
+
+/* The part of a stretch that brought its job no nearer to the end. */
+static duration lost_time(const experiment *setting, const stretch *row, bool is_restart)
+{
+    duration length = row->end - row->start;
+    bool interrupted = row->outcome == OUTCOME_PREEMPTED || row->outcome == OUTCOME_NODE_FAILED;
+    if (interrupted && !setting->terms.items[row->job].resumable)
+        return length;
+    return is_restart ? min_i64(length, setting->site->contract.restart_cost) : 0;
+}
+
+/* Goes through the stretches in order, and fills `lives` on the way. */
+static void measure_use(const experiment *setting, const schedule *plan, job_life *lives,
+                        scores *into)
+{
+    double held = 0;
+    double lost = 0;
+    ARRAY_EACH (row, &plan->stretches) {
+        const job_terms *terms = &setting->terms.items[row->job];
+        account_scores *payer = &into->accounts.items[terms->account];
+        job_life *life = &lives[row->job];
+        held += (double)row->gpus * (double)(row->end - row->start);
+        lost += (double)row->gpus * (double)lost_time(setting, row, life->start != NEVER);
+        double inside = gpu_time_within(into, row->gpus, row->start, row->end);
+        into->occupancy += inside;
+        if (terms->min_runtime > 0)
+            into->allocated_occupancy += inside;
+        else
+            payer->unallocated_gpu_hours += inside / (double)HOUR;
+        into->preemptions += row->outcome == OUTCOME_PREEMPTED;
+        payer->preemptions += row->outcome == OUTCOME_PREEMPTED;
+        *life = (job_life){min_i64(life->start, row->start), row->end,
+                           row->outcome == OUTCOME_COMPLETED};
+    }
+    into->occupancy /= capacity_of(setting, into);
+    into->allocated_occupancy /= capacity_of(setting, into);
+    into->lost_work = held > 0 ? lost / held : 0;
+}
+
+static spread summarise(seconds_list *values)
+{
+    spread summary = spread_of(values->items, values->count);
+    ARRAY_FREE(values);
+    return summary;
+}
+
+static void measure_waits(const experiment *setting, const job_life *lives, scores *into)
+{
+    seconds_list waits = {0};
+    seconds_list large_waits = {0};
+    seconds_list turnarounds = {0};
+    seconds_list *by_account = memory_zeroed((size_t)into->accounts.count, sizeof *by_account);
+    for (int i = 0; i < setting->terms.count; i++) {
+        const workload_job *job = &setting->history->jobs.items[i];
+        into->unfinished += !lives[i].completed;
+        if (lives[i].start == NEVER)
+            continue;
+        int64_t wait = (lives[i].start - job->submit) / SECOND;
+        ARRAY_PUSH(&waits, wait);
+        ARRAY_PUSH(&by_account[setting->terms.items[i].account], wait);
+        ARRAY_PUSH(&turnarounds, (lives[i].end - job->submit) / SECOND);
+        if (job->gpus >= LARGE_JOB_GPUS)
+            ARRAY_PUSH(&large_waits, wait);
+    }
+    into->jobs = waits.count;
+    into->wait = summarise(&waits);
+    into->large_job_wait = summarise(&large_waits);
+    into->turnaround = summarise(&turnarounds);
+    for (account_id id = 0; id < into->accounts.count; id++) {
+        into->accounts.items[id].jobs = by_account[id].count;
+        into->accounts.items[id].wait = summarise(&by_account[id]);
+    }
+    free(by_account);
+}
+
+static void measure_availability(const experiment *setting, scores *into)
+{
+    outage_feed feed;
+    outage_feed_init(&feed, setting->site);
+    double missing = 0;
+    for (instant when = outage_feed_time(&feed); when != NEVER; when = outage_feed_time(&feed)) {
+        node_change change = outage_feed_next(&feed);
+        int gpus = resources_gpus(&setting->site->nodes.items[change.node].capacity);
+        /* Going down loses the rest of the period, and coming up wins the rest back. */
+        missing += (change.was_up - (change.state == NODE_UP)) *
+                   gpu_time_within(into, gpus, when, into->end);
+    }
+    outage_feed_free(&feed);
+    into->availability = 1 - missing / capacity_of(setting, into);
+}
+
+scores scores_measure(const experiment *setting, const schedule *plan)
+{
+    scores measured = {0};
+    for (account_id id = 0; id < setting->site->accounts.accounts.count; id++)
+        ARRAY_PUSH(&measured.accounts, (account_scores){0});
+    job_life *lives = memory_zeroed((size_t)setting->terms.count, sizeof *lives);
+    for (int i = 0; i < setting->terms.count; i++)
+        lives[i].start = NEVER;
+    set_period(setting, plan, &measured);
+    measure_use(setting, plan, lives, &measured);
+    measure_waits(setting, lives, &measured);
+    measure_availability(setting, &measured);
+    owed_measure(setting, plan, lives, &measured);
+    free(lives);
+    return measured;
+}
+
+void scores_free(scores *self)
+{
+    ARRAY_FREE(&self->accounts);
+}

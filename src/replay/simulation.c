@@ -1,0 +1,205 @@
+#include "replay/simulation.h"
+
+#include "base/arithmetic.h"
+#include "base/ordered_set.h"
+#include "methods/gpu_picker.h"
+#include "replay/outage_feed.h"
+
+enum { ENDS_BETWEEN_REPORTS = 256 };
+
+/* A job between its submission and its end. Its index is its id in the core. */
+typedef struct {
+    int index; /* in the workload */
+    duration work_left;
+    bool has_run;
+    run_id run; /* NO_RUN while it waits; the next two describe the run */
+    int stretch;
+    instant finishes; /* if nothing interrupts it */
+} live_job;
+
+typedef struct {
+    const experiment *setting;
+    const admission *admitted;
+    simulation_options options;
+    core *scheduler;
+    instant now;
+    int submitted, ended;
+    ARRAY(live_job) jobs;
+    int_array unused_ids;
+    ordered_forest end_forest;
+    ordered_set by_end;
+    outage_feed outages;
+    gpu_picker picker;
+    schedule plan;
+} simulation;
+
+static void submit(simulation *self, int index)
+{
+    const workload_job *job = &self->setting->history->jobs.items[index];
+    const job_terms *terms = &self->setting->terms.items[index];
+    const job_shapes *shapes = &self->admitted->shapes.items[index];
+    if (self->unused_ids.count == 0) {
+        ARRAY_PUSH(&self->unused_ids, self->jobs.count);
+        ARRAY_PUSH(&self->jobs, (live_job){0});
+    }
+    job_id id = self->unused_ids.items[--self->unused_ids.count];
+    self->jobs.items[id] = (live_job){.index = index, .work_left = job->run_time};
+    job_request request = {
+        .shape = self->options.rules == POLICY_METE ? shapes->budgeted : shapes->plain,
+        .account = terms->account,
+        .user = job->user,
+        .priority = job->priority,
+        .time_limit = job->time_limit,
+        .min_runtime = terms->min_runtime,
+        .grace = self->setting->site->contract.grace,
+        .resumable = terms->resumable,
+        .waiting_since = self->now,
+    };
+    core_apply(self->scheduler, &(event){EVENT_SUBMITTED, id, .request = request}, self->now);
+}
+
+static void expect_end(simulation *self, job_id id, instant when)
+{
+    sort_key key = {when, self->jobs.items[id].stretch};
+    ordered_insert(&self->end_forest, &self->by_end, id, key, 0);
+}
+
+static void start(simulation *self, const decision *order)
+{
+    live_job *job = &self->jobs.items[order->job];
+    stretch row = {.start = self->now, .job = job->index, .first_span = self->plan.spans.count};
+    ARRAY_EACH (part, &order->where) {
+        row.gpus += resources_gpus(&part->amount);
+        if (self->options.keep_placements)
+            gpu_picker_take(&self->picker, part, &self->plan.spans);
+    }
+    row.span_count = self->plan.spans.count - row.first_span;
+    job->stretch = self->plan.stretches.count;
+    ARRAY_PUSH(&self->plan.stretches, row);
+    duration restart = job->has_run ? self->setting->site->contract.restart_cost : 0;
+    job->finishes = self->now + restart + job->work_left;
+    job->has_run = true;
+    job->run = order->run;
+    expect_end(self, order->job, job->finishes);
+    core_apply(self->scheduler, &(event){EVENT_STARTED, .run = job->run, .since = self->now},
+               self->now);
+}
+
+/* A job works on through its grace period, and may finish within it. */
+static void stop(simulation *self, job_id id)
+{
+    instant killed = self->now + self->setting->site->contract.grace;
+    ordered_remove(&self->end_forest, &self->by_end, id);
+    expect_end(self, id, min_i64(killed, self->jobs.items[id].finishes));
+}
+
+static void retire(simulation *self, job_id id)
+{
+    ARRAY_PUSH(&self->unused_ids, id);
+    if (++self->ended % ENDS_BETWEEN_REPORTS == 0 && self->options.report_progress)
+        self->options.report_progress(self->options.context,
+                                      (double)self->ended / self->admitted->arrivals.count);
+}
+
+static void end_run(simulation *self, job_id id, end_cause cause)
+{
+    static const outcome outcomes[] = {[END_FINISHED] = OUTCOME_COMPLETED,
+                                       [END_PREEMPTED] = OUTCOME_PREEMPTED,
+                                       [END_NODE_FAILED] = OUTCOME_NODE_FAILED};
+    live_job *job = &self->jobs.items[id];
+    stretch *row = &self->plan.stretches.items[job->stretch];
+    row->end = self->now;
+    row->outcome = outcomes[cause];
+    for (int i = 0; i < row->span_count; i++)
+        gpu_picker_mark(&self->picker, self->plan.spans.items[row->first_span + i], false);
+    ordered_remove(&self->end_forest, &self->by_end, id);
+    core_apply(self->scheduler, &(event){EVENT_ENDED, .run = job->run, .cause = cause}, self->now);
+    job->run = NO_RUN;
+    job->work_left = min_i64(job->work_left, job->finishes - self->now);
+    if (cause == END_FINISHED || !self->setting->terms.items[job->index].resumable)
+        retire(self, id);
+}
+
+static bool runs_on(const simulation *self, const live_job *job, node_id which)
+{
+    const stretch *row = &self->plan.stretches.items[job->stretch];
+    for (int i = 0; i < row->span_count; i++)
+        if (self->plan.spans.items[row->first_span + i].node == which)
+            return true;
+    return false;
+}
+
+static void change_node(simulation *self, node_change change)
+{
+    event changed = {EVENT_NODE_CHANGED, .node = change.node, .state = change.state};
+    core_apply(self->scheduler, &changed, self->now);
+    for (job_id id = self->by_end.first; change.state == NODE_DOWN && id != NONE;) {
+        job_id next = ordered_next(&self->end_forest, id);
+        if (runs_on(self, &self->jobs.items[id], change.node))
+            end_run(self, id, END_NODE_FAILED);
+        id = next;
+    }
+}
+
+static instant next_arrival(const simulation *self)
+{
+    const keyed_list *arrivals = &self->admitted->arrivals;
+    return self->submitted < arrivals->count ? arrivals->items[self->submitted].key : NEVER;
+}
+
+static instant next_end(const simulation *self)
+{
+    return ordered_major(&self->end_forest, self->by_end.first);
+}
+
+static instant next_event(const simulation *self)
+{
+    return min_i64(min_i64(next_arrival(self), next_end(self)), outage_feed_time(&self->outages));
+}
+
+/* Tells the core everything about this second, and does what it decides. */
+static instant live_through_the_present(simulation *self)
+{
+    while (next_end(self) == self->now) {
+        job_id id = self->by_end.first;
+        end_run(self, id,
+                self->jobs.items[id].finishes == self->now ? END_FINISHED : END_PREEMPTED);
+    }
+    while (outage_feed_time(&self->outages) == self->now)
+        change_node(self, outage_feed_next(&self->outages));
+    while (next_arrival(self) == self->now)
+        submit(self, self->admitted->arrivals.items[self->submitted++].item);
+    const pass_result *result = core_pass(self->scheduler, self->now);
+    ARRAY_EACH (order, &result->decisions) {
+        if (order->kind == DECISION_START)
+            start(self, order);
+        else if (order->kind == DECISION_STOP)
+            stop(self, order->job);
+    }
+    if (result->next_pass == NEVER)
+        return NEVER;
+    return self->now + divide_up(result->next_pass - self->now, SECOND) * SECOND;
+}
+
+schedule simulate(const experiment *setting, const admission *jobs, simulation_options options)
+{
+    simulation self = {setting, jobs, options, .by_end = EMPTY_SET};
+    /* A failure must know who is on the node. */
+    self.options.keep_placements |= setting->site->outages.count > 0;
+    outage_feed_init(&self.outages, setting->site);
+    gpu_picker_init(&self.picker, setting->site);
+    ARRAY_RESERVE(&self.plan.stretches, jobs->arrivals.count);
+    self.now = next_event(&self);
+    self.scheduler = core_create(setting->site, options.rules, self.now);
+    while (self.now != NEVER) {
+        instant wanted_pass = live_through_the_present(&self);
+        self.now = min_i64(wanted_pass, next_event(&self));
+    }
+    core_destroy(self.scheduler);
+    gpu_picker_free(&self.picker);
+    outage_feed_free(&self.outages);
+    ARRAY_FREE(&self.jobs);
+    ARRAY_FREE(&self.unused_ids);
+    ARRAY_FREE(&self.end_forest);
+    return self.plan;
+}
