@@ -99,8 +99,9 @@ static bool read_hardware(const yaml_value *root, cluster_builder *into, error *
         return yaml_as_text(conf, &path, err) &&
                slurm_conf_read_named(path, conf->where, into, err);
     }
-    if (!yaml_require(root, "nodes", NODES_EXAMPLE, err) ||
-        !yaml_expect(groups, VALUE_LIST, NODES_EXAMPLE, err))
+    if (!groups)
+        return yaml_require(root, "nodes", NODES_EXAMPLE, err);
+    if (!yaml_expect(groups, VALUE_LIST, NODES_EXAMPLE, err))
         return false;
     ARRAY_EACH (group, &groups->children)
         if (!read_group(group, into, err))

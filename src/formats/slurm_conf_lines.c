@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #define BLANKS " \t\f\v"
+#define NO_BREAK_SPACE "\u00a0" /* what a space becomes when pasted from a web page */
 #define INCLUDE "Include"
 
 enum { LONGEST_PATH = 4096 };
@@ -32,7 +33,9 @@ static bool append_content(text *joined, const char *line)
             if (!*rest || (rest > line && *rest == '#'))
                 return true;
         }
-        text_append_char(joined, *line);
+        bool no_break = strncmp(line, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0;
+        text_append_char(joined, no_break ? ' ' : *line);
+        line += no_break ? strlen(NO_BREAK_SPACE) - 1 : 0;
     }
     return false;
 }

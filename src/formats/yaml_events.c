@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 
+#define NO_BREAK_SPACE "\u00a0"
 #define STANDARD_TAG_PREFIX "tag:yaml.org,2002:"
 
 struct yaml_events {
@@ -33,6 +34,21 @@ static bool refuse_tag_directives(const yaml_events *self, error *err)
     return error_at(err, where, "%%TAG is not supported; remove the line");
 }
 
+/* Text pasted from a web page has no-break spaces, which YAML would take for parts of names. */
+static void make_spaces_plain(text *content)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < content->length; i++) {
+        const char *at = content->characters + i;
+        bool no_break = strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0;
+        content->characters[kept++] = no_break ? ' ' : *at;
+        i += no_break ? strlen(NO_BREAK_SPACE) - 1 : 0;
+    }
+    if (kept < content->length)
+        content->characters[kept] = '\0';
+    content->length = kept;
+}
+
 yaml_events *yaml_events_create(input *source, size_t most_bytes, error *err)
 {
     yaml_events *self = memory_zeroed(1, sizeof *self);
@@ -43,6 +59,7 @@ yaml_events *yaml_events_create(input *source, size_t most_bytes, error *err)
         yaml_events_destroy(self);
         return NULL;
     }
+    make_spaces_plain(&self->content);
     yaml_parser_set_input_string(&self->parser, (const unsigned char *)text_string(&self->content),
                                  self->content.length);
     return self;
@@ -72,6 +89,8 @@ static const char *likely_cure(const yaml_events *self, yaml_mark_t mark)
     const char *line = text_from_line(self, mark.line);
     if (line[strspn(line, " ")] == '\t')
         return "indent with spaces, not tabs";
+    if (strncmp(line, "```", 3) == 0)
+        return "remove the lines of backquotes";
     if (mark.column < strcspn(line, "\n") && line[mark.column] == '[')
         return "put a name with brackets in quotes, as in \"node[01-04]\"";
     return "check the indentation, quotes and brackets, and that a space follows each colon";

@@ -2,6 +2,7 @@
  * them, but is charged their full size, so that whoever walks the tree does bounded work. */
 #include "formats/yaml_tree.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/arithmetic.h"
@@ -94,6 +95,7 @@ static bool read_alias(loader *self, yaml_value *value)
         return error_at(self->err, value->where,
                         "the alias *%.60s has no anchor; put &%.60s on a value above it", name,
                         name);
+    assert(self->anchors.items);
     const anchor *target = &self->anchors.items[id];
     if (!target->complete)
         return error_at(self->err, value->where,
@@ -178,9 +180,9 @@ static bool read_entries(loader *self, name_table *keys, value_array *entries)
             continue;
         }
         name_id index = names_add(keys, entry.key);
-        if (index < entries->count)
-            return refuse_repeat(&entries->items[index], &entry, self->err);
         ARRAY_PUSH(entries, entry);
+        if (index < entries->count - 1)
+            return refuse_repeat(&entries->items[index], &entry, self->err);
     }
     return false;
 }

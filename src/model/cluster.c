@@ -8,7 +8,6 @@
 
 #include "base/arithmetic.h"
 #include "base/hostlist.h"
-#include "base/text.h"
 
 cluster *cluster_create(void)
 {
@@ -39,19 +38,26 @@ void cluster_destroy(cluster *self)
     free(self);
 }
 
-/* A name must stand unquoted in a host list, and in a placement such as "a:0-3 b:1,2". */
+/* A name must stand unquoted in a host list, and in a placement such as "a:0-3 b:1,2". Keeping to
+ * ASCII, as host names do, also catches invisible characters. */
+static bool is_host_name(const char *name)
+{
+    for (; *name; name++)
+        if ((unsigned char)*name <= ' ' || (unsigned char)*name > '~' || strchr(":,[]\"", *name))
+            return false;
+    return true;
+}
+
 static bool check_node_name(const cluster *self, const char *name, error *err)
 {
     size_t length = strlen(name);
     if (length == 0 || length > LONGEST_HOST)
         return error_set(err, "a node's name is %s; give it 1 to %d characters",
                          length ? "too long" : "empty", LONGEST_HOST);
-    char printable[LONGEST_HOST + 1];
-    memcpy(printable, name, length + 1);
-    text_make_printable(printable);
-    if (strpbrk(printable, " :,[]\"?"))
+    if (!is_host_name(name))
         return error_set(
-            err, "\"%s\" cannot be a node's name; use letters, digits, \"-\", \"_\" and \".\"",
+            err,
+            "\"%s\" cannot be a node's name; use ASCII letters, digits, \"-\", \"_\" and \".\"",
             name);
     if (names_find(&self->node_names, name) != NONE)
         return error_set(err, "the node %s is listed twice; list each node once", name);

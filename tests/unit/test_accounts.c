@@ -6,15 +6,15 @@
 #define NODES "nodes: [{names: a, gpus: 8}]\n"
 #define TREE                                                                                       \
     NODES                                                                                          \
-        "accounts:\n"                                                                              \
-        "  vision:\n"                                                                              \
-        "    share: 70\n"                                                                          \
-        "    max_min_runtime: 3d\n"                                                                \
-        "    accounts:\n"                                                                          \
-        "      a1: {share: 10, groups: [cv, 010], users: ann, max_min_runtime: 1h}\n"              \
-        "      a2: {share: 30, max_gpus: 32, max_gpus_per_user: 8, accounts: {lab: 1, idle: 1}}\n" \
-        "  speech: {share: 30, accounts: {lab: 1}}\n"                                              \
-        "  idle: {share: 0, accounts: {guest: 5}}\n"
+    "accounts:\n"                                                                                  \
+    "  vision:\n"                                                                                  \
+    "    share: 70\n"                                                                              \
+    "    max_min_runtime: 3d\n"                                                                    \
+    "    accounts:\n"                                                                              \
+    "      a1: {share: 10, groups: [cv, 010], users: ann, max_min_runtime: 1h}\n"                  \
+    "      a2: {share: 30, max_gpus: 32, max_gpus_per_user: 8, accounts: {lab: 1, idle: 1}}\n"     \
+    "  speech: {share: 30, accounts: {lab: 1}}\n"                                                  \
+    "  idle: {share: 0, accounts: {guest: 5}}\n"
 
 static account_id resolve(cluster *site, const char *name)
 {

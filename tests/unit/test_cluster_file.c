@@ -99,6 +99,7 @@ TEST(bad_nodes_are_refused)
     assert_cluster_refused("nodes: [{names: a, type: t4, gpus: {t4: 1}}]", "remove \"type\"");
     assert_cluster_refused("nodes: [{names: [a, a], gpus: 1}]", "a is listed twice");
     assert_cluster_refused("nodes: [{names: 'a:1', gpus: 1}]", "cannot be a node's name");
+    assert_cluster_refused("nodes: [{names: a\u200b, gpus: 1}]", "cannot be a node's name");
     assert_cluster_refused("nodes: [{names: [], gpus: 1}, {names: b, gpus: 1}]",
                            "no node is named");
     assert_cluster_refused("nodes: [{names: [a, b], gpus: 6000000}]", "more than 10000000 GPUs");

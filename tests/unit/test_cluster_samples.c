@@ -7,7 +7,8 @@
 /* Like the command-line tests, this takes a relative METE_SHARED from the top of the source. */
 static void assert_totals(const char *sample, int nodes, int gpus, int partitions)
 {
-    const char *shared = getenv("METE_SHARED") ? getenv("METE_SHARED") : "../shared";
+    const char *shared = getenv("METE_SHARED");
+    shared = shared ? shared : "../shared";
     text path = {0};
     if (*shared != '/') {
         text_append_bytes(&path, __FILE__, (size_t)(strrchr(__FILE__, '/') - __FILE__));

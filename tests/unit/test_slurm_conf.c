@@ -27,6 +27,7 @@ TEST(lines_are_read_as_slurm_reads_them)
                          "\tGRES=\"GPU:1\" Weight=3 # Gres=gpu:9\r\n"
                          "DownNodes=n1 State=DOWN\r\nNodeName=z \\",
                          "n1 :1; n2 :1; z");
+    assert_cluster_reads("NodeName=DEFAULT\u00a0Gres=gpu:2\nNodeName=a\u00a0", "a :2");
 }
 
 static void assert_gres(const char *gres, const char *banks)

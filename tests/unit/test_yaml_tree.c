@@ -39,6 +39,7 @@ TEST(scalars_stay_as_written_and_keys_keep_their_lines)
 {
     assert_gives("010: 1.50\nno:\n  - ~\n  - 'null'\nnull:\n",
                  "(010@1=1.50 no@2=(_ null) null@5=_)");
+    assert_gives("a:\n\u00a0\u00a0b:\u00a01", "(a@1=(b@2=1))");
     assert_gives("---\na: !!str 1\n---\n", "(a@2=1)");
 }
 
