@@ -161,7 +161,7 @@ static void explain_detail(text *out, const gpu_layers *layers)
     html_remark(out,
                 "Of %s runs, %s large ones, with %.1f%% of the GPU time, are drawn exactly. The "
                 "rest are summed up in cells of %s GPUs by %s: a cell has the colour that held "
-                "most of it, is paler the longer it was idle, and has a dot if a run in it was "
+                "most of it, is fainter the longer it was idle, and has a dot if a run in it was "
                 "cut short.",
                 number_grouped(layers->all_runs, 0).string,
                 number_grouped(layers->exact_runs, 0).string,

@@ -5,7 +5,7 @@
 #include "base/time_text.h"
 #include "report/line_chart.h"
 
-enum { MOST_STEPS = 360 };
+enum { MOST_STEPS = 200 };
 
 typedef enum { GPUS_HELD, JOBS_WAITING, GPUS_WAITING } quantity;
 

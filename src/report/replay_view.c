@@ -128,8 +128,7 @@ color replay_view_account_color(const replay_view *self, account_id leaf)
 
 const char *replay_view_account_name(const replay_view *self, account_id leaf)
 {
-    const char *path = self->setting->site->accounts.accounts.items[leaf].path;
-    return *path ? path : "(no account)";
+    return self->setting->site->accounts.accounts.items[leaf].path;
 }
 
 const char *replay_view_color_name(const replay_view *self, color shade)

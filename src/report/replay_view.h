@@ -25,7 +25,7 @@ color replay_view_contender_color(const replay_view *self, int index);
 /* The largest accounts have a colour each, and the rest share COLOR_OTHER. */
 color replay_view_account_color(const replay_view *self, account_id leaf);
 
-/* An account's path, or words for one that has none. */
+/* An account's whole path, since names may repeat across the tree. */
 const char *replay_view_account_name(const replay_view *self, account_id leaf);
 
 /* Whom a colour stands for, or NULL if nobody has it. */

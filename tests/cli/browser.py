@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
-CHROMIUM = os.environ.get("METE_CHROMIUM") or next(filter(shutil.which, NAMES), "")
+CHROMIUM = os.environ.get("METE_CHROMIUM", next((n for n in NAMES if shutil.which(n)), ""))
 FLAGS = ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--hide-scrollbars",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--disable-dev-shm-usage", "--remote-debugging-pipe")
