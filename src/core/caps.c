@@ -59,8 +59,7 @@ void caps_add(core *self, const job_request *request, cap_tally change)
 
 static int counted_gpus(const cap_tally *tally, cap_count count)
 {
-    return tally->held + (count == COUNT_AFTER ? 0 : tally->stopping) +
-           (count == COUNT_HELD ? 0 : tally->awaited);
+    return tally->held + tally->awaited + (count == COUNT_AFTER ? 0 : tally->stopping);
 }
 
 cap_breach caps_breach(core *self, const job_request *request, cap_count count)

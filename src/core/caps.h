@@ -17,7 +17,6 @@ typedef struct {
 typedef enum {
     COUNT_NOW,   /* also those of stopping runs, and those being freed for other jobs */
     COUNT_AFTER, /* as things will be once the present evictions are over */
-    COUNT_HELD,  /* also those of stopping runs: for a job whose GPUs were freed for it */
 } cap_count;
 
 /* Equal for jobs that fall under the same caps. */

@@ -110,6 +110,12 @@ static wait_reason choose_victims(core *self, job_id id)
     return self->marked_runs.count > 0 ? WAIT_NONE : WAIT_BUSY;
 }
 
+static void await_under_caps(core *self, job_id id, int times)
+{
+    const job_request *request = &core_job(self, id)->request;
+    caps_add(self, request, (cap_tally){.awaited = times * request->shape->gpus});
+}
+
 static void lay_claim(core *self, const eviction *pending)
 {
     period stay = jobs_stay(self, core_job(self, pending->job), freed_by(self));
@@ -131,7 +137,7 @@ static void evict_for(core *self, job_id id)
     jobs_dequeue(self, id, true);
     which->state = JOB_AWAITING;
     books_commit(self, id, which->request.shape->weight, self->now);
-    caps_add(self, &which->request, (cap_tally){.awaited = which->request.shape->gpus});
+    await_under_caps(self, id, 1);
     eviction pending = {id, self->found, freed_by(self) + DRIVER_TIMEOUT};
     ARRAY_UNSHARE(&pending.where);
     ARRAY_PUSH(&self->evictions, pending);
@@ -169,7 +175,7 @@ static placement close_eviction(core *self, int index)
     placement where = pending->where;
     const job_request *request = &core_job(self, pending->job)->request;
     books_release(self, pending->job, request->shape->weight);
-    caps_add(self, request, (cap_tally){.awaited = -request->shape->gpus});
+    await_under_caps(self, pending->job, -1);
     self->evictions.count--;
     memmove(pending, pending + 1, (size_t)(self->evictions.count - index) * sizeof *pending);
     return where;
@@ -185,13 +191,16 @@ static bool has_lapsed(const core *self, const eviction *pending)
 
 void evictions_follow_up(core *self)
 {
-    /* Each sees only the claims that are older than its own. */
+    /* Each sees only the claims that are older than its own, on nodes and under caps alike. */
     view sight = {&self->free, &self->claims, {self->now, self->now}};
+    ARRAY_EACH (pending, &self->evictions)
+        await_under_caps(self, pending->job, -1);
     for (int i = 0; i < self->evictions.count;) {
         const eviction *pending = &self->evictions.items[i];
         job_id id = pending->job;
         bool ready = placement_is_free(&sight, &pending->where) &&
-                     caps_breach(self, &core_job(self, id)->request, COUNT_HELD).excess == 0;
+                     caps_breach(self, &core_job(self, id)->request, COUNT_NOW).excess == 0;
+        await_under_caps(self, id, 1);
         if (!ready && !has_lapsed(self, pending)) {
             lay_claim(self, pending);
             i++;
