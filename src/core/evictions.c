@@ -41,13 +41,22 @@ static void add_leavers(core *self)
     }
 }
 
-static candidate *cheapest_under(const core *self, cap_breach breach)
+/* For an allocated job an allowance is only a preference. An unallocated job must keep to it, or
+ * two accounts under one cap would take from each other without end. */
+static bool is_allowed(const core *self, const job_request *taker, const candidate *each)
+{
+    return taker->min_runtime > 0 || each->allowance == NONE ||
+           self->search.allowances.items[each->allowance] >= each->threshold;
+}
+
+static candidate *cheapest_under(const core *self, const job_request *taker, cap_breach breach)
 {
     candidate *best = NULL;
     ARRAY_EACH (each, &self->search.candidates) {
         const run *which = core_run(self, each->owner);
         if (each->cost > 0 && which->gpus > 0 && (!best || each->cost < best->cost) &&
-            caps_cover(self, breach, &core_owner(self, which)->request))
+            caps_cover(self, breach, &core_owner(self, which)->request) &&
+            is_allowed(self, taker, each))
             best = each;
     }
     return best;
@@ -72,9 +81,11 @@ static bool make_room_under_caps(core *self, const job_request *request)
         cap_breach breach = caps_breach(self, request, COUNT_AFTER);
         if (breach.excess == 0)
             return true;
-        candidate *victim = breach.excess == INT_MAX ? NULL : cheapest_under(self, breach);
+        candidate *victim = breach.excess == INT_MAX ? NULL : cheapest_under(self, request, breach);
         if (!victim)
             return false;
+        if (victim->allowance != NONE)
+            self->search.allowances.items[victim->allowance] -= victim->charge;
         ARRAY_PUSH(&self->marked_runs, victim->owner);
         suppose_stopped(self, victim->owner, true);
         ARRAY_SWAP_REMOVE(&self->search.candidates, victim - self->search.candidates.items);
