@@ -19,6 +19,8 @@ static command_function command_help, command_version;
 static const command commands[] = {
     {"replay", command_replay, "compare policies on a history of jobs"},
     {"convert", command_convert, "write any workload as native CSV"},
+    {"generate", command_generate, "invent a workload"},
+    {"verify", command_verify, "check a schedule against its workload and cluster"},
     {"help", command_help, "show a command's options and examples"},
     {"version", command_version, "print the version"},
 };
