@@ -1,7 +1,6 @@
 #include "methods/queue.h"
 
 #include "base/arithmetic.h"
-#include "model/workload.h"
 
 /* A key's major part is the tier above the turn. Each priority has two tiers. */
 enum { TURN_BITS = 48 };
@@ -42,17 +41,17 @@ void queue_free(queue *self)
 
 /* A user's jobs take successive turns, starting from the one after that which was last served. So
  * a newcomer waits for one job of each other user, however many they have queued. */
-static int64_t next_turn(queue_line *line, int user)
+static int64_t next_turn(queue_line *line, int user, int priority)
 {
     for (int i = line->users.count - 1; i >= 0; i--) {
         last_turn *last = &line->users.items[i];
-        if (last->turn <= line->turn)
+        if (last->turn <= line->turns[last->priority])
             ARRAY_SWAP_REMOVE(&line->users, i);
-        else if (last->user == user)
+        else if (last->user == user && last->priority == priority)
             return ++last->turn;
     }
-    ARRAY_PUSH(&line->users, (last_turn){user, line->turn + 1});
-    return line->turn + 1;
+    ARRAY_PUSH(&line->users, (last_turn){user, priority, line->turns[priority] + 1});
+    return ARRAY_LAST(&line->users)->turn;
 }
 
 static int group_for(queue *self, queue_line *line, group_key kind)
@@ -98,7 +97,7 @@ void queue_add(queue *self, int job, ticket wanted)
         ARRAY_PUSH(&self->lines, (queue_line){.by_age = EMPTY_SET});
     self->entries.items[job] = (queue_entry){
         .ticket = wanted,
-        .turn = next_turn(&self->lines.items[wanted.line], wanted.user),
+        .turn = next_turn(&self->lines.items[wanted.line], wanted.user, wanted.priority),
         .sequence = self->tickets++,
     };
     queue_restore(self, job, wanted.since);
@@ -130,8 +129,9 @@ void queue_remove(queue *self, int job, bool served, instant now)
     if (line->by_age.first == job)
         line->oldest_since = now;
     ordered_remove(&self->age_forest, &line->by_age, job);
+    int64_t *turn = &line->turns[entry->ticket.priority];
     if (served)
-        line->turn = max_i64(line->turn, entry->turn);
+        *turn = max_i64(*turn, entry->turn);
     entry->promoted = false;
     self->waiting--;
 }

@@ -9,6 +9,7 @@
 
 #include "base/ordered_set.h"
 #include "model/shape.h"
+#include "model/workload.h"
 
 typedef struct {
     const shape *shape;
@@ -41,14 +42,14 @@ typedef struct {
 } queue_group;
 
 typedef struct {
-    int user;
+    int user, priority;
     int64_t turn;
 } last_turn;
 
 typedef struct {
     int_array groups;
     ARRAY(last_turn) users;
-    int64_t turn; /* the latest that has been served */
+    int64_t turns[HIGHEST_PRIORITY + 1]; /* the latest that has been served, at each priority */
     ordered_set by_age;
     instant oldest_since; /* when its oldest job became the oldest */
 } queue_line;
