@@ -1,0 +1,37 @@
+/* Randomised tests, which are repeatable and say which seed failed.
+ *
+ * METE_SEEDS=N tries N seeds in place of the usual few, and METE_FIRST_SEED=S begins at S. */
+#ifndef METE_TESTS_SEEDS_H
+#define METE_TESTS_SEEDS_H
+
+#include <stdbool.h>
+
+#include "base/array.h"
+#include "base/random.h"
+#include "support/check.h"
+
+/* Opens a test whose body is run once for each seed, and draws from `dice`. */
+#define SEEDED_TEST(name, usual_seeds)                                                             \
+    static void name##_once(random_stream *dice);                                                  \
+    static void name(void **state)                                                                 \
+    {                                                                                              \
+        seeds_try_each(state, usual_seeds, name##_once);                                           \
+    }                                                                                              \
+    static void name##_once(random_stream *dice)
+
+/* Lists such a test, in place of cmocka_unit_test(). */
+#define seeded_test(name) cmocka_unit_test_teardown(name, seeds_name_failure)
+
+/* Any item of a fixed array. */
+#define ANY_OF(dice, choices) ((choices)[random_between(dice, 0, COUNT_OF(choices) - 1)])
+
+static inline bool one_in(random_stream *dice, int times)
+{
+    return random_between(dice, 1, times) == 1;
+}
+
+/* The macros' working parts. */
+void seeds_try_each(void **state, int usual_seeds, void (*test)(random_stream *dice));
+int seeds_name_failure(void **state);
+
+#endif
