@@ -1,0 +1,196 @@
+/* The core under a driver for which everything goes wrong, in random order. The rig checks each
+ * decision, so that no GPU is ever given twice. */
+#include "model/workload.h"
+#include "support/random_site.h"
+#include "support/rig.h"
+#include "support/seeds.h"
+
+enum { STEPS = 300 };
+
+typedef struct {
+    rig *driver;
+    random_stream *dice;
+    account_id payers[RANDOM_ACCOUNTS];
+    ARRAY(run_id) old_runs;
+} storm;
+
+static void submit(storm *self)
+{
+    static const duration lengths[] = {SECOND, MINUTE, 10 * MINUTE, HOUR, FOREVER};
+    random_stream *dice = self->dice;
+    const cluster *site = self->driver->site;
+    job_request request = {.shape = random_shape(dice, site, self->driver->shapes)};
+    request.account = ANY_OF(dice, self->payers);
+    request.user = random_between(dice, 0, RANDOM_USERS - 1);
+    request.priority = random_between(dice, LOWEST_PRIORITY, HIGHEST_PRIORITY);
+    request.time_limit = ANY_OF(dice, lengths);
+    request.min_runtime = one_in(dice, 4) ? 0 : ANY_OF(dice, lengths);
+    request.grace = site->contract.grace / random_between(dice, 1, 2);
+    request.resumable = !one_in(dice, 4);
+    if (accounts_allow(&site->accounts, request.account, request.shape->gpus, &(error){0}))
+        rig_submit(self->driver, request, random_between(dice, 1, 7200) * SECOND);
+}
+
+/* A job that is still there, or NONE. */
+static job_id any_job(storm *self)
+{
+    job_id id = random_between(self->dice, NONE, self->driver->jobs.count - 1);
+    return id == NONE || rig_job_at(self->driver, id)->gone ? NONE : id;
+}
+
+static void withdraw(storm *self)
+{
+    job_id id = any_job(self);
+    if (id != NONE)
+        rig_withdraw(self->driver, id);
+}
+
+/* Some of one node, whether or not it is free. */
+static portion any_portion(storm *self)
+{
+    const cluster *site = self->driver->site;
+    node_id where = random_between(self->dice, 0, site->nodes.count - 1);
+    return (portion){where, random_part(self->dice, &site->nodes.items[where].capacity)};
+}
+
+static void start_unasked(storm *self)
+{
+    job_id id = any_job(self);
+    portion part = any_portion(self);
+    instant since = self->driver->now - random_between(self->dice, 0, 3600) * SECOND;
+    if (id == NONE || rig_job_at(self->driver, id)->run == NO_RUN)
+        rig_start_unasked(self->driver, id, &(placement){&part, 1, 1}, since);
+}
+
+static void settle_start(storm *self, run_id id)
+{
+    portion part = any_portion(self);
+    if (one_in(self->dice, 3))
+        rig_fail_start(self->driver, id);
+    else
+        rig_confirm(self->driver, id, one_in(self->dice, 3) ? &(placement){&part, 1, 1} : NULL);
+}
+
+static void disturb_run(storm *self)
+{
+    static const end_cause causes[] = {END_FINISHED, END_PREEMPTED, END_NODE_FAILED};
+    rig *driver = self->driver;
+    if (driver->runs.count == 0)
+        return;
+    rig_run which = driver->runs.items[random_between(self->dice, 0, driver->runs.count - 1)];
+    if (which.since == NEVER && !one_in(self->dice, 8)) {
+        settle_start(self, which.id);
+    } else if (which.since != NEVER && which.job != NONE && one_in(self->dice, 3)) {
+        rig_stop_unasked(driver, which.id);
+    } else {
+        rig_end(driver, which.id, ANY_OF(self->dice, causes));
+        ARRAY_PUSH(&self->old_runs, which.id);
+    }
+}
+
+static void speak_of_old_run(storm *self)
+{
+    static const event_kind kinds[] = {EVENT_STARTED, EVENT_START_FAILED, EVENT_STOPPING,
+                                       EVENT_ENDED};
+    if (self->old_runs.count == 0)
+        return;
+    run_id id = self->old_runs.items[random_between(self->dice, 0, self->old_runs.count - 1)];
+    assert_int_equal(rig_apply(self->driver, (event){ANY_OF(self->dice, kinds), .run = id}),
+                     NO_RUN);
+}
+
+static void change_node(storm *self)
+{
+    static const node_state states[] = {NODE_UP,      NODE_UP,       NODE_UP,  NODE_UP,
+                                        NODE_DRAINED, NODE_EVICTING, NODE_DOWN};
+    node_id which = random_between(self->dice, 0, self->driver->nodes.count - 1);
+    rig_set_node(self->driver, which, ANY_OF(self->dice, states));
+}
+
+static void change_habits(storm *self)
+{
+    self->driver->holds_starts = one_in(self->dice, 3);
+    self->driver->holds_stops = one_in(self->dice, 3);
+}
+
+static void let_time_pass(storm *self)
+{
+    static const duration pauses[] = {0, 1, SECOND, 30 * SECOND, MINUTE, 10 * MINUTE};
+    rig_run_until(self->driver, self->driver->now + ANY_OF(self->dice, pauses));
+}
+
+/* Only the copy is asked, so an answer that changed anything would show as a difference. */
+static void ask_questions(storm *self)
+{
+    const rig *driver = self->driver;
+    job_id id = any_job(self);
+    if (id == NONE || !one_in(self->dice, 4))
+        return;
+    assert_non_null(wait_reason_phrase(core_why(driver->core, id)));
+    assert_true(core_forecast(driver->core, id, driver->now) >= driver->now);
+    if (driver->original)
+        assert_int_equal(core_why(driver->core, id), core_why(driver->original, id));
+}
+
+/* Once the driver behaves, all must finish: nothing has been lost, leaked or left waiting. */
+static void assert_recovery(rig *driver)
+{
+    driver->holds_starts = driver->holds_stops = false;
+    for (node_id id = 0; id < driver->nodes.count; id++)
+        rig_set_node(driver, id, NODE_UP);
+    for (int i = driver->runs.count - 1; i >= 0; i--)
+        if (driver->runs.items[i].job == NONE)
+            rig_end(driver, driver->runs.items[i].id, END_FINISHED);
+    rig_run_until(driver, NEVER);
+    ARRAY_EACH (job, &driver->jobs)
+        assert_true(job->gone);
+    instant later = driver->now + driver->site->fair_share.window;
+    account_usage usage = core_usage(driver->core, ROOT_ACCOUNT, later);
+    assert_true(usage.allocated_time == 0 && usage.unallocated_time == 0);
+}
+
+static void weather_storm(random_stream *dice, policy rules, bool copies)
+{
+    static void (*const mishaps[])(storm *) = {
+        submit,           submit,        submit,        withdraw,      start_unasked,
+        disturb_run,      disturb_run,   disturb_run,   change_node,   change_habits,
+        speak_of_old_run, ask_questions, let_time_pass, let_time_pass, let_time_pass,
+    };
+    cluster *site = random_site(dice, (site_kind){.most_nodes = 6});
+    storm self = {rig_create(site, rules), .dice = dice};
+    for (int i = 0; i < RANDOM_ACCOUNTS; i++) {
+        char name[] = {'a', (char)('0' + i), '\0'};
+        assert_true(accounts_resolve(&site->accounts, name, &self.payers[i], &(error){0}));
+    }
+    accounts_settle(&site->accounts);
+    for (int step = 0; step < STEPS; step++) {
+        ANY_OF(dice, mishaps)(&self);
+        if (copies && one_in(dice, 10))
+            rig_copy_core(self.driver);
+    }
+    assert_recovery(self.driver);
+    ARRAY_FREE(&self.old_runs);
+    rig_destroy(self.driver);
+    cluster_destroy(site);
+}
+
+SEEDED_TEST(no_gpu_is_given_twice_and_no_job_is_lost, 40)
+{
+    for (policy rules = 0; rules < POLICIES; rules++)
+        weather_storm(dice, rules, false);
+}
+
+SEEDED_TEST(a_copy_decides_as_the_original_does, 30)
+{
+    for (policy rules = 0; rules < POLICIES; rules++)
+        weather_storm(dice, rules, true);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        seeded_test(no_gpu_is_given_twice_and_no_job_is_lost),
+        seeded_test(a_copy_decides_as_the_original_does),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,184 @@
+/* Random sites and workloads, replayed under every policy and judged by the verifier; and the
+ * promises that only the decisions themselves can show to be kept.
+ *
+ * With METE_SHOW_INPUTS set it prints each cluster file and workload, for `mete replay`. */
+#include <stdio.h>
+
+#include "formats/workload_file.h"
+#include "replay/simulation.h"
+#include "replay/verifier.h"
+#include "support/cluster_text.h"
+#include "support/random_site.h"
+#include "support/rig.h"
+#include "support/seeds.h"
+
+/* The first job fits any site, so that there is always something to replay. */
+#define FIRST_ROWS                                                                                 \
+    "id,gpus,cpus,memory,nodes,gpu_type,partition,submit,duration,time_limit,account,user,"        \
+    "priority,min_runtime,resumable\n"                                                             \
+    "first,1,,,,,,0,60,,a0,u0,,,\n"
+
+typedef struct {
+    text yaml, csv;
+    experiment *setting;
+    admission admitted;
+} trial;
+
+static void write_count(text *csv, int64_t count)
+{
+    if (count)
+        text_printf(csv, "%lld", (long long)count);
+    text_append_char(csv, ',');
+}
+
+static void write_needs(random_stream *dice, const cluster *site, text *csv)
+{
+    shape_request needs = random_needs(dice, site);
+    text_printf(csv, "%d,", needs.gpus);
+    write_count(csv, needs.cpus);
+    write_count(csv, needs.memory_mib);
+    write_count(csv, needs.gpus && needs.nodes > needs.gpus ? 0 : needs.nodes);
+    text_printf(csv, "%s,%s,", needs.constraints.gpu_types, needs.constraints.partitions);
+}
+
+/* Coarse times make events coincide, and fine ones let them fall within a grace period. */
+static void write_times(random_stream *dice, int tick, bool overruns, text *csv)
+{
+    int length = tick * random_between(dice, 1, (one_in(dice, 3) ? 14400 : 1200) / tick);
+    int limits[] = {0, length, 2 * length, overruns ? length / 2 : 0};
+    text_printf(csv, "%d,%d,", tick * random_between(dice, 0, 10800 / tick), length);
+    write_count(csv, ANY_OF(dice, limits));
+}
+
+static void write_terms(random_stream *dice, text *csv)
+{
+    static const char *const runtimes[] = {"", "", "0", "1m", "10m", "inf"};
+    text_printf(csv, "a%d,", random_between(dice, 0, RANDOM_ACCOUNTS - 1));
+    text_printf(csv, "u%d,", random_between(dice, 0, RANDOM_USERS - 1));
+    write_count(csv, one_in(dice, 3) ? random_between(dice, LOWEST_PRIORITY, HIGHEST_PRIORITY) : 0);
+    text_printf(csv, "%s,", ANY_OF(dice, runtimes));
+    text_printf(csv, "%s\n", one_in(dice, 4) ? "false" : "true");
+}
+
+static workload *random_workload(random_stream *dice, const cluster *site, bool overruns, text *csv)
+{
+    static const int ticks[] = {1, 30, 300};
+    int tick = ANY_OF(dice, ticks);
+    text_append(csv, FIRST_ROWS);
+    for (int id = random_between(dice, 1, 80); id > 0; id--) {
+        text_printf(csv, "%d,", id);
+        write_needs(dice, site, csv);
+        write_times(dice, tick, overruns, csv);
+        write_terms(dice, csv);
+    }
+    error err;
+    notes unwanted = {0};
+    input *source = input_from_memory("jobs", csv->characters, csv->length, &err);
+    workload_options options = {.keep_cpu_jobs = true};
+    workload *history = workload_read(source, &options, &unwanted, &err);
+    if (!history)
+        fail_msg("%s", err.message);
+    input_close(source);
+    notes_free(&unwanted);
+    return history;
+}
+
+/* Without `mishaps`, no node goes out of service and no job overruns its limit. */
+static trial random_trial(random_stream *dice, bool mishaps)
+{
+    trial made = {0};
+    site_kind kind = {.most_nodes = 8, .outages = mishaps && one_in(dice, 2)};
+    kind.huge_nodes = one_in(dice, 10);
+    random_site_write(dice, kind, &made.yaml);
+    cluster *site = cluster_from_text(text_string(&made.yaml), NULL);
+    workload *history = random_workload(dice, site, mishaps, &made.csv);
+    if (getenv("METE_SHOW_INPUTS"))
+        printf("%s---\n%s", text_string(&made.yaml), text_string(&made.csv));
+    error err;
+    notes unwanted = {0};
+    adjustments none = {.load = 1, .min_runtime = UNSTATED};
+    made.setting = experiment_create(site, history, none, &unwanted, &err);
+    if (!made.setting || !admission_make(&made.admitted, made.setting, &unwanted, &err))
+        fail_msg("%s", err.message);
+    notes_free(&unwanted);
+    return made;
+}
+
+static void trial_free(trial *self)
+{
+    admission_free(&self->admitted);
+    experiment_destroy(self->setting);
+    text_free(&self->yaml);
+    text_free(&self->csv);
+}
+
+static void assert_no_fault(const trial *test, policy rules)
+{
+    simulation_options options = {rules, .keep_placements = true};
+    schedule plan = simulate(test->setting, &test->admitted, options);
+    verdict found = verify_schedule(test->setting, &plan);
+    if (found.faults.count)
+        fail_msg("%s: %s", policy_name(rules), found.faults.sentences.items[0]);
+    assert_int_equal(found.never_fit, 0);
+    ARRAY_EACH (row, &plan.stretches)
+        assert_true(rules == POLICY_METE || row->outcome != OUTCOME_PREEMPTED);
+    verdict_free(&found);
+    schedule_free(&plan);
+}
+
+SEEDED_TEST(every_policy_makes_a_schedule_without_fault, 100)
+{
+    trial test = random_trial(dice, true);
+    assert_no_fault(&test, POLICY_METE);
+    /* The baselines never preempt, so they can only drain a node. */
+    ARRAY_EACH (each, &test.setting->site->outages)
+        if (each->kind == OUTAGE_EVICT)
+            each->kind = OUTAGE_DRAIN;
+    assert_no_fault(&test, POLICY_FIFO);
+    assert_no_fault(&test, POLICY_BACKFILL);
+    trial_free(&test);
+}
+
+static void submit_to_rig(rig *driver, const trial *test, int index)
+{
+    const workload_job *job = &test->setting->history->jobs.items[index];
+    const job_terms *terms = &test->setting->terms.items[index];
+    job_request request = {
+        .shape = test->admitted.shapes.items[index].budgeted,
+        .account = terms->account,
+        .user = job->user,
+        .priority = job->priority,
+        .time_limit = job->time_limit,
+        .min_runtime = terms->min_runtime,
+        .grace = driver->site->contract.grace,
+        .resumable = terms->resumable,
+    };
+    rig_submit(driver, request, job->run_time);
+}
+
+/* The rig makes both checks, at every decision. */
+SEEDED_TEST(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_starts, 100)
+{
+    trial test = random_trial(dice, false);
+    rig *driver = rig_create(test.setting->site, POLICY_METE);
+    driver->promises_bind = true;
+    ARRAY_EACH (arrival, &test.admitted.arrivals) {
+        if (arrival->key > driver->now)
+            rig_run_until(driver, arrival->key);
+        submit_to_rig(driver, &test, arrival->item);
+    }
+    rig_run_until(driver, NEVER);
+    ARRAY_EACH (job, &driver->jobs)
+        assert_true(job->gone);
+    rig_destroy(driver);
+    trial_free(&test);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        seeded_test(every_policy_makes_a_schedule_without_fault),
+        seeded_test(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_starts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
