@@ -146,6 +146,9 @@ static void plan_next_pass(const serving *round)
     if (self->exposed_runs == 0)
         return;
     core_wake_by(self, evictions_next_chance(self));
+    /* After a whole window with no event, usage has stopped drifting. */
+    if (self->now - self->last_event > self->site->fair_share.window)
+        return;
     duration regular = min_i64(round->shortest_protection / REVIEW_DIVISOR, LONGEST_REGULAR_REVIEW);
     duration quiet = (self->now - self->last_event) / REVIEW_DIVISOR;
     core_wake_by(self, self->now + divide_up(max_i64(regular, quiet) + 1, SECOND) * SECOND);

@@ -146,6 +146,18 @@ TEST(there_is_no_expected_start_behind_a_run_that_may_never_end)
     }
 }
 
+TEST(passes_come_to_an_end_when_nothing_more_can_change)
+{
+    rig *driver = rig_from_text("nodes: [{names: n, gpus: 8}]", POLICY_METE);
+    rig_submit_endless(driver, "team", 4, FOREVER);
+    rig_submit_endless(driver, "team", 4, HOUR);
+    job_id behind = rig_submit_endless(driver, "team", 8, HOUR);
+    rig_run_until(driver, 2 * WEEK);
+    assert_int_equal(driver->next_pass, NEVER);
+    assert_int_equal(core_forecast(driver->core, behind, driver->now), NEVER);
+    rig_destroy(driver);
+}
+
 TEST(usage_is_weight_times_time_and_slides_out_of_the_window)
 {
     rig *driver = rig_from_text("nodes: [{names: n, gpus: 8, type: old}]\n"
@@ -218,6 +230,7 @@ int main(void)
         seeded_test(scenario_9_the_owner_is_told_when_the_borrowers_protection_ends),
         seeded_test(scenario_13_with_exact_limits_the_expected_start_is_the_real_one),
         cmocka_unit_test(there_is_no_expected_start_behind_a_run_that_may_never_end),
+        cmocka_unit_test(passes_come_to_an_end_when_nothing_more_can_change),
         cmocka_unit_test(usage_is_weight_times_time_and_slides_out_of_the_window),
         seeded_test(a_rebuilt_core_has_the_usage_of_one_that_never_stopped),
     };
