@@ -90,7 +90,9 @@ static void remove_run(rig *self, rig_run *which)
         owner->run = NO_RUN;
         owner->gone |= owner->withdrawn;
     }
-    ARRAY_FREE(&which->where);
+    placement where = which->where;
+    which->where = (placement){0};
+    ARRAY_FREE(&where);
     ARRAY_SWAP_REMOVE(&self->runs, which - self->runs.items);
 }
 

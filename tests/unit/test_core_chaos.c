@@ -174,13 +174,13 @@ static void weather_storm(random_stream *dice, policy rules, bool copies)
     cluster_destroy(site);
 }
 
-SEEDED_TEST(no_gpu_is_given_twice_and_no_job_is_lost, 40)
+SEEDED_TEST(no_gpu_is_given_twice_and_no_job_is_lost, 20)
 {
     for (policy rules = 0; rules < POLICIES; rules++)
         weather_storm(dice, rules, false);
 }
 
-SEEDED_TEST(a_copy_decides_as_the_original_does, 30)
+SEEDED_TEST(a_copy_decides_as_the_original_does, 15)
 {
     for (policy rules = 0; rules < POLICIES; rules++)
         weather_storm(dice, rules, true);

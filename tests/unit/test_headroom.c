@@ -30,8 +30,8 @@ SEEDED_TEST(the_last_gpus_are_kept_and_each_keeps_its_index_type_and_weight, 300
     cluster *site = cluster_from_text(text_string(&yaml), NULL);
     site->debug.gpus = random_between(dice, 0, site->gpus - 1);
     gpu_list expected = list_gpus(site);
-    for (int i = site->gpus - site->debug.gpus; i < site->gpus; i++)
-        expected.items[i].kept = true;
+    for (int i = 0; i < expected.count; i++)
+        expected.items[i].kept = i >= site->gpus - site->debug.gpus;
     headroom_set_aside(site);
     gpu_list found = list_gpus(site);
     assert_int_equal(found.count, site->gpus);

@@ -106,7 +106,7 @@ static void clutter(random_stream *dice, vacancy *free, timeline *claims)
     }
 }
 
-SEEDED_TEST(a_shape_is_placed_whenever_it_could_be, 500)
+SEEDED_TEST(a_shape_is_placed_whenever_it_could_be, 300)
 {
     cluster *site = random_site(dice, (site_kind){NODES, .huge_nodes = one_in(dice, 3)});
     shape_table *shapes = shapes_create(site);

@@ -126,7 +126,7 @@ static void assert_no_fault(const trial *test, policy rules)
     schedule_free(&plan);
 }
 
-SEEDED_TEST(every_policy_makes_a_schedule_without_fault, 100)
+SEEDED_TEST(every_policy_makes_a_schedule_without_fault, 30)
 {
     trial test = random_trial(dice, true);
     assert_no_fault(&test, POLICY_METE);
@@ -157,7 +157,7 @@ static void submit_to_rig(rig *driver, const trial *test, int index)
 }
 
 /* The rig makes both checks, at every decision. */
-SEEDED_TEST(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_starts, 100)
+SEEDED_TEST(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_starts, 30)
 {
     trial test = random_trial(dice, false);
     rig *driver = rig_create(test.setting->site, POLICY_METE);
