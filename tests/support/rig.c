@@ -1,5 +1,7 @@
 #include "support/rig.h"
 
+#include <string.h>
+
 #include "base/arithmetic.h"
 #include "model/workload.h"
 #include "support/check.h"
@@ -90,10 +92,9 @@ static void remove_run(rig *self, rig_run *which)
         owner->run = NO_RUN;
         owner->gone |= owner->withdrawn;
     }
-    placement where = which->where;
-    which->where = (placement){0};
-    ARRAY_FREE(&where);
-    ARRAY_SWAP_REMOVE(&self->runs, which - self->runs.items);
+    ARRAY_FREE(&which->where);
+    memmove(which, which + 1, (size_t)(ARRAY_LAST(&self->runs) - which) * sizeof *which);
+    self->runs.count--;
 }
 
 static void begin_grace(rig *self, rig_run *which)
