@@ -12,7 +12,7 @@ typedef struct {
 } cap_list;
 
 /* Lists the caps over a job, innermost first. */
-static void list_caps(const core *self, const job_request *request, cap_list *caps)
+static inline void list_caps(const core *self, const job_request *request, cap_list *caps)
 {
     const account *accounts = self->site->accounts.accounts.items;
     caps->count = 0;

@@ -31,7 +31,10 @@ static void withdraw(core *self, job_id id)
 static int adopt(core *self, const event *what)
 {
     const job *owner = jobs_find(self, what->job);
-    if (owner && owner->state == JOB_PLACED && core_run(self, owner->run)->state == RUN_STARTING)
+    /* A newer start may yet be confirmed in its own right, so a called-off one cannot stand for it.
+     */
+    if (owner && owner->state == JOB_PLACED && what->run == NO_RUN &&
+        core_run(self, owner->run)->state == RUN_STARTING)
         return owner->run;
     if (!owner || owner->state == JOB_PLACED)
         return runs_begin(self, NONE, what->where);

@@ -92,11 +92,12 @@ static bool make_room_under_caps(core *self, const job_request *request)
     }
 }
 
-/* Leaves the victims in `marked_runs` and the job's place in `found`, if it returns WAIT_NONE. */
+/* For the job under assessment. Leaves the victims in `marked_runs` and the job's place in `found`,
+ * if it returns WAIT_NONE. */
 static wait_reason choose_victims(core *self, job_id id)
 {
     const job *which = core_job(self, id);
-    rights_list_candidates(self, id);
+    rights_list_candidates(self);
     add_leavers(self);
     view sight = {&self->free, &self->claims, jobs_stay(self, which, freed_by(self))};
     sight.stay.from = self->now;
@@ -104,7 +105,7 @@ static wait_reason choose_victims(core *self, job_id id)
     bool under_caps = make_room_under_caps(self, &which->request);
     bool placed =
         under_caps && (victims_choose(&self->search, &self->free, &sight, wanted, &self->found) ||
-                       (rights_relax(self, id) &&
+                       (rights_relax(self) &&
                         victims_choose(&self->search, &self->free, &sight, wanted, &self->found)));
     ARRAY_EACH (index, &self->marked_runs)
         suppose_stopped(self, *index, false);
@@ -165,17 +166,48 @@ static int leaving_gpus(const core *self)
     return gpus;
 }
 
+/* Whether a job of the same account, which asked for no more and had no fewer rights, has already
+ * searched in vain. This spares most searches when a cluster is overloaded. */
+static bool is_hopeless(const core *self, const job *which)
+{
+    const account_state *payer = &self->accounts.items[which->request.account];
+    if (payer->thwarted_in_pass != self->passes || which->has_lent)
+        return false;
+    const job *thwarted = core_job(self, payer->thwarted);
+    return thwarted->kind == which->kind && thwarted->request.priority >= which->request.priority &&
+           shape_covers(which->request.shape, thwarted->request.shape) &&
+           jobs_stay(self, thwarted, 0).until <= jobs_stay(self, which, 0).until;
+}
+
+static bool could_be_enough(core *self, job_id id)
+{
+    rights_assess(self, id);
+    int reach = rights_reach(self);
+    return (reach > 0 || self->stopping_runs > 0) &&
+           self->free.free_gpus + leaving_gpus(self) + reach >=
+               core_job(self, id)->request.shape->gpus;
+}
+
 wait_reason evictions_try(core *self, job_id id, wait_reason obstacle)
 {
-    int reach = rights_reach(self, id);
-    if (reach == 0 && self->stopping_runs == 0)
+    const job *which = core_job(self, id);
+    if (id != self->overdue && is_hopeless(self, which))
         return obstacle;
-    if (self->free.free_gpus + leaving_gpus(self) + reach < core_job(self, id)->request.shape->gpus)
-        return obstacle;
-    reservations_plan(self);
-    wait_reason reason = choose_victims(self, id);
-    if (reason == WAIT_NONE)
+    wait_reason reason = could_be_enough(self, id) ? choose_victims(self, id) : obstacle;
+    /* Most searches fail whatever is reserved, so reservations are planned only after one has not.
+     */
+    if (reason == WAIT_NONE && reservations_are_unplanned(self)) {
+        self->marked_runs.count = 0;
+        reservations_plan(self);
+        rights_assess(self, id);
+        reason = choose_victims(self, id);
+    }
+    if (reason == WAIT_NONE) {
         evict_for(self, id);
+    } else if (reason != WAIT_CAP) {
+        self->accounts.items[which->request.account].thwarted = id;
+        self->accounts.items[which->request.account].thwarted_in_pass = self->passes;
+    }
     return reason == WAIT_BUSY && obstacle == WAIT_RESERVED ? WAIT_RESERVED : reason;
 }
 

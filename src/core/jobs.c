@@ -96,12 +96,15 @@ void jobs_wake_rested(core *self)
 
 void jobs_dequeue(core *self, job_id id, bool served)
 {
-    if (core_job(self, id)->state == JOB_RESTING)
+    if (core_job(self, id)->state == JOB_RESTING) {
         ordered_remove(&self->resting_forest, &self->resting, id);
-    else
-        queue_remove(&self->waiting, id, served, self->now);
+        return;
+    }
     if (self->overdue == id)
         self->overdue = NONE;
+    else if (served)
+        queue_note_progress(&self->waiting, id, self->now);
+    queue_remove(&self->waiting, id, served, self->now);
 }
 
 duration jobs_protection(const core *self, const job *which)

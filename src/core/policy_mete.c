@@ -27,9 +27,15 @@ static wait_reason start_or_evict(core *self, job_id id)
                                                             : evictions_try(self, id, reason);
 }
 
-static bool is_overdue(core *self, const job *which)
+/* A job in a backlog that is moving is not being starved, and calling it overdue makes its
+ * account's jobs evict each other in turn. That is worth it only to gather GPUs, and then on one
+ * node only if it loses no work. */
+static bool is_overdue(core *self, job_id id)
 {
-    instant due = instant_after(which->request.waiting_since, self->site->fair_share.overdue);
+    const job_request *request = &core_job(self, id)->request;
+    bool gathers = request->shape->nodes > 1 || (request->shape->gpus > 1 && request->resumable);
+    instant since = gathers ? request->waiting_since : queue_stalled_since(&self->waiting, id);
+    instant due = instant_after(since, self->site->fair_share.overdue);
     core_wake_by(self, due);
     return due <= self->now;
 }
@@ -59,7 +65,7 @@ static void leave_waiting(serving *round, job_id id, wait_reason reason)
     core *self = round->core;
     const job *which = core_job(self, id);
     int64_t *blocked = &self->accounts.items[which->request.account].blocked_in_pass[which->kind];
-    bool overdue = *blocked != self->passes && is_overdue(self, which);
+    bool overdue = *blocked != self->passes && is_overdue(self, id);
     *blocked = self->passes;
     if (reason == WAIT_CAP) {
         cap_breach breach = caps_breach(self, &which->request, COUNT_NOW);

@@ -14,7 +14,6 @@ enum { MOST_PLANS_IN_A_PASS = 4 };
  * leave: at its limit, or once its protection is over if the job may take it. */
 typedef struct {
     core *core;
-    job_id job;
     instant time;
     int next_by_end, next_by_protection;
 } outlook;
@@ -47,9 +46,9 @@ static void return_to_the_present(core *self)
 /* Skips protected runs that the job may not take, and gives the time at which the next could go. */
 static instant next_eviction(outlook *ahead)
 {
-    const core *self = ahead->core;
+    core *self = ahead->core;
     int *index = &ahead->next_by_protection;
-    while (*index != NONE && !rights_may_take(self, ahead->job, core_run(self, *index)))
+    while (*index != NONE && !rights_may_take(self, core_run(self, *index)))
         *index = ordered_next(&self->protection_forest, *index);
     if (*index == NONE)
         return NEVER;
@@ -60,8 +59,9 @@ static instant next_eviction(outlook *ahead)
 static outlook look_ahead(core *self, job_id id)
 {
     /* A run that has overrun its limit is expected to end at any moment, but has not ended now. */
-    outlook ahead = {self, id, self->now + 1, self->by_end.first, self->by_protection.first};
-    rights_list_candidates(self, id);
+    outlook ahead = {self, self->now + 1, self->by_end.first, self->by_protection.first};
+    rights_assess(self, id);
+    rights_list_candidates(self);
     ARRAY_EACH (each, &self->search.candidates) {
         const job *owner = core_owner(self, core_run(self, each->owner));
         ahead.time = max_i64(ahead.time, self->now + owner->request.grace);
@@ -175,10 +175,15 @@ void reservations_ask(core *self, job_id id, bool firm)
         ARRAY_PUSH(&reserved->hopefuls, (hopeful){id, firm});
 }
 
+bool reservations_are_unplanned(const core *self)
+{
+    return self->reserved.holder == NONE && self->reserved.planned < self->reserved.hopefuls.count;
+}
+
 bool reservations_plan(core *self)
 {
     reservations *reserved = &self->reserved;
-    while (reserved->holder == NONE && reserved->planned < reserved->hopefuls.count) {
+    while (reservations_are_unplanned(self)) {
         hopeful next = reserved->hopefuls.items[reserved->planned++];
         plan made = {0};
         if (plan_soonest(self, next.job, &self->claims, SOME_DAY, &made) ||

@@ -15,6 +15,8 @@ void reservations_clear(core *self);
  * first of the others for which a time can be found. */
 void reservations_ask(core *self, job_id id, bool firm);
 
+bool reservations_are_unplanned(const core *self);
+
 /* Plans what has been asked for, and says whether there are any claims to respect. */
 bool reservations_plan(core *self);
 

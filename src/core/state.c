@@ -17,7 +17,8 @@ core *core_create(const cluster *site, policy rules, instant now)
     vacancy_init(&self->free, site);
     vacancy_init(&self->in_service, site);
     timeline_init(&self->claims, site->nodes.count);
-    queue_init(&self->waiting, core_has_budgets(self) ? site->fair_share.overdue : FOREVER);
+    queue_init(&self->waiting, core_has_budgets(self) ? site->fair_share.overdue : FOREVER,
+               site->fair_share.window);
     for (time_kind kind = 0; kind < TIME_KINDS; kind++)
         ledger_init(&self->ledgers[kind], &site->accounts, site->fair_share.window, now);
     core_meet_accounts(self);

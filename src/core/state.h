@@ -80,13 +80,25 @@ typedef struct {
     int64_t barred_in_pass; /* an overdue job is waiting for room under this cap */
 } cap_tally;
 
+/* What the job under assessment may take of one account's runs of one kind. */
 typedef struct {
-    ordered_set exposed[TIME_KINDS]; /* its exposed runs, each weighing its priority */
+    int64_t assessment;     /* the one that this belongs to */
+    int top_priority;       /* runs of this priority or lower; 0 for none */
+    instant started_before; /* and only runs that are this old */
+    account_id branch;      /* whose allowance limits it, or NONE */
+    int64_t allowance;
+} right;
+
+typedef struct {
+    right taken[TIME_KINDS];
+    ordered_set exposed[TIME_KINDS]; /* its exposed runs by age, each weighing its priority */
     int exposed_gpus[TIME_KINDS];
     int64_t unallocated_holding; /* a weight */
     ARRAY(cap_tally) caps;
     bool in_turn_order[TIME_KINDS];
     int64_t blocked_in_pass[TIME_KINDS];
+    job_id thwarted;          /* its last job for which no victims could be found, */
+    int64_t thwarted_in_pass; /* and when */
 } account_state;
 
 struct core {
@@ -125,6 +137,8 @@ struct core {
     /* What follows is made anew by each pass. */
     timeline claims;
     reservations reserved;
+    job_id assessed; /* the job whose rights are being worked out */
+    int64_t assessments;
     pass_result result;
     placement decided; /* holds the portions of the result's decisions */
     placement found;

@@ -6,9 +6,9 @@
 enum { TURN_BITS = 48 };
 static const int64_t ONE_TIER = (int64_t)1 << TURN_BITS;
 
-void queue_init(queue *self, duration patience)
+void queue_init(queue *self, duration patience, duration courtesy)
 {
-    *self = (queue){.patience = patience};
+    *self = (queue){.patience = patience, .courtesy = courtesy};
 }
 
 void queue_unshare(queue *self)
@@ -67,7 +67,8 @@ static int group_for(queue *self, queue_line *line, group_key kind)
         ARRAY_PUSH(&self->groups, (queue_group){0});
     }
     int id = self->unused_groups.items[--self->unused_groups.count];
-    self->groups.items[id] = (queue_group){.kind = kind, .jobs = EMPTY_SET, .candidate = NONE};
+    self->groups.items[id] =
+        (queue_group){.kind = kind, .jobs = EMPTY_SET, .moved_at = INT64_MIN, .candidate = NONE};
     ARRAY_PUSH(&line->groups, id);
     return id;
 }
@@ -130,15 +131,31 @@ void queue_remove(queue *self, int job, bool served, instant now)
         line->oldest_since = now;
     ordered_remove(&self->age_forest, &line->by_age, job);
     int64_t *turn = &line->turns[entry->ticket.priority];
-    if (served)
+    if (served && !line->passed_over)
         *turn = max_i64(*turn, entry->turn);
     entry->promoted = false;
     self->waiting--;
 }
 
+void queue_note_progress(queue *self, int job, instant now)
+{
+    self->groups.items[self->entries.items[job].group].moved_at = now;
+}
+
+instant queue_stalled_since(const queue *self, int job)
+{
+    const queue_entry *entry = &self->entries.items[job];
+    return max_i64(entry->ticket.since, self->groups.items[entry->group].moved_at);
+}
+
 bool queue_line_is_empty(const queue *self, int line)
 {
     return line >= self->lines.count || self->lines.items[line].groups.count == 0;
+}
+
+instant queue_oldest(const queue *self, int line)
+{
+    return ordered_major(&self->age_forest, self->lines.items[line].by_age.first);
 }
 
 /* Priority could keep a job waiting for ever. One that has long been the oldest, because newer ones
@@ -158,6 +175,7 @@ void queue_begin_round(queue *self, int line, int obstacle, instant now)
 {
     if (queue_line_is_empty(self, line))
         return;
+    self->lines.items[line].passed_over = false;
     promote_oldest(self, &self->lines.items[line], now);
     ARRAY_EACH (id, &self->lines.items[line].groups) {
         queue_group *group = &self->groups.items[*id];
@@ -171,7 +189,7 @@ static sort_key present_key(const queue *self, int job, instant now)
 {
     const queue_entry *entry = &self->entries.items[job];
     sort_key key = self->order_forest.items[job].key;
-    if (entry->ticket.kind.preempted && now < instant_after(entry->ticket.since, self->patience))
+    if (entry->ticket.kind.preempted && now < instant_after(entry->ticket.since, self->courtesy))
         key.major += ONE_TIER;
     return key;
 }
@@ -200,6 +218,7 @@ void queue_pass_over(queue *self, int job, duration longest_span, int obstacle)
     queue_group *group = &self->groups.items[self->entries.items[job].group];
     if (job == group->jobs.first)
         group->obstacle = obstacle;
+    self->lines.items[self->entries.items[job].ticket.line].passed_over = true;
     group->longest = longest_span;
     group->candidate = ordered_first_within(&self->order_forest, &group->jobs, longest_span);
 }

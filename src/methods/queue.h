@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     group_key kind;
     ordered_set jobs;
+    instant moved_at; /* see queue_note_progress() */
     int candidate;    /* the next to try in this round, or NONE */
     duration longest; /* the longest span that is still on offer */
     int obstacle;     /* for the caller: what stopped it last */
@@ -50,11 +51,13 @@ typedef struct {
     int_array groups;
     ARRAY(last_turn) users;
     int64_t turns[HIGHEST_PRIORITY + 1]; /* the latest that has been served, at each priority */
+    bool passed_over;                    /* some job has been, in this round */
     ordered_set by_age;
     instant oldest_since; /* when its oldest job became the oldest */
 } queue_line;
 
 typedef struct {
+    duration courtesy;          /* how long a preempted job lets new ones go first */
     duration patience;          /* how long a job can be made to let newer ones pass */
     ARRAY(queue_entry) entries; /* by job */
     ARRAY(queue_group) groups;
@@ -65,20 +68,29 @@ typedef struct {
     int waiting;
 } queue;
 
-void queue_init(queue *self, duration patience);
+void queue_init(queue *self, duration patience, duration courtesy);
 void queue_unshare(queue *self);
 void queue_free(queue *self);
 
 /* Adds a job, which is a small number of the caller's choice, at its user's next turn. */
 void queue_add(queue *self, int job, ticket wanted);
 
-/* Takes a job out. If it was `served`, its line moves on to its turn. */
+/* Takes a job out. If it was `served` without passing another, its line moves on to its turn. */
 void queue_remove(queue *self, int job, bool served, instant now);
+
+/* Records that a job, which is still in the queue, is about to be served in the ordinary way. */
+void queue_note_progress(queue *self, int job, instant now);
+
+/* Since when a job has waited without any other of its group making such progress. */
+instant queue_stalled_since(const queue *self, int job);
 
 /* Puts a job back at the turn that it had. */
 void queue_restore(queue *self, int job, instant since);
 
 bool queue_line_is_empty(const queue *self, int line);
+
+/* Since when the longest-waiting job of a line that is not empty has waited. */
+instant queue_oldest(const queue *self, int line);
 
 /* Begins a round, in which each group of a line is offered until it is passed over. `obstacle` is
  * what stops those that are not looked at. */

@@ -5,13 +5,16 @@
 /* Without a margin, accounts whose usage is nearly level would evict each other in turn. */
 static const double CLEARLY_HIGHER = 1.1;
 
+/* Taking from an account that is within its share needs more excuse. */
+static const double FAR_HIGHER = 1.25;
+
 /* The two siblings at which two paths part, and their usage for their shares on a common scale. */
 typedef struct {
     account_id a, b;
     double a_usage, b_usage;
 } parting;
 
-static parting part_ways(const ranking *self, account_id a, account_id b)
+static inline parting part_ways(const ranking *self, account_id a, account_id b)
 {
     const account *accounts = self->tree->accounts.items;
     while (accounts[a].parent != accounts[b].parent) {
@@ -52,10 +55,11 @@ entitlement ranking_entitlement(const ranking *self, account_id taker, int64_t w
     parting ways = part_ways(self, taker, other);
     entitlement rights = {
         .branch = ways.b,
-        .used_more = ways.b_usage > CLEARLY_HIGHER * ways.a_usage,
-        .used_less = ways.a_usage > CLEARLY_HIGHER * ways.b_usage,
+        .used_far_more = ways.b_usage > FAR_HIGHER * ways.a_usage,
+        .used_far_less = ways.a_usage > FAR_HIGHER * ways.b_usage,
     };
-    if (self->standings[ways.a].holding + weight <= fair_holding(self, ways.a))
+    if (ways.b_usage > CLEARLY_HIGHER * ways.a_usage ||
+        self->standings[ways.a].holding + weight <= fair_holding(self, ways.a))
         rights.excess = self->standings[ways.b].holding - fair_holding(self, ways.b);
     return rights;
 }

@@ -22,9 +22,13 @@ typedef struct {
 /* What one account may take from another. */
 typedef struct {
     account_id branch; /* the other's, where their paths part */
-    int64_t excess;    /* how far it is above its share, if the taker stays within its own */
-    bool used_more;    /* its usage for its share is clearly higher than the taker's */
-    bool used_less;    /* or clearly lower */
+
+    /* How far the other is above its share at this moment. It is 0 unless the taker would stay
+     * within its own, or has used clearly less for its share. */
+    int64_t excess;
+
+    bool used_far_more; /* the other has, so the taker is due a burst and may take anything */
+    bool used_far_less; /* the other is due a burst */
 } entitlement;
 
 /* Whether leaf `a` goes before a different leaf `b`: a strict and total order. */

@@ -1,5 +1,7 @@
 #include "methods/victims.h"
 
+#include <string.h>
+
 #include "base/arithmetic.h"
 
 typedef struct {
@@ -17,6 +19,7 @@ void victim_search_free(victim_search *self)
     ARRAY_FREE(&self->clearing);
     ARRAY_FREE(&self->prospects);
     ARRAY_FREE(&self->prospect_of_node);
+    ARRAY_FREE(&self->gpus_on_node);
 }
 
 static bool within_allowance(const victim_search *search, const candidate *each)
@@ -58,16 +61,42 @@ static void add_stake(const hunt *self, const candidate *whole, const portion *p
     target->first_stake = search->stakes.count - 1;
 }
 
+static bool has_gpus_in_reach(const hunt *self, node_id which)
+{
+    int in_reach = self->free->nodes.items[which].gpus + self->search->gpus_on_node.items[which];
+    return self->wanted->gpus == 0 || in_reach >= self->wanted->least_per_node;
+}
+
+/* Most searches fail, for want of any node with enough GPUs in reach. Counting those first keeps
+ * the full reckoning to the few nodes that have. */
+static void add_promising_stakes(const hunt *self)
+{
+    victim_search *search = self->search;
+    int *gpus_on_node = search->gpus_on_node.items;
+    bool promising = false;
+    ARRAY_EACH (whole, &search->candidates) {
+        ARRAY_EACH (part, whole->where) {
+            gpus_on_node[part->node] += resources_gpus(&part->amount);
+            promising |= has_gpus_in_reach(self, part->node);
+        }
+    }
+    for (int i = 0; promising && i < search->candidates.count; i++)
+        ARRAY_EACH (part, search->candidates.items[i].where)
+            if (has_gpus_in_reach(self, part->node))
+                add_stake(self, &search->candidates.items[i], part);
+    memset(gpus_on_node, 0, (size_t)search->gpus_on_node.count * sizeof *gpus_on_node);
+}
+
 /* Lists the nodes that would be of use to the shape if all their candidates left. */
 static void find_prospects(const hunt *self)
 {
     victim_search *search = self->search;
     search->stakes.count = search->prospects.count = 0;
-    while (search->prospect_of_node.count < self->free->nodes.count)
+    while (search->prospect_of_node.count < self->free->nodes.count) {
         ARRAY_PUSH(&search->prospect_of_node, NONE);
-    ARRAY_EACH (whole, &search->candidates)
-        ARRAY_EACH (part, whole->where)
-            add_stake(self, whole, part);
+        ARRAY_PUSH(&search->gpus_on_node, 0);
+    }
+    add_promising_stakes(self);
     int kept = 0;
     ARRAY_EACH (each, &search->prospects) {
         search->prospect_of_node.items[each->node] = NONE;

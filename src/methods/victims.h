@@ -43,7 +43,7 @@ typedef struct {
 
     ARRAY(stake) stakes, clearing;
     ARRAY(prospect) prospects;
-    int_array prospect_of_node;
+    int_array prospect_of_node, gpus_on_node;
 } victim_search;
 
 void victim_search_free(victim_search *self);

@@ -60,6 +60,15 @@ portion shape_portion(const shape *self, const cluster *site, node_id where,
     return taken;
 }
 
+bool shape_covers(const shape *greater, const shape *lesser)
+{
+    if (greater == lesser)
+        return true;
+    return greater->allowed.banks == lesser->allowed.banks && greater->gpus >= lesser->gpus &&
+           lesser->cpus == 0 && lesser->memory_mib == 0 && greater->nodes >= lesser->nodes &&
+           greater->least_per_node >= lesser->most_per_node;
+}
+
 shape_table *shapes_create(const cluster *site)
 {
     shape_table *self = memory_zeroed(1, sizeof *self);

@@ -44,6 +44,9 @@ void shapes_destroy(shape_table *self);
  * empty cluster could hold it. A job that could not do without the headroom may use it. */
 const shape *shapes_intern(shape_table *self, const shape_request *request, error *err);
 
+/* Whether `lesser` is sure to fit wherever `greater` does. False when in doubt. */
+bool shape_covers(const shape *greater, const shape *lesser);
+
 /* How many of the shape's units fit in `available` on a node. Some amounts may be negative. */
 int shape_room(const shape *self, const cluster *site, node_id where, const resources *available);
 

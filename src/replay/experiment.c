@@ -50,9 +50,9 @@ static void size_pool(experiment *self)
         basis = "enough that no job would have waited";
     self->site = cluster_create_pool((int)gpus);
     notes_add(&self->assumptions,
-              "No cluster was given, so it is sized at %s GPUs, %s. Use --cluster, --nodes or "
+              "No cluster was given, so it is sized at %s GPU%s, %s. Use --cluster, --nodes or "
               "--gpus for another.",
-              number_grouped((double)gpus, 0).string, basis);
+              number_grouped((double)gpus, 0).string, gpus == 1 ? "" : "s", basis);
 }
 
 static void find_period(experiment *self)

@@ -37,8 +37,10 @@ verdict verify_schedule(const experiment *setting, const schedule *plan)
         .plan = plan,
         .fit = fit_oracle_create(setting),
     };
-    ARRAY_EACH (row, &plan->stretches)
+    ARRAY_EACH (row, &plan->stretches) {
         ARRAY_PUSH(&self.runs, (audited_run){.row = row});
+        self.preempts = self.preempts || row->outcome == OUTCOME_PREEMPTED;
+    }
     ARRAY_SORT(&self.runs, by_start_then_end);
 
     audit_placements(&self);

@@ -23,6 +23,7 @@ typedef struct {
     const schedule *plan;
     ARRAY(audited_run) runs; /* by start, then end */
     ARRAY(holding) holdings;
+    bool preempts; /* some row is a preemption, so this is not the schedule of a baseline */
     struct fit_oracle *fit;
     verdict result;
 } audit;

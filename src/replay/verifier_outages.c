@@ -46,8 +46,8 @@ static void check_outage(audit *self, const stretch *row, const outage *down,
                     in_seconds(down->at));
     else if (down->kind == OUTAGE_FAIL && row->start <= down->at && down->at < row->end)
         audit_fault(self, row, "it runs on after %s failed at %lld", name, in_seconds(down->at));
-    else if (down->kind == OUTAGE_EVICT && empty_by < until && empty_by < row->end &&
-             row->start < until)
+    else if (down->kind == OUTAGE_EVICT && self->preempts && empty_by < until &&
+             empty_by < row->end && row->start < until)
         audit_fault(self, row, "it stays on %s until %lld, but had to be evicted by %lld", name,
                     in_seconds(row->end), in_seconds(empty_by));
 }

@@ -36,13 +36,33 @@ class Shares(ReplayTest):
 
     def test_an_account_that_was_idle_bursts_and_then_settles(self):
         endless, queued = batch("a", 16, 0, 30 * DAY, 1), backlog("a", 9000, (1,))
-        for protection, busy in (HOUR, endless), (8 * HOUR, endless), (None, queued):
+        long_queued = batch("a", 500, 0, 5 * DAY, 1)
+        for protection, busy in ((HOUR, endless), (8 * HOUR, endless), (None, queued),
+                                 (HOUR, queued), (HOUR, long_queued)):
             with self.subTest(protection=protection):
                 plan = self.replay(site(2, protection=protection),
                                    busy + backlog("b", 6000, (1,), 2 * DAY))
                 # Half a day gives the runs that were there time to end, or to lose protection.
                 self.assertGreater(plan.mean_held("b", 2 * DAY + 12 * HOUR, 3 * DAY), 14)
                 self.assertAlmostEqual(plan.mean_held("b", 2 * WEEK, 3 * WEEK), 8, delta=1)
+
+    def test_accounts_do_not_trade_places_as_a_burst_ends(self):
+        plan = self.replay(site(2), batch("a", 200, 0, 12 * HOUR, 1)
+                           + batch("b", 200, 2 * DAY, 12 * HOUR, 1, "b"))
+        # Trading at every minimum runtime would preempt 16 jobs an hour.
+        self.assertLess(len(plan.preempted(by=5 * DAY)), 72)
+
+    def test_a_moving_backlog_does_not_evict_its_own_jobs(self):
+        for gpus, resumable in (1, "yes"), (8, "no"):
+            plan = self.replay(site(1), batch("a", 200, 0, 5 * HOUR, gpus, resumable=resumable))
+            self.assertEqual(plan.preempted(), [])
+
+    def test_a_backfilled_job_does_not_cost_a_newcomer_their_turn(self):
+        plan = self.replay(site(1, protection=None),
+                           batch("x", 100, 0, HOUR, 7, user="x") + [
+                               job("small", 0, HOUR, 1, user="x"),
+                               job("y", 600, HOUR, 7, user="y")])
+        self.assertEqual((plan.start("small"), plan.start("y")), (0, 2 * HOUR))
 
     def first_served(self, cluster, history):
         """Which of a and b goes first when both then ask for the whole cluster."""

@@ -180,9 +180,11 @@ class Turns(ReplayTest):
     def test_scenario_11_two_bursts_interleave(self):
         for nodes, gpus, protection, limit in product((1, 4), (1, 8), (HOUR, None), ("", HOUR)):
             with self.subTest(nodes=nodes, gpus=gpus, protection=protection, limit=limit):
+                # One after another they still fit in the window, so no turn is forgotten.
+                length = 45 * MINUTE
                 plan = self.replay(site(nodes, protection=protection),
-                                   batch("a", 100, 0, HOUR, gpus, "a", time_limit=limit)
-                                   + batch("b", 100, 0, HOUR, gpus, "b", time_limit=limit))
+                                   batch("a", 100, 0, length, gpus, "a", time_limit=limit)
+                                   + batch("b", 100, 0, length, gpus, "b", time_limit=limit))
                 lead = 0
                 for run in plan.all:
                     lead += 1 if run.job[0] == "a" else -1

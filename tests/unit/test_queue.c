@@ -37,7 +37,7 @@ static void assert_order(queue *waiting, instant now, const char *expected)
 static queue queue_of(const char *users, const char *priorities)
 {
     queue waiting;
-    queue_init(&waiting, PATIENCE);
+    queue_init(&waiting, PATIENCE, PATIENCE);
     for (int job = 0; users[job]; job++)
         queue_add(&waiting, job, ticket_of(users[job], priorities[job] - '0', 0));
     return waiting;
@@ -169,7 +169,7 @@ static void check_round(random_stream *dice, twins *self)
 SEEDED_TEST(a_round_offers_what_a_scan_would, 100)
 {
     twins self = {0};
-    queue_init(&self.waiting, FOREVER);
+    queue_init(&self.waiting, FOREVER, FOREVER);
     for (int round = 0; round < 50; round++) {
         for (int changes = random_between(dice, 0, 15); changes > 0; changes--)
             add_or_withdraw(dice, &self, random_between(dice, 0, JOBS - 1));

@@ -130,10 +130,6 @@ SEEDED_TEST(every_policy_makes_a_schedule_without_fault, 30)
 {
     trial test = random_trial(dice, true);
     assert_no_fault(&test, POLICY_METE);
-    /* The baselines never preempt, so they can only drain a node. */
-    ARRAY_EACH (each, &test.setting->site->outages)
-        if (each->kind == OUTAGE_EVICT)
-            each->kind = OUTAGE_DRAIN;
     assert_no_fault(&test, POLICY_FIFO);
     assert_no_fault(&test, POLICY_BACKFILL);
     trial_free(&test);
