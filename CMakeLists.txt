@@ -32,13 +32,14 @@ if(METE_SANITIZE)
 endif()
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 jansson zlib libzstd)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 jansson zlib libzstd sqlite3
+                  libevent_core libevent_extra)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(mete_parts STATIC ${sources})
 target_include_directories(mete_parts PUBLIC src)
-target_link_libraries(mete_parts PUBLIC PkgConfig::LIBRARIES m)
+target_link_libraries(mete_parts PUBLIC PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
 
 include(cmake/embed.cmake)
 file(GLOB assets CONFIGURE_DEPENDS src/report/assets/*.css src/report/assets/*.js)

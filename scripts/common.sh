@@ -27,6 +27,8 @@ is_present() {
     libjansson-dev) pkg-config --exists jansson ;;
     zlib1g-dev) pkg-config --exists zlib ;;
     libzstd-dev) pkg-config --exists libzstd ;;
+    libsqlite3-dev) pkg-config --exists sqlite3 ;;
+    libevent-dev) pkg-config --exists libevent ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     python3-yaml) PATH=/usr/bin:$PATH python3 -c 'import yaml' ;;
     tzdata) [[ -e /usr/share/zoneinfo/Europe/Berlin ]] ;;
@@ -74,7 +76,8 @@ require() {
 # Usage: require_build_packages [MORE...]
 require_build_packages() {
     require gcc libc6-dev cmake ninja-build pkg-config \
-        libyaml-dev libjansson-dev zlib1g-dev libzstd-dev uthash-dev "$@"
+        libyaml-dev libjansson-dev zlib1g-dev libzstd-dev uthash-dev libsqlite3-dev \
+        libevent-dev "$@"
 }
 
 # Usage: configure FOLDER [CMAKE_OPTION...]
