@@ -30,6 +30,15 @@ static bool is_unset(const char *value)
     return !*value || strcasecmp(value, "None") == 0 || strcasecmp(value, "Unknown") == 0;
 }
 
+/* sacct prints no fractions in these fields, so "3.600" is a spreadsheet's way to write 3600. */
+static bool require_plain_digits(const sacct_row *row, sacct_field field, error *err)
+{
+    const char *value = row->values[field];
+    const char *point = strrchr(value, '.');
+    bool grouped = point && strlen(point) == strlen(".000") && !value[strspn(value, "0123456789.")];
+    return !grouped || refuse(row, field, "has a thousands separator; write plain digits", err);
+}
+
 sacct_dates sacct_dates_for(const char *head, date_order order)
 {
     while (*head && order == DATES_BY_CONTENT) {
@@ -74,6 +83,8 @@ static bool read_duration(const sacct_row *row, sacct_field field, duration *res
         *result = field == SACCT_SUSPENDED ? 0 : UNSTATED;
         return true;
     }
+    if (!require_plain_digits(row, field, err))
+        return false;
     if (!duration_parse(value, is_limit ? MINUTE : SECOND, result, err))
         return blame(row, field, err);
     if (*result != FOREVER)
@@ -98,8 +109,10 @@ static bool read_times(const sacct_row *row, sacct_dates *dates, sacct_record *r
 static bool read_count(const sacct_row *row, sacct_field field, int *count, error *err)
 {
     const char *value = row->values[field];
-    return *count > 0 || !*value || strchr(value + 1, '-') ||
-           sacct_count_parse(value, count, err) || blame(row, field, err);
+    if (*count > 0 || !*value || strchr(value + 1, '-'))
+        return true;
+    return require_plain_digits(row, field, err) &&
+           (sacct_count_parse(value, count, err) || blame(row, field, err));
 }
 
 /* Before Slurm 21.08, ReqMem ends in 'n' for each node or 'c' for each CPU; '?' is unknown. */

@@ -270,6 +270,11 @@ bool sacct_jobs_finish(sacct_jobs *self, const workload_options *options, notes 
     remove_marked_jobs(self->into);
 
     place file = {.file = self->into->source};
+    if (self->record_count == 0 && self->into->skipped[SKIP_STEP] > 0)
+        return error_at(err, file,
+                        "every row is a job step, with an id such as 123.0, and none is a job; "
+                        "dump again with: %s",
+                        SACCT_COMMAND);
     if (self->record_count == 0)
         return error_at(err, file,
                         "sacct listed no jobs; it shows only your own without -a, and only "

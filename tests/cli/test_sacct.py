@@ -95,6 +95,18 @@ class FieldTest(LogTest):
             with self.subTest(column=column, value=value):
                 self.refused(dump({}, {column: value}, {column: value}), f"log:3: {column}: ")
 
+    def test_a_thousands_point_is_never_read_as_a_fraction(self):
+        for column in "ElapsedRaw", "TimelimitRaw", "NCPUS":
+            with self.subTest(column):
+                row = {"NCPUS": 8, "AllocTRES": "gres/gpu=2", column: "2.000"}
+                self.refused(dump(row, header="NCPUS|" + HEADER),
+                             f"log:2: {column}: ", "thousands separator")
+
+    def test_the_column_option_is_said_to_be_ignored(self):
+        self.write("log", dump({}))
+        said = self.mete("convert", "log", "--column", "gpus=cards").stderr
+        self.assertIn("--column is ignored, since the file is sacct", said)
+
 
 class RecordTest(LogTest):
     def test_steps_arrays_components_and_jobs_that_wait(self):
@@ -204,6 +216,7 @@ class AdviceTest(LogTest):
         self.refused(fixed, "fixed columns", command)
         self.refused(dump({}).split("\n", 1)[1], "no header", command)
         self.refused(dump(), "no jobs", command)
+        self.refused(dump(dict(JobID="7.0")), "every row is a job step", command)
         self.refused(dump({}, header="JobID|JobName|State"), "lacks Submit, Elapsed", command)
 
     def test_no_gpu_counts(self):
