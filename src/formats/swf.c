@@ -26,7 +26,6 @@ enum {
 /* The statuses of a record that holds one part of a preempted job. */
 enum { FIRST_PARTIAL_STATUS = 2, LAST_PARTIAL_STATUS = 4 };
 
-enum { MOST_PROCESSORS = 100000000 };
 #define MOST_SECONDS (LONGEST_DURATION / SECOND / 2) /* so that two may be added */
 #define LARGEST_NUMBER ((int64_t)1e17)
 

@@ -5,9 +5,6 @@
 
 #include "formats/workload_row.h"
 
-/* The most GPUs, CPUs or nodes that a job may ask for. */
-enum { MOST_PROCESSORS = 100000000 };
-
 /* Counts the row in hand towards a note. */
 void cells_remark(row_reader *self, row_remark remark);
 

@@ -7,6 +7,7 @@
 #include "base/arithmetic.h"
 #include "base/text.h"
 #include "base/time_text.h"
+#include "formats/workload_file.h"
 #include "report/measures.h"
 #include "report/table.h"
 
@@ -47,11 +48,7 @@ static text describe_workload(const workload *history)
 static text describe_skipped(const workload *history)
 {
     text fact = {0};
-    for (skip_reason reason = 0; reason < SKIP_REASONS; reason++)
-        if (history->skipped[reason])
-            text_printf(&fact, "%s%s %s", fact.length ? ", " : "",
-                        number_grouped((double)history->skipped[reason], 0).string,
-                        skip_reason_phrase(reason));
+    workload_describe_skipped(history, &fact);
     return fact;
 }
 
