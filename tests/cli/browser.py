@@ -11,11 +11,20 @@ from pathlib import Path
 from typing import Any
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
-CHROMIUM = os.environ.get("METE_CHROMIUM", next((n for n in NAMES if shutil.which(n)), ""))
 FLAGS = ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--hide-scrollbars",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--disable-dev-shm-usage", "--remote-debugging-pipe")
 PATIENCE_S = 120
+
+
+def is_browser(name: str) -> bool:
+    """Ubuntu puts a script on PATH that only fails, asking for a snap to be installed."""
+    return bool(shutil.which(name)) and subprocess.run(
+        [name, "--version"], stdin=subprocess.DEVNULL, capture_output=True,
+        timeout=PATIENCE_S).returncode == 0
+
+
+CHROMIUM = os.environ.get("METE_CHROMIUM") or next(filter(is_browser, NAMES), "")
 
 needs_browser = unittest.skipUnless(CHROMIUM, "no Chromium: put it on PATH or set METE_CHROMIUM")
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 METE = Path(os.environ.get("METE", ROOT / "build" / "mete")).resolve()
+# For replays of whole public histories, which the sanitizers slow down many times over.
+OPTIMISED = Path(os.environ.get("METE_OPTIMISED", METE)).resolve()
 SHARED = ROOT / os.environ.get("METE_SHARED", "../shared")
 
 needs_shared = unittest.skipUnless(SHARED.is_dir(), "no reference data: set METE_SHARED")
@@ -16,6 +18,8 @@ needs_shared = unittest.skipUnless(SHARED.is_dir(), "no reference data: set METE
 
 class MeteTest(unittest.TestCase):
     """Runs mete in a folder of its own, in UTC."""
+
+    program = METE
 
     def setUp(self):
         folder = tempfile.TemporaryDirectory(prefix="mete-test-")
@@ -30,8 +34,9 @@ class MeteTest(unittest.TestCase):
     def mete(self, *arguments, status=0, stdin=None, env=None):
         """Runs mete, checks its exit status and returns the finished process."""
         done = subprocess.run(
-            [METE, *map(str, arguments)], cwd=self.folder, input=stdin or "", capture_output=True,
-            encoding="utf-8", env={**os.environ, "TZ": "UTC", **(env or {})}, timeout=600)
+            [self.program, *map(str, arguments)], cwd=self.folder, input=stdin or "",
+            capture_output=True, encoding="utf-8", env={**os.environ, "TZ": "UTC", **(env or {})},
+            timeout=600)
         self.assertEqual(done.returncode, status, done.stderr + done.stdout[:2000])
         return done
 

@@ -1,9 +1,11 @@
 """Replays of public histories, against other programs' answers and the figures in the docs."""
 import csv
+from itertools import product
 
-from harness import SHARED, MeteTest, needs_shared
+from harness import OPTIMISED, SHARED, MeteTest, needs_shared
 
 WORKLOADS = SHARED / "data" / "workloads"
+TRACES = SHARED / "data" / "traces"
 PHILLY = WORKLOADS / "philly.csv"
 
 
@@ -14,6 +16,8 @@ def rows(path):
 
 @needs_shared
 class Reference(MeteTest):
+    program = OPTIMISED
+
     def test_the_baselines_give_every_start_time_of_pyss(self):
         folder = SHARED / "reference" / "backfill"
         expected = rows(folder / "kth-tie-free.starts.csv")
@@ -55,3 +59,24 @@ class Reference(MeteTest):
         scores = self.philly(96, "mete")
         self.assertGreaterEqual(scores["occupancy"], 0.958)
         self.assertGreaterEqual(scores["owed_delivered"], 0.97)
+
+    def test_two_replays_of_philly_give_the_same_bytes(self):
+        def outputs():
+            shown = self.mete("replay", PHILLY, "--cluster", WORKLOADS / "philly-160.yaml",
+                              "--schedule", "s.csv", "--report", "r.html")
+            return [shown.stdout, *((self.folder / n).read_bytes() for n in ("s.csv", "r.html"))]
+        self.assertTrue(outputs() == outputs(), "the second replay differs")
+
+    def test_other_sites_replay_without_fault(self):
+        preemptible = "--gpus-per-node", 8, "--min-runtime", "2h", "--resumable"
+        sites = [
+            (TRACES / "philly-pollux.csv", "--nodes", 64, *preemptible),
+            (TRACES / "itp-cluster04.csv", "--nodes", 64, *preemptible),
+            (TRACES / "openb_pod_list_gpuspec33.csv",
+             "--cluster", TRACES / "openb_node_list_gpu_node.csv"),
+            (SHARED / "data" / "sacct" / "sonar-gpu.txt",),
+        ]
+        for inputs, policy in product(sites, ("fifo", "backfill", "mete")):
+            with self.subTest(site=inputs[0].name, policy=policy):
+                self.mete("replay", *inputs, "--policy", policy, "--schedule", "schedule.csv")
+                self.assertIn("No faults", self.mete("verify", *inputs, "schedule.csv").stdout)
