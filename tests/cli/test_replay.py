@@ -26,7 +26,8 @@ class Replay(MeteTest):
         self.assertEqual(outputs(), outputs())
 
     def test_scores_worked_out_by_hand(self):
-        self.write("jobs.csv", "submit,start,duration,gpus\n0,50,100,2\n0,150,100,4\n200,250,10,1\n")
+        self.write("jobs.csv",
+                   "submit,start,duration,gpus\n0,50,100,2\n0,150,100,4\n200,250,10,1\n")
         result = self.mete_json("replay", "jobs.csv", "--gpus", 4, "--policy", "fifo")
         self.assertEqual(list(result["policies"]), ["recorded", "fifo"])
         fifo, recorded = result["policies"]["fifo"], result["policies"]["recorded"]
