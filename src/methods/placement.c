@@ -1,5 +1,7 @@
 #include "methods/placement.h"
 
+#include <assert.h>
+
 #include "base/arithmetic.h"
 
 /* Walks the nodes that may have room for `least` units, from the fullest to the emptiest. */
@@ -132,6 +134,7 @@ static bool place_evenly(const view *sight, const shape *wanted, option_list *op
 static bool place_tightly(const view *sight, const shape *wanted, option_list *options,
                           placement *found)
 {
+    assert(wanted->nodes > 0);
     if (options->count < wanted->nodes)
         return false;
     ARRAY_SORT(options, compare_roomiest_first);

@@ -1,5 +1,6 @@
 #include "model/shape.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/arithmetic.h"
@@ -159,6 +160,7 @@ static int_array empty_rooms(const shape *self, const cluster *site)
 
 static bool spread_evenly(shape *self, const int_array *rooms)
 {
+    assert(self->nodes > 0);
     int fuller_nodes = self->units % self->nodes;
     self->least_per_node = self->units / self->nodes;
     self->most_per_node = self->least_per_node + (fuller_nodes > 0);
