@@ -1,5 +1,7 @@
 #include "replay/scores.h"
 
+#include <assert.h>
+
 #include "base/arithmetic.h"
 #include "replay/outage_feed.h"
 #include "replay/owed.h"
@@ -119,6 +121,7 @@ static void measure_availability(const experiment *setting, scores *into)
 
 scores scores_measure(const experiment *setting, const schedule *plan)
 {
+    assert(setting->site->accounts.accounts.count > 0); /* the root */
     scores measured = {0};
     for (account_id id = 0; id < setting->site->accounts.accounts.count; id++)
         ARRAY_PUSH(&measured.accounts, (account_scores){0});
