@@ -11,7 +11,7 @@
 typedef struct journal journal;
 
 /* Makes a core as core_create() does, and begins its record. `records` and `site` must outlive the
- * journal. Accounts that the site gains are noticed and recorded. */
+ * journal. Accounts that the site gains are recorded; call accounts_settle() as they come. */
 journal *journal_create(store *records, const cluster *site, policy rules, instant now);
 
 /* Destroys the core too. Accepts NULL. */

@@ -51,6 +51,7 @@ typedef struct {
     const char *account; /* the path of a leaf */
     const char *state;
     bool held;
+    bool unallocated; /* it asks for no budget, so its wait is not owed */
     int gpus;
     instant submitted, started;
     instant waiting_since; /* when it last became free to run; NEVER while something bars it */
@@ -176,7 +177,7 @@ typedef struct {
 typedef struct {
     instant day;
     const char *account;
-    int64_t owed_time;
+    int64_t owed_time, delivered_time; /* in GPU-milliseconds, leaving out unallocated jobs */
 } daily_due;
 
 /* An account's share from a time on, until its next record. */

@@ -1,0 +1,133 @@
+/* Events and passes in the journal's JSON. When the core gains a kind of event or a field, it gains
+ * a line in one of these tables. */
+#include "daemon/journal_records.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "daemon/journal_fields.h"
+#include "formats/json_bytes.h"
+
+static const char *const event_names[] = {
+    [EVENT_SUBMITTED] = "submitted",       [EVENT_WITHDRAWN] = "withdrawn",
+    [EVENT_STARTED] = "started",           [EVENT_START_FAILED] = "start-failed",
+    [EVENT_STOPPING] = "stopping",         [EVENT_ENDED] = "ended",
+    [EVENT_NODE_CHANGED] = "node-changed", [EVENT_USAGE] = "usage",
+};
+
+static const field event_fields[] = {
+    FIELD(event, job),
+    FIELD(event, run),
+    FIELD(event, request.account),
+    FIELD(event, request.user),
+    FIELD(event, request.priority),
+    FIELD(event, request.time_limit),
+    FIELD(event, request.min_runtime),
+    FIELD(event, request.grace),
+    FIELD(event, request.resumable),
+    FIELD(event, request.preempted),
+    FIELD(event, request.waiting_since),
+    FIELD(event, since),
+    FIELD(event, cause),
+    FIELD(event, node),
+    FIELD(event, state),
+    FIELD(event, usage.account),
+    FIELD(event, usage.weight),
+    FIELD(event, usage.unallocated),
+    FIELD(event, usage.from),
+    FIELD(event, usage.until),
+    {0},
+};
+
+static const field shape_fields[] = {
+    FIELD(shape_request, gpus),          FIELD(shape_request, cpus),
+    FIELD(shape_request, memory_mib),    FIELD(shape_request, nodes),
+    FIELD(shape_request, uses_headroom), {0},
+};
+
+static const field decision_fields[] = {
+    FIELD(decision, kind),
+    FIELD(decision, job),
+    FIELD(decision, run),
+    FIELD(decision, beneficiary),
+    {0},
+};
+
+const char *journal_event_name(event_kind kind)
+{
+    assert((int)kind < COUNT_OF(event_names) && event_names[kind]);
+    return event_names[kind];
+}
+
+static void set_unless_empty(json_t *object, const char *key, const char *value)
+{
+    if (value && *value)
+        json_object_set_new(object, key, json_of_bytes(value));
+}
+
+static json_t *shape_to_json(const shape_request *asked)
+{
+    json_t *object = fields_to_json(shape_fields, asked);
+    set_unless_empty(object, "gpu_types", asked->constraints.gpu_types);
+    set_unless_empty(object, "partitions", asked->constraints.partitions);
+    set_unless_empty(object, "features", asked->constraints.features);
+    return object;
+}
+
+static void shape_from_json(const json_t *object, recorded_event *into)
+{
+    fields_from_json(shape_fields, object, &into->asked);
+    into->gpu_types = string_from_json(json_object_get(object, "gpu_types"));
+    into->partitions = string_from_json(json_object_get(object, "partitions"));
+    into->features = string_from_json(json_object_get(object, "features"));
+    into->asked.constraints = (constraints){into->gpu_types, into->partitions, into->features};
+}
+
+json_t *journal_event_to_json(const event *what, const shape_request *asked, run_id answer)
+{
+    json_t *object = fields_to_json(event_fields, what);
+    if (asked)
+        json_object_set_new(object, "shape", shape_to_json(asked));
+    if (what->where)
+        json_object_set_new(object, "where", placement_to_json(what->where));
+    if (answer != NO_RUN)
+        json_object_set_new(object, "answer", json_integer(answer));
+    return object;
+}
+
+bool journal_event_from_json(const char *name, const json_t *object, recorded_event *into)
+{
+    *into = (recorded_event){.answer = json_integer_value(json_object_get(object, "answer"))};
+    int kind = 0;
+    while (kind < COUNT_OF(event_names) && strcmp(name, journal_event_name(kind)) != 0)
+        kind++;
+    if (kind == COUNT_OF(event_names))
+        return false;
+    into->what.kind = (event_kind)kind;
+    fields_from_json(event_fields, object, &into->what);
+    shape_from_json(json_object_get(object, "shape"), into);
+    const json_t *where = json_object_get(object, "where");
+    placement_from_json(where, &into->where);
+    into->what.where = where ? &into->where : NULL;
+    return true;
+}
+
+void recorded_event_free(recorded_event *self)
+{
+    ARRAY_FREE(&self->where);
+    free(self->gpu_types);
+    free(self->partitions);
+    free(self->features);
+}
+
+json_t *journal_pass_to_json(const pass_result *result)
+{
+    json_t *decisions = json_array();
+    ARRAY_EACH (each, &result->decisions) {
+        json_t *object = fields_to_json(decision_fields, each);
+        json_object_set_new(object, "where", placement_to_json(&each->where));
+        json_array_append_new(decisions, object);
+    }
+    return json_pack("{s:o, s:I}", "decisions", decisions, "next_pass",
+                     (json_int_t)result->next_pass);
+}

@@ -1,0 +1,121 @@
+/* A site's nodes, terms and accounts in the journal's JSON. A new setting is a line in a table. */
+#include "daemon/journal_site.h"
+
+#include "daemon/journal_fields.h"
+#include "formats/json_bytes.h"
+
+static const field site_fields[] = {
+    FIELD(cluster, default_partition),
+    FIELD(cluster, flat),
+    FIELD(cluster, contract.max_min_runtime),
+    FIELD(cluster, contract.default_min_runtime),
+    FIELD(cluster, contract.default_resumable),
+    FIELD(cluster, contract.grace),
+    FIELD(cluster, contract.restart_cost),
+    FIELD(cluster, fair_share.window),
+    FIELD(cluster, fair_share.overdue),
+    FIELD(cluster, debug.gpus),
+    FIELD(cluster, debug.max_time),
+    FIELD(cluster, accounts.configured),
+    {0},
+};
+
+static const field node_fields[] = {
+    FIELD(node, capacity.gpus),
+    FIELD(node, capacity.cpus),
+    FIELD(node, capacity.memory_mib),
+    FIELD(node, gpu_type),
+    FIELD(node, gpu_weight),
+    FIELD(node, debug_banks),
+    {0},
+};
+
+static const field account_fields[] = {
+    FIELD(account, parent),          FIELD(account, share),
+    FIELD(account, max_gpus),        FIELD(account, max_gpus_per_user),
+    FIELD(account, max_min_runtime), {0},
+};
+
+static json_t *nodes_to_json(const cluster *site)
+{
+    json_t *array = json_array();
+    for (node_id id = 0; id < site->nodes.count; id++) {
+        const node *each = &site->nodes.items[id];
+        json_t *object = fields_to_json(node_fields, each);
+        json_object_set_new(object, "name", json_of_bytes(names_get(&site->node_names, id)));
+        json_object_set_new(object, "features",
+                            ints_to_json(each->features.items, each->features.count));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static bool node_from_json(const json_t *object, cluster *into, error *err)
+{
+    node model = {0};
+    fields_from_json(node_fields, object, &model);
+    ints_from_json(json_object_get(object, "features"), &model.features);
+    char *name = string_from_json(json_object_get(object, "name"));
+    bool added = cluster_add_like(into, name, &model, err) != NULL;
+    free(name);
+    ARRAY_FREE(&model.features);
+    return added;
+}
+
+json_t *journal_site_to_json(const cluster *site)
+{
+    json_t *partitions = json_array();
+    ARRAY_EACH (members, &site->partitions)
+        json_array_append_new(partitions, ints_to_json(members->items, members->count));
+    json_t *object = fields_to_json(site_fields, site);
+    json_object_set_new(object, "nodes", nodes_to_json(site));
+    json_object_set_new(object, "gpu_types", names_to_json(&site->gpu_types));
+    json_object_set_new(object, "features", names_to_json(&site->features));
+    json_object_set_new(object, "partition_names", names_to_json(&site->partition_names));
+    json_object_set_new(object, "partitions", partitions);
+    return object;
+}
+
+cluster *journal_site_from_json(const json_t *object, error *err)
+{
+    cluster *site = cluster_create();
+    fields_from_json(site_fields, object, site);
+    names_from_json(json_object_get(object, "gpu_types"), &site->gpu_types);
+    names_from_json(json_object_get(object, "features"), &site->features);
+    names_from_json(json_object_get(object, "partition_names"), &site->partition_names);
+    const json_t *partitions = json_object_get(object, "partitions");
+    for (size_t i = 0; i < json_array_size(partitions); i++) {
+        ARRAY_PUSH(&site->partitions, (int_array){0});
+        ints_from_json(json_array_get(partitions, i), ARRAY_LAST(&site->partitions));
+    }
+    const json_t *nodes = json_object_get(object, "nodes");
+    for (size_t i = 0; i < json_array_size(nodes); i++) {
+        if (!node_from_json(json_array_get(nodes, i), site, err)) {
+            cluster_destroy(site);
+            return NULL;
+        }
+    }
+    return site;
+}
+
+json_t *journal_account_to_json(const account *which)
+{
+    json_t *object = fields_to_json(account_fields, which);
+    json_object_set_new(object, "name", json_of_bytes(which->name));
+    return object;
+}
+
+bool journal_account_from_json(const json_t *object, account_tree *into, error *err)
+{
+    account stated = {0};
+    fields_from_json(account_fields, object, &stated);
+    char *name = string_from_json(json_object_get(object, "name"));
+    bool has_parent = stated.parent >= 0 && stated.parent < into->accounts.count;
+    account_id id = has_parent ? accounts_add(into, stated.parent, name, stated.share) : NONE;
+    free(name);
+    if (id == NONE)
+        return error_set(err, "the account does not fit into the tree");
+    fields_from_json(account_fields, object, &into->accounts.items[id]);
+    accounts_settle(into);
+    return true;
+}
