@@ -3,21 +3,43 @@
 #include "report/assets.h"
 #include "report/html_escape.h"
 
+static void open_page(text *out, const char *title, bool live)
+{
+    text_printf(out,
+                "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                "style-src 'unsafe-inline'; script-src 'unsafe-inline'%s\">\n<title>",
+                live ? "; connect-src 'self'" : "");
+    html_append_text(out, title);
+    text_printf(out, "</title>\n<style>\n%s%s%s</style>\n</head>\n<body>\n<main>\n", asset_page_css,
+                asset_chart_css, live ? asset_dashboard_css : "");
+}
+
+static void close_page(text *out, const char *last_script)
+{
+    text_printf(out, "</main>\n<script>\n%s%s%s</script>\n</body>\n</html>\n", asset_page_js,
+                asset_line_chart_js, last_script);
+}
+
 void html_page_open(text *out, const char *title)
 {
-    text_append(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                     "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>");
-    html_append_text(out, title);
-    text_printf(out, "</title>\n<style>\n%s%s</style>\n</head>\n<body>\n<main>\n", asset_page_css,
-                asset_chart_css);
+    open_page(out, title, false);
 }
 
 void html_page_close(text *out)
 {
-    text_printf(out, "</main>\n<script>\n%s%s%s</script>\n</body>\n</html>\n", asset_page_js,
-                asset_line_chart_js, asset_gpu_map_js);
+    close_page(out, asset_gpu_map_js);
+}
+
+void html_live_page_open(text *out, const char *title)
+{
+    open_page(out, title, true);
+}
+
+void html_live_page_close(text *out)
+{
+    close_page(out, asset_dashboard_js);
 }
 
 void html_section_open(text *out, const char *id, const char *heading, const char *introduction)

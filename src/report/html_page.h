@@ -10,6 +10,10 @@
 void html_page_open(text *out, const char *title);
 void html_page_close(text *out);
 
+/* The same for the dashboard, which keeps fetching itself from where it was served. */
+void html_live_page_open(text *out, const char *title);
+void html_live_page_close(text *out);
+
 /* A part of the page under a heading, with a sentence or two that say how to read it. */
 void html_section_open(text *out, const char *id, const char *heading, const char *introduction);
 void html_section_close(text *out);
