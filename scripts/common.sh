@@ -31,6 +31,7 @@ is_present() {
     libevent-dev) pkg-config --exists libevent ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     python3-yaml) PATH=/usr/bin:$PATH python3 -c 'import yaml' ;;
+    python3-jsonschema) PATH=/usr/bin:$PATH python3 -c 'import jsonschema' ;;
     tzdata) [[ -e /usr/share/zoneinfo/Europe/Berlin ]] ;;
     *) has_command "$1" ;;
     esac 2>/dev/null
@@ -47,6 +48,12 @@ can_install() {
     has_command apt-get && { [[ $(id -u) == 0 ]] || has_command sudo; }
 }
 
+# Fetches the package lists, once. One unreachable repository need not stop an installation.
+update_lists() {
+    [[ -n ${lists_updated:-} ]] || apt_get update || true
+    lists_updated=yes
+}
+
 # Installs those of the packages that are missing. Fails if any is still missing afterwards.
 try_to_install() {
     local package missing=()
@@ -56,11 +63,7 @@ try_to_install() {
     ((${#missing[@]})) || return 0
     if can_install; then
         say "Installing with apt-get, as root: ${missing[*]}"
-        if [[ -z ${lists_updated:-} ]]; then
-            # One unreachable repository need not stop the installation.
-            apt_get update || true
-            lists_updated=yes
-        fi
+        update_lists
         apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null && return 0
     fi
     say "These packages are missing, by their Debian names: ${missing[*]}"

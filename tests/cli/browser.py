@@ -94,12 +94,13 @@ class Browser:
             self._loaded = True
         return message
 
-    def open(self, page: Path, width: int = 1200, height: int = 900) -> None:
+    def open(self, page: "Path | str", width: int = 1200, height: int = 900) -> None:
+        """Loads a file, or an address."""
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
         self.emulate()
         self.problems, self.requests, self._loaded = [], [], False
-        self.call("Page.navigate", url=page.resolve().as_uri())
+        self.call("Page.navigate", url=page if isinstance(page, str) else page.resolve().as_uri())
         while not self._loaded:
             self._receive()
 

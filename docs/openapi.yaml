@@ -1,0 +1,527 @@
+openapi: 3.1.0
+info:
+  title: mete
+  version: "1"
+  description: >-
+    The API of `mete serve`. On the Unix socket the caller is the socket's peer. The address of
+    `--listen` serves only GET, and to nobody in particular. Times are Unix seconds and durations
+    are seconds; null is unknown, none or for ever. api.md has the limits and examples.
+
+paths:
+  /v1/jobs:
+    get:
+      summary: List jobs; by default those that have not ended
+      parameters:
+        - {name: all, in: query, description: Ended jobs too, schema: {type: boolean}, example: 1}
+        - {name: user, in: query, schema: {type: string}, example: root}
+        - {name: account, in: query, schema: {type: string}, example: root}
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}, example: pending}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1}, example: 10}
+      responses:
+        "200":
+          description: The jobs
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Submit a job or an array, which is on disk before the answer is sent
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Submission"}
+      responses:
+        "201":
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [id, ids, warnings]
+                properties:
+                  id: {type: integer, description: "The job, or an array's first task"}
+                  ids: {type: array, items: {type: integer}}
+                  warnings: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/jobs/{id}:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      summary: Show a job
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/jobs/{id}/wait:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      summary: Answer once the job has ended or started
+      description: >-
+        For an array, once every task has ended; the answer is the first task that failed, or else
+        the last. Ask again if the connection drops: the daemon may have been restarted.
+      parameters:
+        - name: until
+          in: query
+          schema: {enum: [ended, started], default: ended}
+          example: started
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/jobs/{id}/why:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      summary: Explain a job's state, and when it is expected to start
+      responses:
+        "200":
+          description: The explanation
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Why"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/jobs/{id}/hold:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    post:
+      summary: Keep a waiting job from starting; for its owner or an administrator
+      responses:
+        "200": {$ref: "#/components/responses/Changed"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/jobs/{id}/release:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    post:
+      summary: Undo a hold; for the job's owner or an administrator
+      responses:
+        "200": {$ref: "#/components/responses/Changed"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/jobs/{id}/cancel:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    post:
+      summary: End a job; for its owner or an administrator
+      responses:
+        "200": {$ref: "#/components/responses/Changed"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/nodes:
+    get:
+      summary: List the nodes and their GPUs
+      responses:
+        "200":
+          description: The nodes
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/nodes/drain:
+    post:
+      summary: Start nothing more on some nodes; for administrators
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                nodes: {$ref: "#/components/schemas/HostList"}
+                evict: {type: boolean, description: Stop the jobs that run there too}
+                reason: {type: string}
+      responses:
+        "200": {$ref: "#/components/responses/NodesChanged"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/nodes/resume:
+    post:
+      summary: Undo a drain; for administrators
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                nodes: {$ref: "#/components/schemas/HostList"}
+      responses:
+        "200": {$ref: "#/components/responses/NodesChanged"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/shares:
+    get:
+      summary: Each account's budget and use
+      responses:
+        "200":
+          description: The accounts, each before those under it
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Shares"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/history:
+    get:
+      summary: Ended jobs as a workload for mete replay, without commands or environments
+      x-socket-only: true
+      parameters:
+        - {name: from, in: query, schema: {type: number}, example: 0}
+        - {name: to, in: query, schema: {type: number}, example: 4102444800}
+      responses:
+        "200":
+          description: A workload, as workloads.md describes
+          content:
+            text/csv:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/activity:
+    get:
+      summary: GPUs held and waited for over the last day
+      responses:
+        "200":
+          description: The means over each step
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Activity"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/status:
+    get:
+      summary: The daemon's own state
+      responses:
+        "200":
+          description: The state
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Status"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/reload:
+    post:
+      summary: Read the cluster file again, or keep the old one if it is bad; for administrators
+      responses:
+        "200":
+          description: Reloaded
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [notes]
+                properties:
+                  notes: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /:
+    get:
+      summary: The dashboard
+      responses:
+        "200":
+          description: A page that refreshes itself
+          content:
+            text/html:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /metrics:
+    get:
+      summary: Metrics for Prometheus
+      responses:
+        "200":
+          description: The metrics that monitoring.md lists
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+
+  /health:
+    get:
+      summary: Whether the daemon can accept jobs; 503 if not
+      responses:
+        "200":
+          description: It can
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [status]
+                properties:
+                  status: {const: ok}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  parameters:
+    Id:
+      name: id
+      in: path
+      required: true
+      description: >-
+        A job's number, or ARRAY_INDEX for one task. To wait, hold, release and cancel, an array's
+        number means every task.
+      schema: {type: string, pattern: "^[0-9]+(_[0-9]+)?$"}
+
+  responses:
+    Error:
+      description: The request failed; api.md lists the status codes
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [error]
+            properties:
+              error: {type: string, description: "The cause and the cure, for a person"}
+    Job:
+      description: The job
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Job"}
+    Changed:
+      description: The jobs that were changed
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [ids]
+            properties:
+              ids: {type: array, items: {type: integer}}
+    NodesChanged:
+      description: The nodes that were changed
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [nodes]
+            properties:
+              nodes: {type: array, items: {type: string}}
+
+  schemas:
+    Bytes:
+      description: A string, in base64 where it is not UTF-8
+      oneOf:
+        - {type: string}
+        - type: object
+          additionalProperties: false
+          required: [base64]
+          properties:
+            base64: {type: string, contentEncoding: base64}
+    BytesOrNull:
+      oneOf: [{$ref: "#/components/schemas/Bytes"}, {type: "null"}]
+    Time: {type: [number, "null"], description: Unix seconds}
+    Duration: {type: [number, "null"], minimum: 0, description: Seconds}
+    HostList: {type: string, description: "Such as gpu[01-04]; every node by default"}
+    Means: {type: array, items: {type: number}}
+    State:
+      enum: [pending, running, stopping, completed, failed, cancelled, timeout, preempted, lost]
+
+    Submission:
+      type: object
+      additionalProperties: false
+      required: [command]
+      properties:
+        command: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Bytes"}}
+        folder: {$ref: "#/components/schemas/Bytes"}
+        environment:
+          description: Each is KEY=value. No route returns them.
+          type: array
+          items: {$ref: "#/components/schemas/Bytes"}
+        umask: {type: integer}
+        name: {type: string}
+        account: {type: string}
+        gpus: {type: integer}
+        most_gpus: {type: integer}
+        gpu_type: {type: string}
+        cpus: {type: integer}
+        memory_mib: {type: integer}
+        nodes: {type: integer}
+        partition: {type: string}
+        features: {type: string}
+        time_limit: {$ref: "#/components/schemas/Duration"}
+        priority: {type: [string, integer]}
+        kind: {type: string}
+        min_runtime:
+          oneOf: [{$ref: "#/components/schemas/Duration"}, {const: inf}]
+        resumable: {type: boolean}
+        signal: {type: integer, description: The number of the signal that asks it to stop}
+        grace: {$ref: "#/components/schemas/Duration"}
+        output:
+          description: "A path that may hold %j, %A, %a, %x and %u; mete-%j.out by default"
+          $ref: "#/components/schemas/Bytes"
+        error: {$ref: "#/components/schemas/Bytes"}
+        hold: {type: boolean}
+        begin: {$ref: "#/components/schemas/Time"}
+        dependency: {type: string, examples: ["afterok:1:2,afterany:3"]}
+        array: {type: string, examples: ["0-9%2"]}
+        interactive: {type: boolean, description: The job waits for mete run to attach}
+
+    Job:
+      description: Only its owner and administrators get command, folder, output, error and attach.
+      type: object
+      additionalProperties: false
+      required: [id, name, user, account, state, held, reason, gpus, priority, submitted, started,
+                 ended, time_limit, min_runtime, resumable, protected_until, restarts, exit_code,
+                 signal, idle, array, runs]
+      properties:
+        id: {type: integer}
+        name: {type: string}
+        user: {type: string}
+        account: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        held: {type: boolean}
+        reason: {type: [string, "null"], description: A key for why it waits}
+        gpus: {type: integer}
+        priority: {type: [string, integer]}
+        submitted: {$ref: "#/components/schemas/Time"}
+        started: {$ref: "#/components/schemas/Time"}
+        ended: {$ref: "#/components/schemas/Time"}
+        time_limit: {$ref: "#/components/schemas/Duration"}
+        min_runtime: {$ref: "#/components/schemas/Duration"}
+        resumable: {type: boolean}
+        protected_until: {$ref: "#/components/schemas/Time"}
+        restarts: {type: integer}
+        exit_code: {type: [integer, "null"]}
+        signal: {type: [integer, "null"], description: The signal that ended it}
+        idle: {type: [boolean, "null"], description: Whether its GPUs sit idle; null if unknown}
+        array:
+          type: [object, "null"]
+          additionalProperties: false
+          required: [id, index]
+          properties:
+            id: {type: integer}
+            index: {type: integer}
+        runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        command: {type: array, items: {$ref: "#/components/schemas/Bytes"}}
+        folder: {$ref: "#/components/schemas/BytesOrNull"}
+        output: {$ref: "#/components/schemas/BytesOrNull"}
+        error: {$ref: "#/components/schemas/BytesOrNull"}
+        attach: {$ref: "#/components/schemas/BytesOrNull"}
+
+    Run:
+      type: object
+      additionalProperties: false
+      required: [id, start, end, gpus, placement, outcome]
+      properties:
+        id: {type: integer}
+        start: {$ref: "#/components/schemas/Time"}
+        end: {$ref: "#/components/schemas/Time"}
+        gpus: {type: integer}
+        placement: {type: string}
+        outcome: {type: [string, "null"]}
+
+    Why:
+      type: object
+      additionalProperties: false
+      required: [id, state, reason, explanation, expected_start, advice]
+      properties:
+        id: {type: integer}
+        state: {$ref: "#/components/schemas/State"}
+        reason: {type: [string, "null"], description: "A key, for programs"}
+        explanation: {type: string, description: "A sentence, for people"}
+        expected_start: {$ref: "#/components/schemas/Time"}
+        advice: {type: array, items: {type: string}}
+
+    Node:
+      type: object
+      additionalProperties: false
+      required: [name, state, reason, cpus, memory_mib, gpus]
+      properties:
+        name: {type: string}
+        state: {enum: [up, drained, evicting, down]}
+        reason: {type: [string, "null"]}
+        cpus: {type: [integer, "null"]}
+        memory_mib: {type: [integer, "null"]}
+        gpus: {type: array, items: {$ref: "#/components/schemas/Gpu"}}
+
+    Gpu:
+      type: object
+      additionalProperties: false
+      required: [index, type, uuid, job, utilization, foreign]
+      properties:
+        index: {type: integer}
+        type: {type: [string, "null"]}
+        uuid: {type: [string, "null"]}
+        job: {type: [integer, "null"]}
+        utilization: {type: [number, "null"], description: Percent}
+        foreign:
+          description: Processes on it that mete did not start
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [pid, user]
+            properties:
+              pid: {type: integer}
+              user: {type: [string, "null"]}
+
+    Shares:
+      type: object
+      additionalProperties: false
+      required: [window, accounts]
+      properties:
+        window: {$ref: "#/components/schemas/Duration"}
+        accounts:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [path, depth, share, fraction, gpu_hours, unallocated_gpu_hours,
+                       used_fraction, running_gpus, waiting_gpus, waiting_jobs]
+            properties:
+              path: {type: string}
+              depth: {type: integer}
+              share: {type: number, description: Its weight among its siblings}
+              fraction: {type: number, description: Its part of the cluster}
+              gpu_hours: {type: number, description: Charged within the window}
+              unallocated_gpu_hours: {type: number, description: Used without a charge}
+              used_fraction: {type: [number, "null"]}
+              running_gpus: {type: integer}
+              waiting_gpus: {type: integer}
+              waiting_jobs: {type: integer}
+
+    Activity:
+      type: object
+      additionalProperties: false
+      required: [step, times, held_gpus, waiting_gpus, accounts]
+      properties:
+        step: {$ref: "#/components/schemas/Duration"}
+        times: {type: array, items: {type: number}, description: When each step begins}
+        held_gpus: {$ref: "#/components/schemas/Means"}
+        waiting_gpus: {$ref: "#/components/schemas/Means"}
+        accounts:
+          description: The GPUs that each account held, by its path
+          type: object
+          additionalProperties: {$ref: "#/components/schemas/Means"}
+
+    Status:
+      type: object
+      additionalProperties: false
+      required: [version, engine, started, now, gpus, jobs, counters, store_full, last_pass_seconds]
+      properties:
+        version: {type: string}
+        engine: {type: string}
+        started: {$ref: "#/components/schemas/Time"}
+        now: {$ref: "#/components/schemas/Time"}
+        gpus: {type: integer}
+        jobs:
+          type: object
+          propertyNames: {$ref: "#/components/schemas/State"}
+          additionalProperties: {type: integer}
+        counters:
+          description: Counted since the daemon started
+          type: object
+          additionalProperties: false
+          required: [submitted, started, preempted, completed, failed, passes, commits]
+          properties:
+            submitted: {type: integer}
+            started: {type: integer}
+            preempted: {type: integer}
+            completed: {type: integer}
+            failed: {type: integer}
+            passes: {type: integer}
+            commits: {type: integer}
+        store_full: {type: boolean}
+        last_pass_seconds: {$ref: "#/components/schemas/Duration"}
