@@ -13,24 +13,21 @@ enum { MOST_LARGE_TILES = 64 };
 typedef struct {
     const live_documents *live;
     bool dense;
-    name_table job_ids; /* of the jobs that hold GPUs, in the order of `jobs` */
-    ARRAY(const json_t *) jobs;
+    name_table job_ids; /* numbered as the document of jobs is */
 } floor_plan;
 
 static const json_t *holder_of(const floor_plan *plan, const json_t *gpu)
 {
     json_int_t id = json_integer_value(json_object_get(gpu, "job"));
     name_id found = names_find_bytes(&plan->job_ids, &id, sizeof id);
-    return found == NONE ? NULL : plan->jobs.items[found];
+    return found == NONE ? NULL : json_array_get(plan->live->jobs, found);
 }
 
-static void list_holders(floor_plan *plan)
+static void index_jobs(floor_plan *plan)
 {
     JSON_EACH (job, plan->live->jobs) {
         json_int_t id = json_integer_value(json_object_get(job, "id"));
-        if (job_holds_gpus(job) &&
-            names_add_bytes(&plan->job_ids, &id, sizeof id) == plan->jobs.count)
-            ARRAY_PUSH(&plan->jobs, job);
+        names_add_bytes(&plan->job_ids, &id, sizeof id);
     }
 }
 
@@ -111,7 +108,7 @@ static void append_node(text *out, const floor_plan *plan, const json_t *node)
 void dashboard_gpus(text *out, const live_documents *live)
 {
     floor_plan plan = {live, .dense = fact_number(live->status, "gpus") > MOST_LARGE_TILES};
-    list_holders(&plan);
+    index_jobs(&plan);
     html_section_open(out, "gpus", "GPUs",
                       "A GPU in use has the colour of its job's account. Striped ones cannot be "
                       "handed out.");
@@ -121,5 +118,4 @@ void dashboard_gpus(text *out, const live_documents *live)
     text_append(out, "</div>\n");
     html_section_close(out);
     names_free(&plan.job_ids);
-    ARRAY_FREE(&plan.jobs);
 }

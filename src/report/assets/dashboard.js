@@ -44,7 +44,8 @@ function showPage(page) {
 
 /** Whether new content would take away what the reader is selecting or pointing at. */
 function readerIsBusy() {
-    return String(getSelection()) !== "" || document.querySelector(".chart:hover .pointer") !== null;
+    const pointing = document.querySelector(".chart:hover .pointer") !== null;
+    return pointing || String(getSelection()) !== "";
 }
 
 async function refresh() {
