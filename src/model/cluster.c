@@ -34,6 +34,7 @@ void cluster_destroy(cluster *self)
     names_free(&self->gpu_types);
     names_free(&self->features);
     names_free(&self->partition_names);
+    topology_free(&self->wiring);
     accounts_free(&self->accounts);
     free(self);
 }

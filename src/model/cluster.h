@@ -6,6 +6,7 @@
 #include "model/accounts.h"
 #include "model/contract.h"
 #include "model/resources.h"
+#include "model/topology.h"
 
 enum {
     MOST_NODES = 1000000,
@@ -45,6 +46,7 @@ typedef struct {
     int gpus;                    /* in all */
     bool states_cpus;            /* some node states its CPUs */
     bool flat; /* one pool, the node "pool": a job's nodes, types, CPUs and memory are ignored */
+    topology wiring;
 
     account_tree accounts;
     contract contract;

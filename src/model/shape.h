@@ -23,6 +23,8 @@ typedef struct {
     int least_per_node; /* a node with room for fewer is of no use */
     int64_t weight;     /* the least that holding its GPUs can cost */
     node_set allowed;
+    bool wired;        /* its nodes are all in blocks, or under switches, whose rules it obeys */
+    block_rules rules; /* all zero unless it is wired in blocks */
 } shape;
 
 /* A job's needs as it states them. */
@@ -31,6 +33,7 @@ typedef struct {
     int64_t memory_mib;
     int nodes; /* 0: as few as can hold it */
     constraints constraints;
+    block_rules rules;
     bool uses_headroom; /* may take the GPUs that are kept for debugging */
 } shape_request;
 

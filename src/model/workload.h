@@ -43,6 +43,7 @@ typedef struct {
     answer resumable;
     job_kind kind;
     bool spread_segments, consolidate_segments, elastic;
+    bool exclusive; /* shares no block with another job */
 } workload_job;
 
 /* Why a row is not among the jobs. */
