@@ -6,7 +6,8 @@
 #ifndef METE_CORE_CORE_H
 #define METE_CORE_CORE_H
 
-#include "model/shape.h"
+#include "base/text.h"
+#include "methods/shape_table.h"
 
 typedef struct core core;
 
@@ -131,6 +132,10 @@ wait_reason core_why(const core *self, job_id id);
 
 /* The reason as words to follow "it waits because". */
 const char *wait_reason_phrase(wait_reason reason);
+
+/* If only block rules keep a waiting job from the nodes that are free, appends a sentence that says
+ * so and names a request that would start, and returns true. */
+bool core_advise(const core *self, job_id id, text *advice);
 
 /* When a waiting job will start if nothing else arrives and every run lasts to its limit; or NEVER
  * if that is not found within a bounded number of passes. It runs a copy of the core forward. */

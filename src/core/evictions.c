@@ -130,8 +130,12 @@ static void await_under_caps(core *self, job_id id, int times)
 
 static void lay_claim(core *self, const eviction *pending)
 {
-    period stay = jobs_stay(self, core_job(self, pending->job), freed_by(self));
-    timeline_claim(&self->claims, &pending->where, NULL, (period){self->now, stay.until});
+    const job *which = core_job(self, pending->job);
+    period stay = jobs_stay(self, which, freed_by(self));
+    stay.from = self->now;
+    placement_assign(&self->found, &pending->where);
+    placement_widen(self->site, which->request.shape, &self->found);
+    timeline_claim(&self->claims, &self->found, NULL, stay);
     core_wake_by(self, pending->lapses);
 }
 
@@ -241,8 +245,9 @@ void evictions_follow_up(core *self)
     for (int i = 0; i < self->evictions.count;) {
         const eviction *pending = &self->evictions.items[i];
         job_id id = pending->job;
-        bool ready = placement_is_free(&sight, &pending->where) &&
-                     caps_breach(self, &core_job(self, id)->request, COUNT_NOW).excess == 0;
+        const job_request *request = &core_job(self, id)->request;
+        bool ready = placement_is_free(&sight, request->shape, &pending->where) &&
+                     caps_breach(self, request, COUNT_NOW).excess == 0;
         await_under_caps(self, id, 1);
         if (!ready && !has_lapsed(self, pending)) {
             lay_claim(self, pending);

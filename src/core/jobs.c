@@ -132,8 +132,5 @@ bool jobs_can_fit(const core *self, const job *which)
     if (vacancy_nodes_with(&self->in_service, 0) == self->site->nodes.count)
         return true;
     view empty = {.vacancy = &self->in_service};
-    placement found = {0};
-    bool fits = placement_find(&empty, which->request.shape, &found);
-    ARRAY_FREE(&found);
-    return fits;
+    return placement_fits(&empty, which->request.shape);
 }

@@ -90,6 +90,7 @@ static instant catch_up(outlook *ahead)
 static void measure_spare(const core *self, const shape *wanted, plan *made)
 {
     period moment = {made->stay.from, made->stay.from};
+    placement_widen(self->site, wanted, &made->where);
     ARRAY_EACH (part, &made->where) {
         portion left = {part->node, self->free.nodes.items[part->node].free};
         timeline_restrict(&self->claims, part->node, moment, &left.amount);
@@ -157,9 +158,7 @@ static void adopt_plan(core *self, job_id id, const plan *made)
     reserved->holder = id;
     reserved->due = made->stay.from;
     reserved->surplus = made->surplus;
-    reserved->where.count = 0;
-    ARRAY_EACH (part, &made->where)
-        ARRAY_PUSH(&reserved->where, *part);
+    placement_assign(&reserved->where, &made->where);
 }
 
 void reservations_clear(core *self)
@@ -212,8 +211,9 @@ void reservations_note_loan(core *self, job_id id, const placement *where, insta
 {
     const reservations *reserved = &self->reserved;
     job *borrower = core_job(self, id);
-    if (reserved->holder == NONE || jobs_stay(self, borrower, from).until > reserved->due ||
-        !share_a_node(where, &reserved->where))
+    if (reserved->holder == NONE || jobs_stay(self, borrower, from).until > reserved->due)
+        return;
+    if (!borrower->request.shape->rules.exclusive && !share_a_node(where, &reserved->where))
         return;
     job *holder = core_job(self, reserved->holder);
     if (instant_after(from, borrower->request.time_limit) > reserved->due) {
@@ -230,9 +230,13 @@ bool reservations_make_way(core *self, job_id id)
     if (wanted->gpus > reserved->surplus || !placement_find(&unclaimed, wanted, &self->found))
         return false;
     plan made = {0};
-    vacancy_take(&self->free, &self->found);
+    placement kept = self->found;
+    ARRAY_UNSHARE(&kept);
+    placement_widen(self->site, wanted, &kept);
+    vacancy_take(&self->free, &kept);
     bool moved = plan_soonest(self, reserved->holder, NULL, reserved->due, &made);
-    vacancy_give(&self->free, &self->found);
+    vacancy_give(&self->free, &kept);
+    ARRAY_FREE(&kept);
     plan_free(&made);
     if (moved) {
         timeline_clear(&self->claims);

@@ -77,14 +77,17 @@ static void start_timers(core *self, int index)
 
 static void occupy(core *self, run *which, const placement *where)
 {
-    which->where.count = which->gpus = 0;
+    placement_assign(&which->where, where);
+    which->given.count = 0;
+    which->gpus = placement_gpus(where);
     which->weight = 0;
-    ARRAY_EACH (part, where) {
-        ARRAY_PUSH(&which->where, *part);
-        which->gpus += resources_gpus(&part->amount);
-        which->weight += cluster_weight(self->site, part->node, &part->amount);
+    if (which->job != NONE && core_owner(self, which)->request.shape->rules.exclusive) {
+        placement_assign(&which->given, where);
+        placement_widen(self->site, core_owner(self, which)->request.shape, &which->where);
     }
-    vacancy_take(&self->free, where);
+    ARRAY_EACH (part, &which->where)
+        which->weight += cluster_weight(self->site, part->node, &part->amount);
+    vacancy_take(&self->free, &which->where);
     if (which->job == NONE)
         return;
     caps_add(self, &core_owner(self, which)->request, (cap_tally){.held = which->gpus});
@@ -119,6 +122,7 @@ int runs_begin(core *self, job_id owner, const placement *where)
         .state = RUN_STARTING,
         .job = owner,
         .where = which->where,
+        .given = which->given,
         .since = self->now,
         .ends_by = NEVER,
         .protected_until = NEVER,
@@ -138,7 +142,7 @@ static instant drain_deadline(const core *self, const run *which)
 {
     if (self->evicting_nodes == 0 || which->job == NONE)
         return NEVER;
-    ARRAY_EACH (part, &which->where)
+    ARRAY_EACH (part, core_given(which))
         if (self->node_states.items[part->node] == NODE_EVICTING)
             return instant_after(which->since, core_owner(self, which)->request.min_runtime);
     return NEVER;
@@ -148,7 +152,7 @@ void runs_confirm(core *self, int index, instant since, const placement *where)
 {
     run *which = core_run(self, index);
     if (where || since != which->since) {
-        placement real = where ? *where : which->where;
+        placement real = where ? *where : *core_given(which);
         ARRAY_UNSHARE(&real);
         vacate(self, which);
         which->since = since;

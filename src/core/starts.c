@@ -37,9 +37,10 @@ wait_reason starts_try(core *self, job_id id)
 
 void starts_launch(core *self, job_id id, const placement *where)
 {
-    timeline_occupy(&self->claims, where, jobs_stay(self, core_job(self, id), self->now));
     int index = runs_begin(self, id, where);
-    core_decide(self, DECISION_START, core_run(self, index), NONE);
+    const run *begun = core_run(self, index);
+    timeline_occupy(&self->claims, &begun->where, jobs_stay(self, core_job(self, id), self->now));
+    core_decide(self, DECISION_START, begun, NONE);
 }
 
 void starts_pass_over(core *self, job_id id, wait_reason reason)

@@ -31,8 +31,10 @@ static void unshare_work(core *self)
     queue_unshare(&self->waiting);
     ARRAY_UNSHARE(&self->resting_forest);
     ARRAY_UNSHARE(&self->runs);
-    ARRAY_EACH (each, &self->runs)
+    ARRAY_EACH (each, &self->runs) {
         ARRAY_UNSHARE(&each->where);
+        ARRAY_UNSHARE(&each->given);
+    }
     ARRAY_UNSHARE(&self->unused_runs);
     ARRAY_UNSHARE(&self->end_forest);
     ARRAY_UNSHARE(&self->protection_forest);
@@ -76,8 +78,10 @@ static void free_work(core *self)
     ARRAY_FREE(&self->jobs);
     queue_free(&self->waiting);
     ARRAY_FREE(&self->resting_forest);
-    ARRAY_EACH (each, &self->runs)
+    ARRAY_EACH (each, &self->runs) {
         ARRAY_FREE(&each->where);
+        ARRAY_FREE(&each->given);
+    }
     ARRAY_FREE(&self->runs);
     ARRAY_FREE(&self->unused_runs);
     ARRAY_FREE(&self->end_forest);
@@ -141,9 +145,10 @@ void core_advance(core *self, instant now)
 void core_decide(core *self, decision_kind kind, const run *which, job_id beneficiary)
 {
     /* The portions may yet move, so the pass points each decision at its own when it ends. */
-    decision made = {kind, which->job, which->id, {.count = which->where.count}, beneficiary};
+    const placement *given = core_given(which);
+    decision made = {kind, which->job, which->id, {.count = given->count}, beneficiary};
     ARRAY_PUSH(&self->result.decisions, made);
-    ARRAY_EACH (part, &which->where)
+    ARRAY_EACH (part, given)
         ARRAY_PUSH(&self->decided, *part);
 }
 

@@ -38,10 +38,11 @@ typedef enum { RUN_UNUSED, RUN_STARTING, RUN_RUNNING, RUN_STOPPING } run_state;
 typedef struct {
     run_id id;
     run_state state;
-    job_id job; /* NONE for a stranger's */
-    placement where;
-    int gpus;
-    int64_t weight;
+    job_id job;      /* NONE for a stranger's */
+    placement where; /* all that it keeps from others */
+    placement given; /* what its job uses, if that is less; else empty */
+    int gpus;        /* that its job uses */
+    int64_t weight;  /* of `where`: an exclusive job pays for its whole blocks */
     instant since;
     instant ends_by;         /* by its limit or its grace period; may be NEVER, or past */
     instant protected_until; /* may be NEVER */
@@ -160,6 +161,12 @@ static inline job *core_job(const core *self, job_id id)
 static inline run *core_run(const core *self, int index)
 {
     return &self->runs.items[index];
+}
+
+/* What a run's job uses. */
+static inline const placement *core_given(const run *which)
+{
+    return which->given.count > 0 ? &which->given : &which->where;
 }
 
 /* The job that a run belongs to, which must not be a stranger's. */

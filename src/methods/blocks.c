@@ -154,7 +154,8 @@ static void close_blocks(range blocks)
         each->free = each->taken = 0;
 }
 
-/* The best place for the first segment fixes the group. One that cannot hold the rest is dropped. */
+/* The best place for the first segment fixes the group. One that cannot hold the rest is dropped.
+ */
 static bool place_consolidated(range whole, const demand *segment, int nodes, int span)
 {
     for (;;) {

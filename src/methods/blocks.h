@@ -16,7 +16,8 @@ typedef struct {
 typedef ARRAY(block_stock) block_stocks;
 
 /* Sets `taken` for a job of `nodes` nodes, or returns false if it must wait. Any segment divides
- * `nodes`. It spoils `free`. Exclusiveness is the caller's business: it offers only empty blocks. */
+ * `nodes`. It spoils `free`. Exclusiveness is the caller's business: it offers only empty blocks.
+ */
 bool blocks_choose(const topology *wiring, block_stocks *stocks, int nodes, block_rules rules);
 
 /* How many nodes of such a job must share a block. A block with fewer is of no use to it. */

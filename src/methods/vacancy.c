@@ -29,6 +29,14 @@ static void leave_level(vacancy *self, node_id which, int level)
         self->populated &= ~bits_mask(level);
 }
 
+static void count_gpus(vacancy *self, node_id which, int change)
+{
+    block_id block = topology_block_of(&self->site->wiring, which);
+    self->free_gpus += change;
+    if (block != NONE)
+        self->block_gpus.items[block] += change;
+}
+
 static void reindex(vacancy *self, node_id which)
 {
     node_vacancy *entry = &self->nodes.items[which];
@@ -36,7 +44,7 @@ static void reindex(vacancy *self, node_id which)
     entry->gpus = countable_gpus(&entry->free);
     if (!entry->open)
         return;
-    self->free_gpus += entry->gpus - before;
+    count_gpus(self, which, entry->gpus - before);
     if (min_int(before, TOP_LEVEL) != min_int(entry->gpus, TOP_LEVEL)) {
         leave_level(self, which, min_int(before, TOP_LEVEL));
         enter_level(self, which, min_int(entry->gpus, TOP_LEVEL));
@@ -48,6 +56,8 @@ void vacancy_init(vacancy *self, const cluster *site)
     *self = (vacancy){.site = site, .words_per_level = bits_words(site->nodes.count)};
     for (int word = 0; word < VACANCY_LEVELS * self->words_per_level; word++)
         ARRAY_PUSH(&self->members, 0);
+    while (self->block_gpus.count < site->wiring.blocks.count)
+        ARRAY_PUSH(&self->block_gpus, 0);
     for (node_id id = 0; id < site->nodes.count; id++) {
         resources capacity = site->nodes.items[id].capacity;
         ARRAY_PUSH(&self->nodes, (node_vacancy){capacity, resources_gpus(&capacity), false});
@@ -59,12 +69,14 @@ void vacancy_unshare(vacancy *self)
 {
     ARRAY_UNSHARE(&self->nodes);
     ARRAY_UNSHARE(&self->members);
+    ARRAY_UNSHARE(&self->block_gpus);
 }
 
 void vacancy_free(vacancy *self)
 {
     ARRAY_FREE(&self->nodes);
     ARRAY_FREE(&self->members);
+    ARRAY_FREE(&self->block_gpus);
 }
 
 void vacancy_take(vacancy *self, const placement *where)
@@ -89,11 +101,16 @@ void vacancy_set_open(vacancy *self, node_id which, bool open)
     if (entry->open == open)
         return;
     entry->open = open;
-    self->free_gpus += open ? entry->gpus : -entry->gpus;
+    count_gpus(self, which, open ? entry->gpus : -entry->gpus);
     if (open)
         enter_level(self, which, min_int(entry->gpus, TOP_LEVEL));
     else
         leave_level(self, which, min_int(entry->gpus, TOP_LEVEL));
+}
+
+bool vacancy_is_whole(const vacancy *self, node_id which, const resources *free)
+{
+    return resources_cover(free, &self->site->nodes.items[which].capacity);
 }
 
 int vacancy_level_from(const vacancy *self, int level)

@@ -23,8 +23,9 @@ typedef struct {
     ARRAY(uint64_t) members; /* for each level, a bit for each node */
     int words_per_level;
     int population[VACANCY_LEVELS];
-    uint64_t populated; /* a bit for each level that has nodes */
-    int free_gpus;      /* on open nodes */
+    uint64_t populated;   /* a bit for each level that has nodes */
+    int free_gpus;        /* on open nodes */
+    int_array block_gpus; /* the same, for each block */
 } vacancy;
 
 /* Starts with every node open and empty. */
@@ -35,6 +36,9 @@ void vacancy_free(vacancy *self);
 void vacancy_take(vacancy *self, const placement *where);
 void vacancy_give(vacancy *self, const placement *where);
 void vacancy_set_open(vacancy *self, node_id which, bool open);
+
+/* Whether nothing is held on a node, if `free` is what is free there. */
+bool vacancy_is_whole(const vacancy *self, node_id which, const resources *free);
 
 /* The lowest level, from `level` up, that has nodes; or NONE. */
 int vacancy_level_from(const vacancy *self, int level);

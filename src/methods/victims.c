@@ -64,7 +64,8 @@ static void add_stake(const hunt *self, const candidate *whole, const portion *p
 static bool has_gpus_in_reach(const hunt *self, node_id which)
 {
     int in_reach = self->free->nodes.items[which].gpus + self->search->gpus_on_node.items[which];
-    return self->wanted->gpus == 0 || in_reach >= self->wanted->least_per_node;
+    return self->wanted->gpus == 0 || in_reach >= self->wanted->least_per_node ||
+           self->wanted->rules.exclusive;
 }
 
 /* Most searches fail, for want of any node with enough GPUs in reach. Counting those first keeps
@@ -87,6 +88,16 @@ static void add_promising_stakes(const hunt *self)
     memset(gpus_on_node, 0, (size_t)search->gpus_on_node.count * sizeof *gpus_on_node);
 }
 
+/* An exclusive job needs every node of a block empty, even one that it could not use. */
+static bool is_worth_clearing(const hunt *self, const prospect *target)
+{
+    if (self->wanted->rules.exclusive)
+        return vacancy_is_whole(self->free, target->node, &target->reach);
+    return self->free->nodes.items[target->node].open &&
+           view_room(self->sight, self->wanted, target->node, target->reach) >=
+               self->wanted->least_per_node;
+}
+
 /* Lists the nodes that would be of use to the shape if all their candidates left. */
 static void find_prospects(const hunt *self)
 {
@@ -100,9 +111,7 @@ static void find_prospects(const hunt *self)
     int kept = 0;
     ARRAY_EACH (each, &search->prospects) {
         search->prospect_of_node.items[each->node] = NONE;
-        if (self->free->nodes.items[each->node].open &&
-            placement_room(self->sight, self->wanted, each->node, each->reach) >=
-                self->wanted->least_per_node)
+        if (is_worth_clearing(self, each))
             search->prospects.items[kept++] = *each;
     }
     search->prospects.count = kept;
@@ -129,7 +138,7 @@ static int64_t cost_on_one_node(const hunt *self, const candidate *each)
 
 static int room_with(const hunt *self, const prospect *target, resources free, int need)
 {
-    return min_int(placement_room(self->sight, self->wanted, target->node, free), need);
+    return min_int(view_room(self->sight, self->wanted, target->node, free), need);
 }
 
 /* Keeps the cheapest stakes of the clearing, as many as reach `need` or come closest, and then
@@ -193,6 +202,11 @@ static void plan_clearing(const hunt *self, prospect *target, int need)
         if (!each.whole->chosen && within_allowance(search, each.whole))
             ARRAY_PUSH(&search->clearing, each);
     }
+    if (self->wanted->rules.exclusive) {
+        target->room = need;
+        total_clearing(self, target);
+        return;
+    }
     ARRAY_SORT(&search->clearing, compare_stakes);
     stake single = cheapest_sufficient(self, target, need);
     take_cheapest(self, target, need);
@@ -206,26 +220,14 @@ static void plan_clearing(const hunt *self, prospect *target, int need)
     }
 }
 
-static int compare_prospects(const void *left, const void *right)
-{
-    const prospect *a = left;
-    const prospect *b = right;
-    if (a->room != b->room)
-        return compare_i64(b->room, a->room);
-    if (a->cost != b->cost)
-        return compare_i64(a->cost, b->cost);
-    return a->reluctance != b->reluctance ? compare_i64(a->reluctance, b->reluctance)
-                                          : compare_i64(a->node, b->node);
-}
-
-/* Prices the prospects from `first` on, and puts the best of them first. */
-static void price_prospects(const hunt *self, int first, int need)
+/* Prices the prospects from `first` on, and puts the best first. Fails if they cannot be enough. */
+static bool price_prospects(const hunt *self, int first, int need)
 {
     prospect *prospects = self->search->prospects.items + first;
     int count = self->search->prospects.count - first;
     for (int i = 0; i < count; i++)
         plan_clearing(self, &prospects[i], need);
-    array_sort(prospects, count, sizeof *prospects, compare_prospects);
+    return prospects_order(self->sight, self->wanted, prospects, count);
 }
 
 static bool clear_until_placed(const hunt *self, placement *found)
@@ -236,15 +238,16 @@ static bool clear_until_placed(const hunt *self, placement *found)
         if (i == search->prospects.count)
             return false;
         int need = placement_next_need(self->sight, self->wanted);
-        if (need != priced_for)
-            price_prospects(self, i, need);
+        if (need != priced_for && !price_prospects(self, i, need))
+            return false;
         priced_for = need;
         /* Earlier clearings may have freed part of this node, or used up an allowance. */
         prospect *target = &search->prospects.items[i];
         plan_clearing(self, target, need);
         if (target->room >= self->wanted->least_per_node)
             ARRAY_EACH (each, &search->clearing)
-                set_chosen(self, each->whole, true);
+                if (within_allowance(search, each->whole) || !self->wanted->rules.exclusive)
+                    set_chosen(self, each->whole, true);
     }
     return true;
 }

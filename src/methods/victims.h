@@ -7,6 +7,7 @@
 #define METE_METHODS_VICTIMS_H
 
 #include "methods/placement.h"
+#include "methods/prospects.h"
 
 typedef struct {
     const placement *where;
@@ -27,14 +28,6 @@ typedef struct {
     const resources *amount;
     int next; /* on the same node */
 } stake;
-
-typedef struct {
-    node_id node;
-    int first_stake;
-    resources reach; /* what would be free if all its candidates left */
-    int room;        /* these three describe its cheapest clearing */
-    int64_t cost, reluctance;
-} prospect;
 
 /* The caller fills the first two. The rest is working memory, kept to save allocation. */
 typedef struct {

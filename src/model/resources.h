@@ -2,6 +2,9 @@
 #ifndef METE_MODEL_RESOURCES_H
 #define METE_MODEL_RESOURCES_H
 
+#include <stdbool.h>
+
+#include "base/arithmetic.h"
 #include "base/array.h"
 
 /* A bank is the GPUs of one type on one node. Most nodes have one; MIG makes more. */
@@ -24,11 +27,33 @@ typedef struct {
 /* Where a run or a claim lies: one portion for each of its nodes. */
 typedef ARRAY(portion) placement;
 
+/* The order of a placement, for qsort. */
+static inline int portions_by_node(const void *a, const void *b)
+{
+    return compare_i64(((const portion *)a)->node, ((const portion *)b)->node);
+}
+
+/* Makes `to` a copy of `from`, in the memory that it already has. */
+static inline void placement_assign(placement *to, const placement *from)
+{
+    to->count = 0;
+    ARRAY_EACH (part, from)
+        ARRAY_PUSH(to, *part);
+}
+
 static inline int resources_gpus(const resources *self)
 {
     int total = 0;
     for (int bank = 0; bank < NODE_BANKS; bank++)
         total += self->gpus[bank];
+    return total;
+}
+
+static inline int placement_gpus(const placement *self)
+{
+    int total = 0;
+    ARRAY_EACH (part, self)
+        total += resources_gpus(&part->amount);
     return total;
 }
 
@@ -46,6 +71,16 @@ static inline void resources_subtract(resources *restrict self, const resources 
         self->gpus[bank] -= less->gpus[bank];
     self->cpus -= less->cpus;
     self->memory_mib -= less->memory_mib;
+}
+
+/* Whether `available`, in which amounts below zero count as none, has all of `needed`. */
+static inline bool resources_cover(const resources *available, const resources *needed)
+{
+    for (int bank = 0; bank < NODE_BANKS; bank++)
+        if (needed->gpus[bank] > max_int(available->gpus[bank], 0))
+            return false;
+    return needed->cpus <= max_int(available->cpus, 0) &&
+           needed->memory_mib <= max_int(available->memory_mib, 0);
 }
 
 #endif

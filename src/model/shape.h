@@ -1,5 +1,4 @@
-/* What a job needs, interned: jobs that need the same share one shape, and so one pointer.
- * Expect a few thousand shapes for millions of jobs. */
+/* What a job needs. Jobs that need the same share one shape, and so one pointer. */
 #ifndef METE_MODEL_SHAPE_H
 #define METE_MODEL_SHAPE_H
 
@@ -13,7 +12,7 @@ typedef struct {
 
 /* A job is divided among nodes by its units: its GPUs or, if it has none, its CPUs. Its other needs
  * follow in proportion, rounded up on each node. */
-typedef struct {
+typedef struct shape {
     int gpus, cpus;
     int64_t memory_mib;
     int units;
@@ -25,27 +24,12 @@ typedef struct {
     node_set allowed;
     bool wired;        /* its nodes are all in blocks, or under switches, whose rules it obeys */
     block_rules rules; /* all zero unless it is wired in blocks */
+    const struct shape *wider; /* the next width of a job with a range of GPUs, or NULL */
 } shape;
 
-/* A job's needs as it states them. */
-typedef struct {
-    int gpus, cpus;
-    int64_t memory_mib;
-    int nodes; /* 0: as few as can hold it */
-    constraints constraints;
-    block_rules rules;
-    bool uses_headroom; /* may take the GPUs that are kept for debugging */
-} shape_request;
-
-typedef struct shape_table shape_table;
-
-/* `site` must outlive the table. */
-shape_table *shapes_create(const cluster *site);
-void shapes_destroy(shape_table *self);
-
-/* The shape for a request, which lives as long as the table. Fails, saying why, if not even the
- * empty cluster could hold it. A job that could not do without the headroom may use it. */
-const shape *shapes_intern(shape_table *self, const shape_request *request, error *err);
+/* Settles how many nodes the shape takes and what each may hold, or finds that the allowed nodes
+ * cannot hold it. An even shape has its `nodes` already. */
+bool shape_divide(shape *self, const cluster *site);
 
 /* Whether `lesser` is sure to fit wherever `greater` does. False when in doubt. */
 bool shape_covers(const shape *greater, const shape *lesser);

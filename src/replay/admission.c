@@ -20,6 +20,7 @@ static bool find_shapes(admission *self, const experiment *setting, int index, j
         .nodes = job->nodes,
         .constraints = {names_get(words, job->gpu_type), names_get(words, job->partition),
                         names_get(words, job->features)},
+        .rules = {job->segment, job->spread_segments, job->consolidate_segments, job->exclusive},
         .uses_headroom = true,
     };
     found->plain = found->budgeted = shapes_intern(self->table, &request, err);

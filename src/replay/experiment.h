@@ -12,6 +12,9 @@ typedef struct {
     bool exact_estimates; /* each job's limit becomes its true duration */
     duration min_runtime; /* for jobs that state none, in place of the cluster's; or UNSTATED */
     answer resumable;     /* likewise */
+
+    /* Under a tree, a job split across racks takes this many times as long. 0 means 1. */
+    double cross_block_slowdown;
 } adjustments;
 
 /* What the site makes of one job. */

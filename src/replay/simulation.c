@@ -1,19 +1,24 @@
 #include "replay/simulation.h"
 
+#include <math.h>
+
 #include "base/arithmetic.h"
 #include "base/ordered_set.h"
 #include "methods/gpu_picker.h"
 #include "replay/outage_feed.h"
+#include "replay/pace.h"
 
 enum { ENDS_BETWEEN_REPORTS = 256 };
 
 /* A job between its submission and its end. Its index is its id in the core. */
 typedef struct {
-    int index; /* in the workload */
-    duration work_left;
+    int index;        /* in the workload */
+    double work_left; /* in milliseconds at the pace of its duration */
     bool has_run;
-    run_id run; /* NO_RUN while it waits; the next two describe the run */
+    run_id run; /* NO_RUN while it waits; the rest describes the run */
     int stretch;
+    double pace;
+    instant works_from;
     instant finishes; /* if nothing interrupts it */
 } live_job;
 
@@ -43,7 +48,7 @@ static void submit(simulation *self, int index)
         ARRAY_PUSH(&self->jobs, (live_job){0});
     }
     job_id id = self->unused_ids.items[--self->unused_ids.count];
-    self->jobs.items[id] = (live_job){.index = index, .work_left = job->run_time};
+    self->jobs.items[id] = (live_job){.index = index, .work_left = (double)job->run_time};
     job_request request = {
         .shape = self->options.rules == POLICY_METE ? shapes->budgeted : shapes->plain,
         .account = terms->account,
@@ -64,20 +69,28 @@ static void expect_end(simulation *self, job_id id, instant when)
     ordered_insert(&self->end_forest, &self->by_end, id, key, 0);
 }
 
+/* Rounds up, to at least a second, without being misled by the last bits of a quotient. */
+static duration whole_seconds(double milliseconds)
+{
+    const double slack = 1e-6;
+    return max_i64((int64_t)ceil(milliseconds / (double)SECOND - slack), 1) * SECOND;
+}
+
 static void start(simulation *self, const decision *order)
 {
     live_job *job = &self->jobs.items[order->job];
     stretch row = {.start = self->now, .job = job->index, .first_span = self->plan.spans.count};
-    ARRAY_EACH (part, &order->where) {
-        row.gpus += resources_gpus(&part->amount);
-        if (self->options.keep_placements)
+    row.gpus = placement_gpus(&order->where);
+    if (self->options.keep_placements)
+        ARRAY_EACH (part, &order->where)
             gpu_picker_take(&self->picker, part, &self->plan.spans);
-    }
     row.span_count = self->plan.spans.count - row.first_span;
     job->stretch = self->plan.stretches.count;
     ARRAY_PUSH(&self->plan.stretches, row);
-    duration restart = job->has_run ? self->setting->site->contract.restart_cost : 0;
-    job->finishes = self->now + restart + job->work_left;
+    const experiment *setting = self->setting;
+    job->pace = pace_of(setting, &setting->history->jobs.items[job->index], &order->where);
+    job->works_from = self->now + (job->has_run ? setting->site->contract.restart_cost : 0);
+    job->finishes = job->works_from + whole_seconds(job->work_left / job->pace);
     job->has_run = true;
     job->run = order->run;
     expect_end(self, order->job, job->finishes);
@@ -115,7 +128,7 @@ static void end_run(simulation *self, job_id id, end_cause cause)
     ordered_remove(&self->end_forest, &self->by_end, id);
     core_apply(self->scheduler, &(event){EVENT_ENDED, .run = job->run, .cause = cause}, self->now);
     job->run = NO_RUN;
-    job->work_left = min_i64(job->work_left, job->finishes - self->now);
+    job->work_left -= (double)max_i64(self->now - job->works_from, 0) * job->pace;
     if (cause == END_FINISHED || !self->setting->terms.items[job->index].resumable)
         retire(self, id);
 }

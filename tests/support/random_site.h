@@ -5,7 +5,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
-#include "model/shape.h"
+#include "methods/shape_table.h"
 
 /* Every tree has the accounts a0, a1 and so on; some of them have others below them. */
 enum { RANDOM_ACCOUNTS = 5, RANDOM_USERS = 3 };

@@ -79,7 +79,7 @@ static void assert_placed_if_possible(const view *sight, const shape *wanted)
     assert_int_equal(fits, some_set_fits(rooms, wanted->units, wanted->nodes, wanted->even));
     if (fits) {
         assert_placement_serves(sight->vacancy->site, wanted, &found);
-        assert_true(placement_is_free(sight, &found));
+        assert_true(placement_is_free(sight, wanted, &found));
         ARRAY_EACH (part, &found) {
             resources usable = usable_on(sight, part->node);
             assert_true(rooms[part->node] > 0 && resources_are_within(&part->amount, &usable));

@@ -57,7 +57,8 @@ static bool fits_without(const scene *self, unsigned set, const shape *wanted,
             vacancy_give(&freed, each->where);
     view sight = {.vacancy = &freed};
     placement found = {0};
-    bool fits = where ? placement_is_free(&sight, where) : placement_find(&sight, wanted, &found);
+    bool fits =
+        where ? placement_is_free(&sight, wanted, where) : placement_find(&sight, wanted, &found);
     ARRAY_FREE(&found);
     vacancy_free(&freed);
     return fits;

@@ -1,0 +1,122 @@
+#include "methods/advice.h"
+
+#include "base/arithmetic.h"
+
+bool advice_applies(const view *sight, const shape *wanted)
+{
+    shape loose = *wanted;
+    loose.wired = false;
+    loose.rules = (block_rules){0};
+    return wanted->wired && placement_fits(sight, &loose);
+}
+
+static int most_in_one_block(const view *sight, const shape *wanted)
+{
+    const vacancy *free = sight->vacancy;
+    int most = 0;
+    ARRAY_EACH (members, &free->site->wiring.blocks) {
+        int useful = 0;
+        ARRAY_EACH (id, members)
+            useful += view_room_now(sight, wanted, *id) >= wanted->least_per_node;
+        most = max_int(most, useful);
+    }
+    return most;
+}
+
+void advice_obstacle(const view *sight, const shape *wanted, const char *state, text *out)
+{
+    const topology *wiring = &sight->vacancy->site->wiring;
+    block_rules rules = wanted->rules;
+    int together = rules.segment ? rules.segment : wanted->nodes;
+    int most = most_in_one_block(sight, wanted);
+    if (wiring->kind == TOPOLOGY_TREE)
+        text_printf(out, "no switch has %d %snodes below it", wanted->nodes, state);
+    else if (wanted->nodes % together != 0)
+        text_printf(out, "%d node%s cannot be cut into segments of %d", wanted->nodes,
+                    wanted->nodes == 1 ? "" : "s", together);
+    else if (together <= wiring->sizes.items[0] && most < together)
+        text_printf(out, "no block has %d %snodes (the most is %d)", together, state, most);
+    else if (rules.exclusive && *state)
+        text_append(out, "too few blocks are empty for it to have them to itself");
+    else if (together < wanted->nodes)
+        text_printf(out, "the %snodes do not make %d segments of %d%s%s", state,
+                    wanted->nodes / together, together, rules.spread ? " in separate blocks" : "",
+                    rules.consolidate ? " within one group of blocks" : "");
+    else
+        text_printf(out,
+                    "there are not %d %snodes in as few blocks, as near each other, as it needs",
+                    wanted->nodes, state);
+}
+
+static bool fits_under(const view *sight, const shape *wanted, block_rules rules)
+{
+    shape changed = *wanted;
+    changed.rules = rules;
+    return wanted->nodes % max_int(rules.segment, 1) == 0 && placement_fits(sight, &changed);
+}
+
+static const char *flag_to_drop(const view *sight, const shape *wanted)
+{
+    static const char *const flags[] = {"--exclusive=topo", "--consolidate-segments",
+                                        "--spread-segments"};
+    for (int i = 0; i < COUNT_OF(flags); i++) {
+        block_rules rules = wanted->rules;
+        bool *settings[] = {&rules.exclusive, &rules.consolidate, &rules.spread};
+        bool was_set = *settings[i];
+        *settings[i] = false;
+        if (was_set && fits_under(sight, wanted, rules))
+            return flags[i];
+    }
+    return NULL;
+}
+
+/* The segment nearest to the one asked for that fits, the larger of two; or 0. */
+static int nearest_segment(const view *sight, const shape *wanted)
+{
+    block_rules rules = wanted->rules;
+    int asked = rules.segment ? rules.segment : wanted->nodes;
+    int nearest = 0;
+    for (rules.segment = wanted->nodes; rules.segment > 0; rules.segment--) {
+        bool nearer = nearest == 0 || abs(rules.segment - asked) < abs(nearest - asked);
+        if (nearer && rules.segment != asked && fits_under(sight, wanted, rules))
+            nearest = rules.segment;
+    }
+    return nearest;
+}
+
+/* The most nodes that fit with the same rules and the same on each; or 0. */
+static int fewer_nodes(const view *sight, const shape *wanted)
+{
+    enum { MOST_TRIES = 64 };
+    int step = max_int(wanted->rules.segment, 1);
+    if (wanted->least_per_node != wanted->most_per_node)
+        return 0;
+    int nodes = (wanted->nodes - 1) / step * step;
+    for (int tries = 0; nodes > 0 && tries < MOST_TRIES; tries++, nodes -= step) {
+        shape smaller = *wanted;
+        smaller.nodes = nodes;
+        smaller.units = nodes * wanted->most_per_node;
+        smaller.gpus = wanted->gpus ? smaller.units : 0;
+        smaller.cpus = (int)((int64_t)wanted->cpus * nodes / wanted->nodes);
+        smaller.memory_mib = wanted->memory_mib / wanted->nodes * nodes;
+        if (placement_fits(sight, &smaller))
+            return nodes;
+    }
+    return 0;
+}
+
+bool advice_cheaper(const view *sight, const shape *wanted, text *out)
+{
+    const char *flag = flag_to_drop(sight, wanted);
+    if (flag) {
+        text_printf(out, "no %s", flag);
+        return true;
+    }
+    int segment = nearest_segment(sight, wanted);
+    int nodes = fewer_nodes(sight, wanted);
+    if (segment)
+        text_printf(out, "--segment %d", segment);
+    if (nodes)
+        text_printf(out, "%s--nodes %d", segment ? ", or " : "", nodes);
+    return segment || nodes;
+}

@@ -1,0 +1,33 @@
+#include "replay/pace.h"
+
+#include "model/speedup.h"
+
+static bool is_split(const cluster *site, const workload_job *job, const placement *where)
+{
+    int_array nodes = {0};
+    ARRAY_EACH (part, where)
+        ARRAY_PUSH(&nodes, part->node);
+    bool split = topology_splits(&site->wiring, nodes.items, nodes.count, job->segment);
+    ARRAY_FREE(&nodes);
+    return split;
+}
+
+static double gain_from_width(const workload *history, const workload_job *job, int gpus)
+{
+    speedup curve;
+    error ignored;
+    if (!speedup_parse(names_get(&history->words, job->speedup), &curve, &ignored))
+        curve = LINEAR_SPEEDUP;
+    return speedup_at(curve, gpus) / speedup_at(curve, job->gpus);
+}
+
+double pace_of(const experiment *setting, const workload_job *job, const placement *where)
+{
+    int gpus = placement_gpus(where);
+    double pace = gpus == job->gpus ? 1 : gain_from_width(setting->history, job, gpus);
+    double slowdown = setting->changes.cross_block_slowdown;
+    if (slowdown > 1 && setting->site->wiring.kind == TOPOLOGY_TREE &&
+        is_split(setting->site, job, where))
+        pace /= slowdown;
+    return pace;
+}
