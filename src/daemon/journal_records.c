@@ -40,9 +40,18 @@ static const field event_fields[] = {
 };
 
 static const field shape_fields[] = {
-    FIELD(shape_request, gpus),          FIELD(shape_request, cpus),
-    FIELD(shape_request, memory_mib),    FIELD(shape_request, nodes),
-    FIELD(shape_request, uses_headroom), {0},
+    FIELD(shape_request, gpus),
+    FIELD(shape_request, cpus),
+    FIELD(shape_request, memory_mib),
+    FIELD(shape_request, nodes),
+    FIELD(shape_request, uses_headroom),
+    FIELD(shape_request, rules.segment),
+    FIELD(shape_request, rules.spread),
+    FIELD(shape_request, rules.consolidate),
+    FIELD(shape_request, rules.exclusive),
+    FIELD(shape_request, most_gpus),
+    FIELD(shape_request, elastic),
+    {0},
 };
 
 static const field decision_fields[] = {

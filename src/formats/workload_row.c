@@ -62,15 +62,9 @@ static bool read_speedup(row_reader *self, const char *cell, name_id *result, er
             text_append_char(&self->scratch, (char)(*at == ',' ? '.' : ascii_lower(*at)));
     }
     const char *curve = text_string(&self->scratch);
-    bool known = !strncmp(curve, "amdahl:", strlen("amdahl:")) ||
-                 !strncmp(curve, "power:", strlen("power:"));
-    double parameter = 0;
-    if (!known || !number_parse(strchr(curve, ':') + 1, &parameter, err) || parameter < 0 ||
-        parameter > 1)
-        return error_set(err,
-                         "\"%.80s\" is not a speed-up curve; write amdahl:P or power:P, with "
-                         "P from 0 to 1",
-                         cell);
+    speedup parsed;
+    if (!speedup_parse(curve, &parsed, err))
+        return false;
     *result = names_add(&self->into->words, curve);
     return true;
 }

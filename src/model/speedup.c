@@ -30,8 +30,9 @@ bool speedup_parse(const char *written, speedup *curve, error *err)
         if (end > number && *end == '\0' && curve->p >= 0 && curve->p <= 1)
             return true;
     }
-    return error_set(err,
-                     "\"%s\" is not a speed-up curve; write amdahl:P or power:P, with P from 0 to "
-                     "1, such as amdahl:0.9",
-                     written);
+    return error_set(
+        err,
+        "\"%.80s\" is not a speed-up curve; write amdahl:P or power:P, with P from 0 to "
+        "1, such as amdahl:0.9",
+        written);
 }
