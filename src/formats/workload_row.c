@@ -8,6 +8,7 @@
 #include "base/ascii.h"
 #include "base/quantity.h"
 #include "formats/workload_cells.h"
+#include "model/speedup.h"
 
 /* A job, and what its row says besides. */
 typedef struct {
