@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "engines/local/supervisor.h"
 
 typedef struct {
     const char *name;
@@ -106,6 +107,9 @@ int main(int argc, char **argv)
         print_overview(stdout);
         return finish_output(STATUS_OK);
     }
+    /* Not in the table: for anyone but the local engine it is an unknown command. */
+    if (strcmp(argv[1], SUPERVISOR_COMMAND) == 0)
+        supervisor_main();
     /* Beyond a file size limit, let the write fail and be reported. */
     (void)signal(SIGXFSZ, SIG_IGN);
     return finish_output(dispatch(argc - 1, argv + 1));

@@ -1,0 +1,36 @@
+/* What a supervisor is told to run. It travels in a file in memory, so that an environment shows
+ * neither in `ps` nor on a disk. */
+#ifndef METE_ENGINES_LOCAL_BRIEF_H
+#define METE_ENGINES_LOCAL_BRIEF_H
+
+#include "engines/engine.h"
+
+typedef ARRAY(char *) string_list;
+
+/* The part of fixed size. Both ends are the same build of the program. */
+typedef struct {
+    uid_t user;
+    gid_t group;
+    mode_t umask;
+    bool append;
+    int stop_signal;
+    duration grace;
+    int command_words;
+} brief_terms;
+
+typedef struct {
+    brief_terms terms;
+    const char *folder, *output;
+    const char *errors;            /* empty to share `output` */
+    char **command, **environment; /* each ends with NULL */
+    string_list strings;           /* holds all of those */
+} brief;
+
+/* Returns a descriptor for the brief, or NONE with errno set. `settings`, "NAME=value" and ending
+ * with NULL, replace their namesakes in the order's environment. */
+int brief_write(const engine_launch *order, const char *const *settings);
+
+/* Reads a brief, and closes `file`. It is kept for as long as the supervisor lives. */
+bool brief_read(int file, brief *self);
+
+#endif

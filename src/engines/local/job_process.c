@@ -1,0 +1,97 @@
+/* The steps between fork and exec. The supervisor has one thread, so any function is safe here. */
+#include "engines/local/job_process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool become_user(uid_t user, gid_t group, error *err)
+{
+    if (geteuid() != 0)
+        return user == geteuid() ||
+               error_set(err, "only root can run a job for user %u; start the daemon as root",
+                         user);
+    const struct passwd *entry = getpwuid(user);
+    if ((entry ? initgroups(entry->pw_name, group) : setgroups(0, NULL)) == 0 &&
+        setresgid(group, group, group) == 0 && setresuid(user, user, user) == 0)
+        return true;
+    return error_set(err, "cannot become user %u: %s", user, strerror(errno));
+}
+
+static bool enter_folder(const char *folder, error *err)
+{
+    return chdir(folder) == 0 ||
+           error_set(err, "cannot enter %s: %s; submit from a folder that you can use", folder,
+                     strerror(errno));
+}
+
+/* Every write appends, so that two streams may share a file. */
+static bool open_output(const char *path, bool keep, int stream, error *err)
+{
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | (keep ? 0 : O_TRUNC), 0666);
+    if (file < 0 || dup2(file, stream) < 0)
+        return error_set(err, "cannot write to %s: %s; choose another file with --%s", path,
+                         strerror(errno), stream == STDOUT_FILENO ? "output" : "error");
+    close(file);
+    return true;
+}
+
+static bool open_outputs(const brief *orders, error *err)
+{
+    if (!open_output(orders->output, orders->terms.append, STDOUT_FILENO, err))
+        return false;
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+    return !orders->errors[0] ||
+           open_output(orders->errors, orders->terms.append, STDERR_FILENO, err);
+}
+
+static void reset_signals(void)
+{
+    for (int number = 1; number < NSIG; number++)
+        (void)signal(number, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static _Noreturn void give_up(const error *why, int exit_code)
+{
+    dprintf(STDERR_FILENO, "mete: %s\n", why->message);
+    _exit(exit_code);
+}
+
+void become_job(const brief *orders, const int *streams, pid_t supervisor, error *shared)
+{
+    setsid();
+    for (int i = 0; streams && i < 3; i++)
+        dup2(streams[i], i);
+    /* At once: an output path such as /dev/fd/4 must not reach the supervisor's files. */
+    closefrom(STDERR_FILENO + 1);
+    if (!become_user(orders->terms.user, orders->terms.group, shared))
+        give_up(shared, EXIT_NO_SETUP);
+    /* A change of user clears this setting, so it comes after. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != supervisor)
+        _exit(EXIT_NO_SETUP);
+    /* This takes only a terminal that is nobody's yet: the one made for this run. */
+    if (streams && isatty(STDIN_FILENO))
+        ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+    reset_signals();
+    umask(orders->terms.umask);
+    if (!enter_folder(orders->folder, shared) || (!streams && !open_outputs(orders, shared)))
+        give_up(shared, EXIT_NO_SETUP);
+
+    environ = orders->environment; /* so that the job's own PATH is searched */
+    execvp(orders->command[0], orders->command);
+    bool missing = errno == ENOENT;
+    error_set(shared, "cannot run %s: %s; check %s", orders->command[0], strerror(errno),
+              missing ? "its spelling, and PATH" : "that it is a program that you may run");
+    give_up(shared, missing ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+}

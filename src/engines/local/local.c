@@ -1,0 +1,281 @@
+/* The local engine's calls, and its watch on each run. It wakes when a supervisor hangs up its
+ * line, and otherwise only to read the GPUs, if there are real ones. */
+#include "engines/local/local.h"
+
+#include <event2/event.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "engines/local/gpu_board.h"
+#include "engines/local/processes.h"
+#include "engines/local/spawn.h"
+
+#define READING_INTERVAL (5 * SECOND)
+#define FRESH_ENOUGH_TO_SHOW SECOND
+#define REMNANT_INTERVAL ((duration)100)
+
+typedef struct local_engine local_engine;
+
+/* A run whose end has not been reported. */
+typedef struct {
+    local_engine *owner;
+    int64_t id, job;
+    int line;           /* to its supervisor; NONE once that has gone */
+    struct event *next; /* the one thing that it waits for */
+    run_record record;  /* as last read */
+} watched_run;
+
+struct local_engine {
+    engine base;
+    local_options options;
+    boot_id boot;
+    int folder;
+    bool records_in_doubt; /* a reboot could not be recorded, so a missing record proves nothing */
+    gpu_board board;
+    ARRAY(watched_run *) runs;
+    int_array children; /* supervisors not yet reaped */
+    struct event *child_ended, *reading_due, *board_changed;
+};
+
+static struct event *must_have(struct event *made)
+{
+    if (!made)
+        memory_exhausted();
+    return made;
+}
+
+static void schedule_in(struct event *what, duration delay)
+{
+    event_add(what, &(struct timeval){delay / SECOND, delay % SECOND * 1000});
+}
+
+static void report(const local_engine *self, engine_report news)
+{
+    self->options.listener(self->options.context, &news);
+}
+
+static void on_board_changed(evutil_socket_t descriptor, short what, void *context)
+{
+    (void)descriptor, (void)what;
+    local_engine *self = context;
+    self->board.changed = false;
+    report(self, (engine_report){.kind = REPORT_GPUS});
+}
+
+static void announce_changes(local_engine *self)
+{
+    if (self->board.changed)
+        event_active(self->board_changed, 0, 0);
+}
+
+static void on_reading_due(evutil_socket_t descriptor, short what, void *context)
+{
+    (void)descriptor, (void)what;
+    local_engine *self = context;
+    gpu_board_refresh(&self->board, FRESH_ENOUGH_TO_SHOW);
+    announce_changes(self);
+}
+
+/* The program may have other children, so only ours are asked after. */
+static void on_child_ended(evutil_socket_t number, short what, void *context)
+{
+    (void)number, (void)what;
+    int_array *children = &((local_engine *)context)->children;
+    for (int i = children->count - 1; i >= 0; i--)
+        if (waitpid(children->items[i], NULL, WNOHANG) != 0)
+            ARRAY_SWAP_REMOVE(children, i);
+}
+
+static void watched_run_destroy(watched_run *run)
+{
+    event_free(run->next);
+    close_if_open(&run->line);
+    free(run);
+}
+
+static int find_run(const local_engine *self, int64_t id)
+{
+    for (int i = 0; i < self->runs.count; i++)
+        if (self->runs.items[i]->id == id)
+            return i;
+    return NONE;
+}
+
+/* Makes `then` the run's next step, for the caller to add or activate. */
+static struct event *next_step(watched_run *run, int descriptor, event_callback_fn then)
+{
+    if (run->next)
+        event_free(run->next);
+    short what = descriptor == NONE ? 0 : EV_READ;
+    run->next = must_have(event_new(run->owner->options.loop, descriptor, what, then, run));
+    return run->next;
+}
+
+static void on_supervisor_gone(evutil_socket_t descriptor, short what, void *context)
+{
+    (void)descriptor, (void)what;
+    watched_run *run = context;
+    local_engine *self = run->owner;
+    bool sound = run_record_load(self->folder, run->id, &run->record);
+    run_end end = run_record_end(&run->record, &self->boot);
+    /* A run that this engine launched has a record, unless someone has removed it. */
+    bool unproven = !run->record.mark[0] && (run->line != NONE || self->records_in_doubt);
+    if (!sound || (end.fate == RUN_NEVER_BEGAN && unproven))
+        end = (run_end){.fate = RUN_LOST, .failure = "its record is missing or damaged"};
+    /* What a killed supervisor leaves behind still has the GPUs. */
+    if (sound && run->record.phase == PHASE_BEGUN &&
+        kill_marked(run->record.user, run->record.mark) > 0) {
+        schedule_in(next_step(run, NONE, on_supervisor_gone), REMNANT_INTERVAL);
+        return;
+    }
+    int index = find_run(self, run->id);
+    ARRAY_SWAP_REMOVE(&self->runs, index);
+    gpu_board_release(&self->board, run->id);
+    announce_changes(self);
+    report(self, (engine_report){REPORT_ENDED, run->id, run->job, .end = end});
+    watched_run_destroy(run);
+}
+
+static void on_started(evutil_socket_t descriptor, short what, void *context)
+{
+    (void)descriptor, (void)what;
+    watched_run *run = context;
+    /* The writing end of a pipe becomes "readable" when its last reader goes. */
+    event_add(next_step(run, run->line, on_supervisor_gone), NULL);
+    const char *attach = run->record.interactive ? run->record.mark : NULL;
+    report(run->owner, (engine_report){REPORT_STARTED, run->id, run->job, .attach = attach});
+}
+
+static void watch(local_engine *self, const engine_run *which, int line, const run_record *record)
+{
+    watched_run *run = memory_zeroed(1, sizeof *run);
+    *run = (watched_run){self, which->id, which->job, line, .record = *record};
+    ARRAY_PUSH(&self->runs, run);
+    gpu_board_hold(&self->board, which, line == NONE ? 0 : record->supervisor);
+    event_active(next_step(run, NONE, line == NONE ? on_supervisor_gone : on_started), 0, 0);
+}
+
+static bool local_describe(engine *base, cluster *site, error *err)
+{
+    return gpu_board_describe(&((local_engine *)base)->board, site, err);
+}
+
+static bool local_adopt(engine *base, const engine_run *runs, int count, error *err)
+{
+    local_engine *self = (local_engine *)base;
+    self->records_in_doubt = !run_folder_recover(self->folder, runs, count);
+    for (int i = 0; i < count; i++) {
+        int line;
+        if (!run_line_open(self->folder, runs[i].id, &line, err))
+            return false;
+        run_record record;
+        run_record_load(self->folder, runs[i].id, &record);
+        watch(self, &runs[i], line, &record);
+    }
+    gpu_board_refresh(&self->board, 0);
+    announce_changes(self);
+    return true;
+}
+
+static bool local_choose(engine *base, const cluster *site, const placement *where, engine_run *run,
+                         error *err)
+{
+    local_engine *self = (local_engine *)base;
+    bool chosen = gpu_board_choose(&self->board, site, where, run, err);
+    announce_changes(self);
+    return chosen;
+}
+
+static bool local_launch(engine *base, const engine_launch *order, error *err)
+{
+    local_engine *self = (local_engine *)base;
+    run_record record = run_record_prepare(&self->boot, order->user, order->interactive);
+    text uuids = {0};
+    gpu_board_uuids(&self->board, order->run.id, &uuids);
+    spawned child;
+    bool launched =
+        spawn_supervisor(self->folder, order, &record, text_string(&uuids), &child, err);
+    text_free(&uuids);
+    if (launched) {
+        ARRAY_PUSH(&self->children, child.pid);
+        record.supervisor = child.pid;
+        watch(self, &order->run, child.line, &record);
+    }
+    return launched;
+}
+
+static void local_stop(engine *base, int64_t run)
+{
+    local_engine *self = (local_engine *)base;
+    int index = find_run(self, run);
+    if (index == NONE)
+        return;
+    /* This fails only if the run has ended, or if the line is full of the same request. */
+    ssize_t written = write(self->runs.items[index]->line, "", 1);
+    (void)written;
+}
+
+static void local_forget(engine *base, int64_t run)
+{
+    local_engine *self = (local_engine *)base;
+    if (find_run(self, run) != NONE)
+        return;
+    run_files_remove(self->folder, run);
+    gpu_board_release(&self->board, run);
+    announce_changes(self);
+}
+
+static const gpu_statuses *local_gpus(engine *base)
+{
+    local_engine *self = (local_engine *)base;
+    gpu_board_refresh(&self->board, FRESH_ENOUGH_TO_SHOW);
+    announce_changes(self);
+    return &self->board.statuses;
+}
+
+static void local_destroy(engine *base)
+{
+    local_engine *self = (local_engine *)base;
+    ARRAY_EACH (run, &self->runs)
+        watched_run_destroy(*run);
+    ARRAY_FREE(&self->runs);
+    ARRAY_FREE(&self->children);
+    event_free(self->child_ended);
+    event_free(self->reading_due);
+    event_free(self->board_changed);
+    gpu_board_free(&self->board);
+    close(self->folder);
+    free(self);
+}
+
+static const engine_calls local_calls = {
+    .name = "local",
+    .describe = local_describe,
+    .adopt = local_adopt,
+    .choose = local_choose,
+    .launch = local_launch,
+    .stop = local_stop,
+    .forget = local_forget,
+    .gpus = local_gpus,
+    .destroy = local_destroy,
+};
+
+engine *local_engine_create(const local_options *options, error *err)
+{
+    int folder = run_folder_open(options->state_folder, err);
+    if (folder == NONE)
+        return NULL;
+    (void)signal(SIGPIPE, SIG_IGN);
+    local_engine *self = memory_zeroed(1, sizeof *self);
+    *self = (local_engine){{&local_calls}, *options, this_boot(), .folder = folder};
+    gpu_board_init(&self->board, options->declared_gpus);
+    struct event_base *loop = options->loop;
+    self->child_ended = must_have(evsignal_new(loop, SIGCHLD, on_child_ended, self));
+    self->reading_due = must_have(event_new(loop, NONE, EV_PERSIST, on_reading_due, self));
+    self->board_changed = must_have(event_new(loop, NONE, 0, on_board_changed, self));
+    event_add(self->child_ended, NULL);
+    if (self->board.hardware)
+        schedule_in(self->reading_due, READING_INTERVAL);
+    return &self->base;
+}

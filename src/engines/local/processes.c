@@ -1,0 +1,142 @@
+/* Reads the table of processes. A listing costs a few microseconds for each process of the machine,
+ * so one is made only when there is something to signal. */
+#include "engines/local/processes.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "engines/local/system.h"
+
+enum { PATH_SIZE = 48, DEEPEST_TREE = 4096 };
+
+typedef struct {
+    pid_t pid, parent, group;
+} process;
+
+typedef ARRAY(process) process_list;
+
+static bool read_about(pid_t pid, const char *topic, char *buffer, size_t size)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, topic);
+    return read_small_file(path, buffer, size);
+}
+
+static bool look_up(pid_t pid, process *found)
+{
+    char line[256];
+    if (!read_about(pid, "stat", line, sizeof line))
+        return false;
+    /* "pid (name) state parent group ...", where the name may itself hold brackets. */
+    char *rest = strrchr(line, ')');
+    if (!rest || strlen(rest) < strlen(") S "))
+        return false;
+    found->pid = pid;
+    found->parent = (pid_t)strtol(rest + strlen(") S "), &rest, 10);
+    found->group = (pid_t)strtol(rest, NULL, 10);
+    return true;
+}
+
+static process_list list_processes(void)
+{
+    process_list all = {0};
+    DIR *folder = opendir("/proc");
+    if (!folder)
+        return all;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        process found;
+        if (pid > 0 && look_up(pid, &found))
+            ARRAY_PUSH(&all, found);
+    }
+    closedir(folder);
+    return all;
+}
+
+bool process_user(pid_t pid, uid_t *user)
+{
+    char status[1024];
+    const char *line =
+        read_about(pid, "status", status, sizeof status) ? strstr(status, "\nUid:") : NULL;
+    if (line)
+        *user = (uid_t)strtoul(line + strlen("\nUid:"), NULL, 10);
+    return line != NULL;
+}
+
+bool process_descends_from(pid_t pid, pid_t ancestor)
+{
+    process step = {.parent = pid};
+    for (int depth = 0; depth < DEEPEST_TREE && look_up(step.parent, &step); depth++)
+        if (step.parent == ancestor)
+            return true;
+    return false;
+}
+
+void signal_descendants(int signal)
+{
+    process_list others = list_processes();
+    int_array family = {0};
+    ARRAY_PUSH(&family, getpid());
+    for (int elder = 0; elder < family.count; elder++)
+        for (int i = others.count - 1; i >= 0; i--)
+            if (others.items[i].parent == family.items[elder]) {
+                ARRAY_PUSH(&family, others.items[i].pid);
+                ARRAY_SWAP_REMOVE(&others, i);
+            }
+    for (int i = 1; i < family.count; i++) {
+        kill(family.items[i], signal);
+        kill(family.items[i], SIGCONT);
+    }
+    ARRAY_FREE(&family);
+    ARRAY_FREE(&others);
+}
+
+void kill_children(void)
+{
+    process_list all = list_processes();
+    pid_t self = getpid();
+    pid_t own_group = getpgrp();
+    ARRAY_EACH (child, &all) {
+        if (child->parent != self)
+            continue;
+        /* A group dies at one stroke, even one whose members fork faster than they are listed. */
+        if (child->group > 1 && child->group != own_group)
+            kill(-child->group, SIGKILL);
+        kill(child->pid, SIGKILL);
+    }
+    ARRAY_FREE(&all);
+}
+
+static bool was_started_with(pid_t pid, const char *wanted)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/environ", pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    char *entry = NULL;
+    size_t size = 0;
+    bool found = false;
+    while (!found && getdelim(&entry, &size, '\0', file) > 0)
+        found = strcmp(entry, wanted) == 0;
+    free(entry);
+    (void)fclose(file);
+    return found;
+}
+
+int kill_marked(uid_t user, const char *entry)
+{
+    process_list all = list_processes();
+    int killed = 0;
+    ARRAY_EACH (each, &all) {
+        uid_t owner;
+        if (process_user(each->pid, &owner) && owner == user && was_started_with(each->pid, entry))
+            killed += kill(each->pid, SIGKILL) == 0;
+    }
+    ARRAY_FREE(&all);
+    return killed;
+}

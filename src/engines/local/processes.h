@@ -1,0 +1,25 @@
+/* Questions about this machine's processes, answered from /proc, and signals to trees of them. */
+#ifndef METE_ENGINES_LOCAL_PROCESSES_H
+#define METE_ENGINES_LOCAL_PROCESSES_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Its real user. Fails if it has gone, or lives in another namespace of process ids. */
+bool process_user(pid_t pid, uid_t *user);
+
+bool process_descends_from(pid_t pid, pid_t ancestor);
+
+/* Sends a signal to every descendant of the caller, parents first, and wakes any that is paused. */
+void signal_descendants(int signal);
+
+/* Kills the caller's children and their process groups, none of which may hold the caller. Its
+ * unreaped children's ids cannot have been reused, so no bystander is hit. A subreaper that repeats
+ * this inherits, and so kills, the whole tree. */
+void kill_children(void);
+
+/* Kills each process of `user` that was started with `entry`, "NAME=value", in its environment.
+ * Returns how many there were. */
+int kill_marked(uid_t user, const char *entry);
+
+#endif

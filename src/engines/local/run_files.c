@@ -1,0 +1,208 @@
+/* Creates, reads and interprets the files of runs. */
+#include "engines/local/run_files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define LINE_SUFFIX ".line"
+
+typedef struct {
+    char text[64];
+} file_name;
+
+static file_name name_of(int64_t run, const char *suffix)
+{
+    file_name name;
+    snprintf(name.text, sizeof name.text, "%" PRId64 "%s", run, suffix);
+    return name;
+}
+
+int run_folder_open(const char *state_folder, error *err)
+{
+    text path = {0};
+    text_printf(&path, "%s/runs", state_folder);
+    int folder = NONE;
+    if (mkdir(path.characters, 0700) == 0 || errno == EEXIST)
+        folder = open(path.characters, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder == NONE)
+        error_at(err, (place){.file = path.characters},
+                 "%s; give --state a folder that this user can write in", strerror(errno));
+    text_free(&path);
+    return folder;
+}
+
+static bool record_reboot(int folder, int64_t run)
+{
+    run_record record;
+    int line = NONE;
+    error ignored;
+    if (run_line_open(folder, run, &line, &ignored) && line != NONE)
+        return close(line) == 0;
+    if (run_record_load(folder, run, &record) && record.phase >= PHASE_ENDED)
+        return true;
+    record = (run_record){.format = RUN_RECORD_FORMAT, .phase = PHASE_CUT_BY_REBOOT};
+    int file = openat(folder, name_of(run, "").text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    bool written = file != NONE && run_record_write(file, &record);
+    close_if_open(&file);
+    return written;
+}
+
+static bool is_among(int64_t run, const engine_run *runs, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (runs[i].id == run)
+            return true;
+    return false;
+}
+
+static void remove_others(int folder, const char *kept, const engine_run *runs, int count)
+{
+    DIR *listing = fdopendir(openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (strcmp(entry->d_name, kept) != 0 &&
+            !is_among(strtoll(entry->d_name, NULL, 10), runs, count))
+            unlinkat(folder, entry->d_name, 0);
+    closedir(listing);
+}
+
+bool run_folder_recover(int folder, const engine_run *runs, int count)
+{
+    boot_id boot = this_boot();
+    file_name seal;
+    snprintf(seal.text, sizeof seal.text, "boot-%s", boot.text);
+    remove_others(folder, seal.text, runs, count);
+    if (boot.text[0] && faccessat(folder, seal.text, F_OK, 0) == 0)
+        return true;
+    bool recorded = true;
+    for (int i = 0; i < count; i++)
+        recorded &= record_reboot(folder, runs[i].id);
+    /* The seal comes last, so that a crash before it only repeats the work. */
+    return recorded && (mknodat(folder, seal.text, S_IFREG | 0600, 0) == 0 || errno == EEXIST);
+}
+
+bool run_files_create(int folder, int64_t run, const run_record *first, run_files *files,
+                      error *err)
+{
+    *files = (run_files){NONE, NONE, NONE};
+    file_name line = name_of(run, LINE_SUFFIX);
+    files->record =
+        openat(folder, name_of(run, "").text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (files->record == NONE && errno == EEXIST)
+        return error_set(err, "run %" PRId64 " has been launched before", run);
+    if (files->record != NONE && run_record_write(files->record, first) &&
+        mkfifoat(folder, line.text, 0600) == 0)
+        /* It is a writer too, so the daemon's death is no event for the supervisor. */
+        files->supervisor_end = openat(folder, line.text, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (files->supervisor_end != NONE)
+        files->engine_end = openat(folder, line.text, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    if (files->engine_end != NONE)
+        return true;
+    error_set(err, "cannot keep a record of the run in the state folder: %s", strerror(errno));
+    if (files->record != NONE)
+        run_files_remove(folder, run);
+    run_files_close(files);
+    return false;
+}
+
+void run_files_close(run_files *self)
+{
+    close_if_open(&self->record);
+    close_if_open(&self->supervisor_end);
+    close_if_open(&self->engine_end);
+}
+
+void run_files_remove(int folder, int64_t run)
+{
+    unlinkat(folder, name_of(run, LINE_SUFFIX).text, 0);
+    unlinkat(folder, name_of(run, "").text, 0);
+}
+
+bool run_line_open(int folder, int64_t run, int *line, error *err)
+{
+    *line = openat(folder, name_of(run, LINE_SUFFIX).text, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    return *line != NONE || errno == ENXIO || errno == ENOENT ||
+           error_set(err, "cannot tell whether run %" PRId64 " is still going: %s", run,
+                     strerror(errno));
+}
+
+run_record run_record_prepare(const boot_id *boot, uid_t user, bool interactive)
+{
+    run_record record = {
+        .format = RUN_RECORD_FORMAT, .user = user, .interactive = interactive, .boot = *boot};
+    uint64_t noise[2];
+    if (getrandom(noise, sizeof noise, 0) != sizeof noise) {
+        noise[0] = (uint64_t)wall_time();
+        noise[1] = (uint64_t)time_since_boot();
+    }
+    snprintf(record.mark, sizeof record.mark, RUN_MARK_NAME "=%016" PRIx64 "%016" PRIx64, noise[0],
+             noise[1]);
+    return record;
+}
+
+bool run_record_read(int file, run_record *record)
+{
+    *record = (run_record){.format = RUN_RECORD_FORMAT};
+    ssize_t length = pread(file, record, sizeof *record, 0);
+    record->boot.text[sizeof record->boot.text - 1] = '\0';
+    record->mark[sizeof record->mark - 1] = '\0';
+    record->failure[sizeof record->failure - 1] = '\0';
+    return (length == 0 || length == sizeof *record) &&
+           memcmp(record->format, RUN_RECORD_FORMAT, sizeof record->format) == 0;
+}
+
+bool run_record_load(int folder, int64_t run, run_record *record)
+{
+    *record = (run_record){.format = RUN_RECORD_FORMAT};
+    int file = openat(folder, name_of(run, "").text, O_RDONLY | O_CLOEXEC);
+    if (file == NONE)
+        return errno == ENOENT;
+    bool sound = run_record_read(file, record);
+    close(file);
+    return sound;
+}
+
+bool run_record_write(int file, const run_record *record)
+{
+    return pwrite(file, record, sizeof *record, 0) == sizeof *record;
+}
+
+static duration time_since_end(const run_record *record, const boot_id *boot)
+{
+    duration uptime = time_since_boot();
+    if (strcmp(record->boot.text, boot->text) == 0)
+        return uptime - record->ended_since_boot;
+    duration by_wall = wall_time() - record->ended_wall_time;
+    return by_wall > uptime ? by_wall : uptime;
+}
+
+run_end run_record_end(const run_record *record, const boot_id *boot)
+{
+    switch (record->phase) {
+    case PHASE_PREPARED:
+        return (run_end){.fate = RUN_NEVER_BEGAN};
+    case PHASE_ENDED:
+        return (run_end){.fate = RUN_EXITED,
+                         .exit_code = record->exit_code,
+                         .signal = record->signal,
+                         .stopped = record->stopped,
+                         .abandoned = record->abandoned,
+                         .ago = time_since_end(record, boot),
+                         .failure = record->failure[0] ? record->failure : NULL};
+    case PHASE_CUT_BY_REBOOT:
+        return (run_end){
+            .fate = RUN_LOST, .ago = time_since_boot(), .failure = "the machine was restarted"};
+    default:
+        return (run_end){.fate = RUN_LOST, .failure = "its supervisor was killed"};
+    }
+}

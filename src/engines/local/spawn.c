@@ -1,0 +1,114 @@
+/* A supervisor is this very program started afresh, so it shares no memory with a daemon that may
+ * be large, and the cost of a launch does not grow with the queue. */
+#include "engines/local/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/arithmetic.h"
+#include "base/text.h"
+#include "engines/local/attach_wire.h"
+#include "engines/local/brief.h"
+#include "engines/local/supervisor.h"
+
+static int write_brief(const engine_launch *order, const char *mark, const char *uuids)
+{
+    text visible = {0};
+    text_append(&visible, "CUDA_VISIBLE_DEVICES=");
+    int gpus = 0;
+    ARRAY_EACH (span, &order->run.gpus)
+        for (int i = 0; span->first != NONE && i < span->count; i++)
+            text_printf(&visible, "%s%d", gpus++ ? "," : "", span->first + i);
+    text named = {0};
+    text_printf(&named, "METE_GPU_UUIDS=%s", uuids);
+    char job[48];
+    char restarts[48];
+    char count[48];
+    snprintf(job, sizeof job, "METE_JOB_ID=%" PRId64, order->run.job);
+    snprintf(restarts, sizeof restarts, "METE_RESTART_COUNT=%d", order->restarts);
+    snprintf(count, sizeof count, "METE_GPUS=%d", gpus);
+    /* Left to itself, CUDA numbers the fastest GPU first. */
+    const char *order_of_devices = "CUDA_DEVICE_ORDER=PCI_BUS_ID";
+    const char *settings[] = {
+        visible.characters, named.characters, order_of_devices, job, restarts, count, mark, NULL};
+    int file = brief_write(order, settings);
+    text_free(&visible);
+    text_free(&named);
+    return file;
+}
+
+/* Gives the child /dev/null as its streams, then `passed` in order, and nothing else. They go by
+ * way of higher numbers, since one may already lie where another belongs. */
+static int arrange_descriptors(posix_spawn_file_actions_t *actions, const int *passed, int count)
+{
+    int detour = SUPERVISOR_DESCRIPTORS_END;
+    for (int i = 0; i < count; i++)
+        detour = max_int(detour, passed[i] + 1);
+    int failure = 0;
+    for (int i = 0; i < count && !failure; i++)
+        failure = posix_spawn_file_actions_adddup2(actions, passed[i], detour + i);
+    for (int i = 0; i < count && !failure; i++)
+        failure = posix_spawn_file_actions_adddup2(actions, detour + i, SUPERVISOR_BRIEF + i);
+    for (int i = 0; i <= STDERR_FILENO && !failure; i++)
+        failure = posix_spawn_file_actions_addopen(actions, i, "/dev/null", O_RDWR, 0);
+    return failure ? failure
+                   : posix_spawn_file_actions_addclosefrom_np(actions, SUPERVISOR_BRIEF + count);
+}
+
+/* Returns 0, or an errno. */
+static int start_process(int64_t job, const int *passed, int count, pid_t *pid)
+{
+    /* In a session of its own and deaf to signals, it survives whatever ends the daemon. */
+    sigset_t all;
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+
+    char program[] = "mete";
+    char command[] = SUPERVISOR_COMMAND;
+    char label[32]; /* only for readers of `ps` */
+    snprintf(label, sizeof label, "job-%" PRId64, job);
+    char *arguments[] = {program, command, label, NULL};
+    int failure = arrange_descriptors(&actions, passed, count);
+    if (!failure) /* This path holds good when an upgrade has replaced the program's file. */
+        failure = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return failure;
+}
+
+bool spawn_supervisor(int folder, const engine_launch *order, const run_record *first,
+                      const char *uuids, spawned *result, error *err)
+{
+    run_files files;
+    if (!run_files_create(folder, order->run.id, first, &files, err))
+        return false;
+    int orders = write_brief(order, first->mark, uuids);
+    /* Listening from now, so that a client is never too early. */
+    int listener = order->interactive && orders != NONE ? attach_listen(first->mark) : NONE;
+    int passed[] = {orders, files.record, files.supervisor_end, folder, listener};
+    int count = COUNT_OF(passed) - !order->interactive;
+    int failure = orders == NONE || passed[count - 1] == NONE
+                      ? errno
+                      : start_process(order->run.job, passed, count, &result->pid);
+    if (failure) {
+        run_files_remove(folder, order->run.id);
+    } else {
+        result->line = files.engine_end;
+        files.engine_end = NONE;
+    }
+    close_if_open(&orders);
+    close_if_open(&listener);
+    run_files_close(&files);
+    return !failure || error_set(err, "cannot start a supervisor: %s", strerror(failure));
+}

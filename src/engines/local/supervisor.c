@@ -1,0 +1,228 @@
+/* A supervisor sleeps in one poll() until a child ends, a stop is asked for, or a deadline passes.
+ * As a subreaper it has a child for as long as any process of the job exists, however that process
+ * has detached itself; so "no children" is the proof that the GPUs may be used again. */
+#include "engines/local/supervisor.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "engines/local/attach_wire.h"
+#include "engines/local/job_process.h"
+#include "engines/local/processes.h"
+#include "engines/local/run_files.h"
+
+#define CLIENT_PATIENCE (30 * SECOND)
+#define LEFTOVER_GRACE (2 * SECOND) /* for what a job leaves behind when it ends by itself */
+#define KILL_INTERVAL ((duration)100)
+#define STORE_PATIENCE ((duration)100)
+
+typedef struct {
+    brief orders;
+    run_record record;
+    error *failure;   /* shared with the job's process until it runs its command */
+    int child_events; /* readable when a child has ended */
+    int client;       /* of an interactive run, or NONE */
+    pid_t main;       /* the job's first process; 0 when there is none */
+    duration kill_at; /* since boot; NEVER until the job has been told to end */
+} supervisor;
+
+static void record_exit(supervisor *self, int exit_code, int signal)
+{
+    self->record.exit_code = signal ? 128 + signal : exit_code;
+    self->record.signal = signal;
+}
+
+static bool stop_was_asked(void)
+{
+    char requests[64];
+    return read(SUPERVISOR_LINE, requests, sizeof requests) > 0;
+}
+
+/* Waits until `descriptor` can be read. If the run ends first, records how. */
+static bool await_client(supervisor *self, int descriptor, duration deadline)
+{
+    struct pollfd watched[] = {{SUPERVISOR_LINE, POLLIN, 0}, {descriptor, POLLIN, 0}};
+    while (time_since_boot() < deadline) {
+        poll(watched, COUNT_OF(watched), poll_timeout_until(deadline));
+        if (stop_was_asked()) {
+            self->record.stopped = true;
+            return false;
+        }
+        if (watched[1].revents)
+            return true;
+    }
+    return false;
+}
+
+static bool borrow_streams(supervisor *self, int streams[LENT_STREAMS])
+{
+    duration deadline = time_since_boot() + CLIENT_PATIENCE;
+    while (self->client == NONE && await_client(self, SUPERVISOR_LISTENER, deadline))
+        self->client = attach_accept(SUPERVISOR_LISTENER, self->orders.terms.user);
+    close(SUPERVISOR_LISTENER);
+    if (self->client != NONE && await_client(self, self->client, deadline) &&
+        attach_receive_streams(self->client, streams))
+        return true;
+    if (self->record.stopped) {
+        record_exit(self, 0, self->orders.terms.stop_signal);
+    } else {
+        self->record.abandoned = true;
+        record_exit(self, EXIT_NO_SETUP, 0);
+        error_set(self->failure, "the `mete run` that asked for it did not come back");
+    }
+    return false;
+}
+
+static void start_job(supervisor *self)
+{
+    int streams[LENT_STREAMS] = {NONE, NONE, NONE};
+    if (self->record.interactive && !borrow_streams(self, streams))
+        return;
+    pid_t child = fork();
+    if (child == 0)
+        become_job(&self->orders, self->record.interactive ? streams : NULL,
+                   self->record.supervisor, self->failure);
+    if (child > 0) {
+        self->main = child;
+    } else {
+        record_exit(self, EXIT_NO_SETUP, 0);
+        error_set(self->failure, "cannot start a process: %s", strerror(errno));
+    }
+    for (int i = 0; i < LENT_STREAMS; i++)
+        close_if_open(&streams[i]);
+}
+
+/* Collects the children that have ended. Returns whether any is left. */
+static bool reap(supervisor *self)
+{
+    struct signalfd_siginfo ignored;
+    while (read(self->child_events, &ignored, sizeof ignored) > 0)
+        continue;
+    int status;
+    pid_t child;
+    while ((child = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
+        if (child == self->main) {
+            record_exit(self, WEXITSTATUS(status), WIFSIGNALED(status) ? WTERMSIG(status) : 0);
+            self->main = 0;
+        }
+    return child == 0;
+}
+
+static void tell_to_end(supervisor *self, int signal, duration grace)
+{
+    signal_descendants(signal);
+    self->kill_at = instant_after(time_since_boot(), grace);
+}
+
+static void stop_job(supervisor *self)
+{
+    /* A job that has just finished by itself was not stopped. */
+    if (self->kill_at != NEVER || self->record.stopped || !reap(self) || !self->main)
+        return;
+    self->record.stopped = true;
+    tell_to_end(self, self->orders.terms.stop_signal, self->orders.terms.grace);
+}
+
+static void hear_client(supervisor *self)
+{
+    int signal = attach_receive_byte(self->client);
+    if (signal == SIGINT || signal == SIGQUIT) {
+        signal_descendants(signal);
+        return;
+    }
+    if (signal == NONE)
+        close_if_open(&self->client);
+    self->record.abandoned |= !self->record.stopped && self->main;
+    stop_job(self);
+}
+
+static void watch_job(supervisor *self)
+{
+    while (reap(self)) {
+        duration grace = self->orders.terms.grace;
+        if (!self->main && !self->record.stopped && self->kill_at == NEVER)
+            tell_to_end(self, SIGTERM, grace < LEFTOVER_GRACE ? grace : LEFTOVER_GRACE);
+        duration wake_at = self->kill_at;
+        if (time_since_boot() >= self->kill_at) {
+            kill_children();
+            wake_at = time_since_boot() + KILL_INTERVAL;
+        }
+        struct pollfd watched[] = {{self->child_events, POLLIN, 0},
+                                   {SUPERVISOR_LINE, POLLIN, 0},
+                                   {self->client, POLLIN, 0}};
+        poll(watched, COUNT_OF(watched), poll_timeout_until(wake_at));
+        if (watched[1].revents && stop_was_asked())
+            stop_job(self);
+        if (watched[2].revents)
+            hear_client(self);
+    }
+}
+
+/* A daemon that is up stores the end within moments, among others, and then removes the record.
+ * Only when it does not is the record worth a wait for the disk. */
+static bool make_durable(void)
+{
+    poll(NULL, 0, STORE_PATIENCE);
+    struct stat record;
+    return (fstat(SUPERVISOR_RECORD, &record) == 0 && record.st_nlink == 0) ||
+           (fsync(SUPERVISOR_RECORD) == 0 && fsync(SUPERVISOR_FOLDER) == 0);
+}
+
+static bool publish_end(supervisor *self)
+{
+    run_record *record = &self->record;
+    record->phase = PHASE_ENDED;
+    record->ended_since_boot = time_since_boot();
+    record->ended_wall_time = wall_time();
+    snprintf(record->failure, sizeof record->failure, "%.*s", (int)sizeof record->failure - 1,
+             self->failure->message);
+    text_make_printable(record->failure);
+    /* A file system that copies on write can refuse even this when it is full. */
+    while (!run_record_write(SUPERVISOR_RECORD, record) && (errno == ENOSPC || errno == EDQUOT))
+        poll(NULL, 0, SECOND);
+    close(SUPERVISOR_LINE);
+    if (self->client != NONE)
+        attach_send_byte(self->client, record->exit_code);
+    return make_durable();
+}
+
+/* Every signal is blocked from birth, so only SIGKILL parts a job from its supervisor. */
+static bool take_charge(supervisor *self)
+{
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    (void)signal(SIGCHLD, SIG_DFL);
+    self->child_events = signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC);
+    self->failure =
+        mmap(NULL, sizeof(error), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    prctl(PR_SET_NAME, SUPERVISOR_COMMAND);
+    self->record.phase = PHASE_BEGUN;
+    self->record.supervisor = getpid();
+    return self->child_events != NONE && self->failure != MAP_FAILED && chdir("/") == 0 &&
+           prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 &&
+           run_record_write(SUPERVISOR_RECORD, &self->record);
+}
+
+void supervisor_main(void)
+{
+    supervisor self = {.client = NONE, .kill_at = NEVER};
+    if (!run_record_read(SUPERVISOR_RECORD, &self.record) || !self.record.mark[0] ||
+        self.record.phase != PHASE_PREPARED)
+        return;
+    if (!brief_read(SUPERVISOR_BRIEF, &self.orders) || !take_charge(&self))
+        _exit(EXIT_FAILURE);
+    start_job(&self);
+    watch_job(&self);
+    _exit(publish_end(&self) ? EXIT_SUCCESS : EXIT_FAILURE);
+}

@@ -1,0 +1,22 @@
+/* The process that looks after one run. It outlives the daemon, inherits every orphan of the job,
+ * times the grace period, and records the exit status once no process of the job is left. */
+#ifndef METE_ENGINES_LOCAL_SUPERVISOR_H
+#define METE_ENGINES_LOCAL_SUPERVISOR_H
+
+/* The word after the program's name that leads to supervisor_main(). */
+#define SUPERVISOR_COMMAND "supervise"
+
+/* The descriptors that it is born with. Only an interactive run has the last. */
+enum {
+    SUPERVISOR_BRIEF = 3,
+    SUPERVISOR_RECORD,
+    SUPERVISOR_LINE,
+    SUPERVISOR_FOLDER,
+    SUPERVISOR_LISTENER,
+    SUPERVISOR_DESCRIPTORS_END
+};
+
+/* Ends the process. It returns only if it was not started by an engine. */
+void supervisor_main(void);
+
+#endif
