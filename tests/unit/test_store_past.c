@@ -1,0 +1,253 @@
+/* Daily totals against a count made hour by hour, and what pruning keeps. */
+
+#include "base/text.h"
+#include "support/cluster_text.h"
+#include "support/seeds.h"
+#include "support/state_folder.h"
+
+#define FIRST_DAY (20000 * DAY)
+
+enum { HOURS = 96, ACCOUNTS = 2, SHARES_CHANGE = 31 };
+
+static const char *const account_names[ACCOUNTS] = {"a", "b"};
+
+static void put_shares(state_folder *self, const char *accounts, instant now)
+{
+    text content = {0};
+    text_printf(&content, "nodes: [{names: n, gpus: 8}]\naccounts: %s\n", accounts);
+    cluster *site = cluster_from_text(text_string(&content), NULL);
+    accounts_settle(&site->accounts);
+    store_put_shares(self->store, site, now);
+    cluster_destroy(site);
+    text_free(&content);
+}
+
+static void tidy(state_folder *self, duration window, instant now)
+{
+    instant again = now + 1;
+    for (int calls = 0; again == now + 1; calls++) {
+        assert_true(calls < 1000);
+        again = store_tidy(self->store, window, now);
+    }
+    assert_int_equal(again, now - now % DAY + DAY);
+}
+
+/* GPUs, by account and hour. Checking a day takes its hours out again. */
+typedef struct {
+    int demand[ACCOUNTS][HOURS], allocated[ACCOUNTS][HOURS], unallocated[ACCOUNTS][HOURS];
+    int starts[ACCOUNTS][HOURS], waits[ACCOUNTS][HOURS];
+} hourly;
+
+static instant at_hour(int hour)
+{
+    return hour < HOURS ? FIRST_DAY + hour * HOUR : NEVER;
+}
+
+static void add_hours(int *hours, int from, int until, int gpus)
+{
+    for (int hour = from; hour < until && hour < HOURS; hour++)
+        hours[hour] += gpus;
+}
+
+/* A job that waits and runs in turn, and may be doing either when it ends or time is up. */
+static void invent_job(state_folder *self, hourly *truth, random_stream *dice, int id)
+{
+    int payer = random_between(dice, 0, ACCOUNTS - 1);
+    int submitted = random_between(dice, 0, HOURS - 1);
+    stored_job job = plain_job(id, at_hour(submitted));
+    job.account = account_names[payer];
+    job.gpus = random_between(dice, 1, 4);
+    job.unallocated = one_in(dice, 4);
+    int hour = submitted;
+    for (int turn = 0, turns = random_between(dice, 1, 5); turn < turns && hour < HOURS; turn++) {
+        int until = hour + random_between(dice, 0, 20);
+        if (turn == 1) {
+            truth->starts[payer][hour]++;
+            truth->waits[payer][hour] += hour - submitted;
+        }
+        if (turn % 2) {
+            stored_run run = {store_last_run_id(self->store) + 1,
+                              id,
+                              job.user,
+                              job.account,
+                              .gpus = job.gpus,
+                              .weight = job.gpus * 500L,
+                              .unallocated = job.unallocated,
+                              .waiting_since = job.waiting_since,
+                              .start = at_hour(hour),
+                              .end = at_hour(until)};
+            store_put_run(self->store, &run);
+            add_hours((job.unallocated ? truth->unallocated : truth->allocated)[payer], hour, until,
+                      job.gpus);
+        }
+        hour = until;
+    }
+    add_hours(truth->demand[payer], submitted, hour, job.unallocated ? 0 : job.gpus);
+    job.ended = at_hour(hour);
+    store_put_job(self->store, &job);
+}
+
+static int64_t take_day(int *hours, instant day)
+{
+    int64_t sum = 0;
+    for (int64_t hour = (day - FIRST_DAY) / HOUR, left = 24; left > 0; hour++, left--) {
+        sum += hours[hour];
+        hours[hour] = 0;
+    }
+    return sum;
+}
+
+static bool check_due(void *context, const daily_due *due)
+{
+    hourly *truth = context;
+    int payer = due->account[0] - 'a';
+    int64_t owed = 0;
+    int64_t delivered = 0;
+    for (int64_t hour = (due->day - FIRST_DAY) / HOUR, left = 24; left > 0; hour++, left--) {
+        int share = hour < SHARES_CHANGE ? 4 : 2 + 4 * payer;
+        owed += share < truth->demand[payer][hour] ? share : truth->demand[payer][hour];
+        delivered += truth->allocated[payer][hour];
+    }
+    take_day(truth->demand[payer], due->day);
+    assert_int_equal(due->owed_time, owed * HOUR);
+    assert_int_equal(due->delivered_time, delivered * HOUR);
+    return true;
+}
+
+static bool check_total(void *context, const daily_total *total)
+{
+    hourly *truth = context;
+    int payer = total->account[0] - 'a';
+    int64_t allocated = take_day(truth->allocated[payer], total->day) * HOUR;
+    int64_t unallocated = take_day(truth->unallocated[payer], total->day) * HOUR;
+    assert_int_equal(total->gpu_time, allocated + unallocated);
+    assert_int_equal(total->allocated_time, allocated * 500);
+    assert_int_equal(total->unallocated_time, unallocated * 500);
+    assert_int_equal(total->jobs_started, take_day(truth->starts[payer], total->day));
+    assert_int_equal(total->total_wait, take_day(truth->waits[payer], total->day) * HOUR);
+    return true;
+}
+
+SEEDED_TEST(totals_and_dues_match_a_count_by_the_hour, 20)
+{
+    void *fixture = NULL;
+    state_set_up(&fixture);
+    state_folder *self = fixture;
+    hourly truth = {0};
+    put_shares(self, "{a: {share: 1}, b: {share: 1}}", FIRST_DAY - WEEK);
+    put_shares(self, "{a: {share: 1}, b: {share: 3}}", at_hour(SHARES_CHANGE));
+    for (int id = 1, jobs = random_between(dice, 1, 30); id <= jobs; id++)
+        invent_job(self, &truth, dice, id);
+    tidy(self, WEEK, FIRST_DAY + HOURS * HOUR);
+    error err;
+    assert_true(store_each_due(self->store, check_due, &truth, &err));
+    assert_true(store_each_total(self->store, check_total, &truth, &err));
+    assert_memory_equal(&truth, &(hourly){0}, sizeof truth);
+    state_tear_down(&fixture);
+}
+
+static void put_ended_job(state_folder *self, int id, duration wait, instant end)
+{
+    stored_job job = plain_job(id, end - HOUR - wait);
+    job.ended = end;
+    job.launch = id;
+    store_put_job(self->store, &job);
+    store_put_launch(self->store, id, json_true());
+    store_put_run(self->store,
+                  &(stored_run){id, id, "ann", "lab", .gpus = 1, .start = end - HOUR, .end = end});
+}
+
+static bool print_total(void *into, const daily_total *total)
+{
+    char *waits = json_dumps(total->waits, JSON_COMPACT);
+    text_printf(into, "%ldh %lds %s;", (long)(total->gpu_time / HOUR),
+                (long)(total->longest_wait / SECOND), waits);
+    free(waits);
+    return true;
+}
+
+static bool print_share(void *into, const past_share *share)
+{
+    text_printf(into, "%ld %s %g of %d;", (long)share->since, share->account, share->fraction,
+                share->gpus);
+    return true;
+}
+
+static bool count_run(void *count, const stored_run *run)
+{
+    (void)run;
+    return ++*(int *)count;
+}
+
+static bool count_event(void *count, int64_t number, instant at, const char *kind, json_t *content)
+{
+    (void)number, (void)at, (void)kind, (void)content;
+    return ++*(int *)count;
+}
+
+static void assert_kept(state_folder *self, const char *jobs, int runs, int events)
+{
+    int counts[2] = {0};
+    error err;
+    assert_jobs(self, (job_filter){0}, jobs);
+    assert_true(store_each_run_since(self->store, 0, count_run, &counts[0], &err));
+    assert_true(store_each_event(self->store, count_event, &counts[1], &err));
+    assert_int_equal(counts[0], runs);
+    assert_int_equal(counts[1], events);
+}
+
+STORE_TEST(pruning_spares_live_jobs_the_window_and_the_totals)
+{
+    instant end = FIRST_DAY + 12 * HOUR;
+    stored_job live = plain_job(1, FIRST_DAY);
+    store_put_job(self->store, &live);
+    put_ended_job(self, 2, 7 * SECOND, end);
+    put_ended_job(self, 3, 1299 * SECOND, end);
+    put_ended_job(self, 4, 1201 * SECOND, end + 1);
+    store_put_run(self->store, &(stored_run){.id = 5, .start = FIRST_DAY, .end = end});
+    for (int i = 0; i < 1200; i++)
+        store_add_event(self->store, end, "old", NULL);
+    tidy(self, WEEK, end + KEEP_EVENTS);
+    assert_kept(self, "1 2 3 4", 4, 1200);
+    tidy(self, KEEP_JOBS + DAY, end + KEEP_JOBS + 1);
+    assert_kept(self, "1 2 3 4", 4, 0);
+    tidy(self, WEEK, end + KEEP_JOBS + 1);
+    assert_kept(self, "1 4", 1, 0);
+    tidy(self, WEEK, end + KEEP_JOBS + DAY);
+    state_reopen(self);
+    assert_kept(self, "1", 0, 0);
+    assert_int_equal(store_last_job_id(self->store), 4);
+
+    json_t *launch = NULL;
+    text totals = {0};
+    error err;
+    assert_true(store_get_launch(self->store, 4, &launch, &err));
+    assert_null(launch);
+    assert_true(store_each_total(self->store, print_total, &totals, &err));
+    assert_string_equal(text_string(&totals), "3h 1299s [[1200,2],[7,1]];");
+    text_free(&totals);
+}
+
+STORE_TEST(shares_are_recorded_when_they_change)
+{
+    put_shares(self, "{a: {share: 1}, b: {share: 1}}", 1);
+    put_shares(self, "{a: {share: 2}, b: {share: 2}}", 2);
+    put_shares(self, "{a: {share: 1}, c: {share: 1}}", 3);
+    put_shares(self, "{a: {share: 1}, c: {share: 1}}", 4);
+    tidy(self, WEEK, FIRST_DAY);
+    text shares = {0};
+    error err;
+    assert_true(store_each_share(self->store, print_share, &shares, &err));
+    assert_string_equal(text_string(&shares), "1 a 0.5 of 8;1 b 0.5 of 8;3 b 0 of 8;3 c 0.5 of 8;");
+    text_free(&shares);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        seeded_test(totals_and_dues_match_a_count_by_the_hour),
+        WITH_STORE(pruning_spares_live_jobs_the_window_and_the_totals),
+        WITH_STORE(shares_are_recorded_when_they_change),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
