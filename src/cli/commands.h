@@ -9,5 +9,6 @@ command_function command_replay;
 command_function command_convert;
 command_function command_generate;
 command_function command_verify;
+command_function command_audit;
 
 #endif

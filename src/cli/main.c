@@ -22,6 +22,7 @@ static const command commands[] = {
     {"convert", command_convert, "write any workload as native CSV"},
     {"generate", command_generate, "invent a workload"},
     {"verify", command_verify, "check a schedule against its workload and cluster"},
+    {"audit", command_audit, "check a daemon's store and its recorded decisions"},
     {"help", command_help, "show a command's options and examples"},
     {"version", command_version, "print the version"},
 };

@@ -44,8 +44,13 @@ static void submit(driver *self)
     static const duration lengths[] = {0, 10 * MINUTE, HOUR, FOREVER};
     random_stream *dice = self->dice;
     shape_request asked = {
-        random_between(dice, 1, 4), random_between(dice, 0, 8), 1024L * random_between(dice, 0, 40),
-        random_between(dice, 0, 1), ANY_OF(dice, limits),       one_in(dice, 3)};
+        .gpus = random_between(dice, 1, 4),
+        .cpus = random_between(dice, 0, 8),
+        .memory_mib = 1024L * random_between(dice, 0, 40),
+        .nodes = random_between(dice, 0, 1),
+        .constraints = ANY_OF(dice, limits),
+        .uses_headroom = one_in(dice, 3),
+    };
     error err;
     job_request request = {.shape = shapes_intern(self->shapes, &asked, &err),
                            .user = random_between(dice, 0, 2),
