@@ -7,6 +7,7 @@
 static const field site_fields[] = {
     FIELD(cluster, default_partition),
     FIELD(cluster, flat),
+    FIELD(cluster, wiring.kind),
     FIELD(cluster, contract.max_min_runtime),
     FIELD(cluster, contract.default_min_runtime),
     FIELD(cluster, contract.default_resumable),
@@ -62,6 +63,43 @@ static bool node_from_json(const json_t *object, cluster *into, error *err)
     return added;
 }
 
+static json_t *wiring_to_json(const topology *wiring)
+{
+    json_t *switches = json_array();
+    ARRAY_EACH (each, &wiring->switches)
+        json_array_append_new(switches,
+                              json_pack("{s:i, s:o}", "height", each->height, "blocks",
+                                        ints_to_json(each->blocks.items, each->blocks.count)));
+    return json_pack("{s:o, s:o, s:o, s:o}", "blocks", names_to_json(&wiring->block_names),
+                     "block_of", ints_to_json(wiring->block_of.items, wiring->block_of.count),
+                     "sizes", ints_to_json(wiring->sizes.items, wiring->sizes.count), "switches",
+                     switches);
+}
+
+static void wiring_from_json(const json_t *object, topology *into)
+{
+    const json_t *blocks = json_object_get(object, "blocks");
+    for (size_t i = 0; i < json_array_size(blocks); i++) {
+        char *name = string_from_json(json_array_get(blocks, i));
+        topology_add_block(into, name);
+        free(name);
+    }
+    const json_t *block_of = json_object_get(object, "block_of");
+    for (size_t member = 0; member < json_array_size(block_of); member++) {
+        json_int_t block = json_integer_value(json_array_get(block_of, member));
+        if (block >= 0 && block < into->blocks.count)
+            topology_add_node(into, (block_id)block, (node_id)member);
+    }
+    ints_from_json(json_object_get(object, "sizes"), &into->sizes);
+    const json_t *switches = json_object_get(object, "switches");
+    for (size_t i = 0; i < json_array_size(switches); i++) {
+        const json_t *each = json_array_get(switches, i);
+        upper_switch read = {.height = (int)json_integer_value(json_object_get(each, "height"))};
+        ints_from_json(json_object_get(each, "blocks"), &read.blocks);
+        ARRAY_PUSH(&into->switches, read);
+    }
+}
+
 json_t *journal_site_to_json(const cluster *site)
 {
     json_t *partitions = json_array();
@@ -73,6 +111,7 @@ json_t *journal_site_to_json(const cluster *site)
     json_object_set_new(object, "features", names_to_json(&site->features));
     json_object_set_new(object, "partition_names", names_to_json(&site->partition_names));
     json_object_set_new(object, "partitions", partitions);
+    json_object_set_new(object, "wiring", wiring_to_json(&site->wiring));
     return object;
 }
 
@@ -83,6 +122,7 @@ cluster *journal_site_from_json(const json_t *object, error *err)
     names_from_json(json_object_get(object, "gpu_types"), &site->gpu_types);
     names_from_json(json_object_get(object, "features"), &site->features);
     names_from_json(json_object_get(object, "partition_names"), &site->partition_names);
+    wiring_from_json(json_object_get(object, "wiring"), &site->wiring);
     const json_t *partitions = json_object_get(object, "partitions");
     for (size_t i = 0; i < json_array_size(partitions); i++) {
         ARRAY_PUSH(&site->partitions, (int_array){0});

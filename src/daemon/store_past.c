@@ -63,10 +63,8 @@ static const char sum_totals[] =
     "  SELECT *, min(ended, ?2) - max(started, ?1) AS length FROM runs"
     "  WHERE ended >= ?1 AND started < ?2 AND account IS NOT NULL),"
     "first_starts AS ("
-    "  SELECT stays.account, stays.user, max(stays.started - submitted, 0) AS wait"
-    "  FROM stays JOIN jobs ON jobs.id = job"
-    "  WHERE stays.started >= ?1"
-    "    AND stays.id = (SELECT min(id) FROM runs WHERE job = jobs.id)),"
+    "  SELECT account, user, max(started - submitted, 0) AS wait FROM jobs"
+    "  WHERE ended >= ?1 AND started >= ?1 AND started < ?2),"
     /* Seconds, with all but the first two digits made 0. */
     "bins AS ("
     "  SELECT account, user, count(*) AS jobs, sum(wait) AS total, max(wait) AS longest,"

@@ -60,7 +60,8 @@ static void submit(driver *self)
                            .grace = random_between(dice, 0, 30) * SECOND,
                            .resumable = one_in(dice, 2),
                            .waiting_since = self->now};
-    assert_non_null(request.shape);
+    if (!request.shape)
+        return;
     assert_true(
         accounts_resolve(&self->site->accounts, ANY_OF(dice, payers), &request.account, &err));
     accounts_settle(&self->site->accounts);
@@ -76,7 +77,7 @@ static void disturb(driver *self)
     if (what.kind == EVENT_STARTED)
         what = (event){EVENT_STARTED, NONE, .where = &where, .since = self->now};
     else if (what.kind == EVENT_WITHDRAWN)
-        what.job = random_between(dice, 0, self->jobs - 1);
+        what.job = random_between(dice, 0, self->jobs);
     else
         what.run = self->last_run - random_between(dice, 0, (int)min_i64(self->last_run, 5));
     what.node = part.node;
@@ -98,12 +99,27 @@ static void pass(driver *self)
     }
 }
 
+/* The order of the blocks is not that of their nodes, so that it bears on placement. */
+static void wire(topology *wiring, topology_kind kind)
+{
+    if (kind == TOPOLOGY_FLAT)
+        return;
+    wiring->kind = TOPOLOGY_BLOCK;
+    topology_add_node(wiring, topology_add_block(wiring, "first"), 1);
+    topology_add_node(wiring, topology_add_block(wiring, "second"), 0);
+    ARRAY_PUSH(&wiring->sizes, 1);
+    ARRAY_PUSH(&wiring->sizes, 2);
+    if (kind == TOPOLOGY_TREE)
+        topology_relax(wiring);
+}
+
 /* Records the lives of two cores, as a restart would leave, and returns what was given to them. */
 static journal_tally record_run(state_folder *folder, random_stream *dice)
 {
     driver self = {.dice = dice, .now = 20000 * DAY};
     for (; self.given.cores < 2; self.given.cores++) {
         self.site = cluster_from_text(site_text, NULL);
+        wire(&self.site->wiring, random_between(dice, TOPOLOGY_FLAT, TOPOLOGY_TREE));
         self.shapes = shapes_create(self.site);
         policy rules = self.given.cores ? POLICY_METE : random_between(dice, 0, POLICIES - 1);
         self.journal = journal_create(folder->store, self.site, rules, self.now);

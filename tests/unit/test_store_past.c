@@ -62,6 +62,7 @@ static void invent_job(state_folder *self, hourly *truth, random_stream *dice, i
     for (int turn = 0, turns = random_between(dice, 1, 5); turn < turns && hour < HOURS; turn++) {
         int until = hour + random_between(dice, 0, 20);
         if (turn == 1) {
+            job.started = at_hour(hour);
             truth->starts[payer][hour]++;
             truth->waits[payer][hour] += hour - submitted;
         }
@@ -149,6 +150,7 @@ SEEDED_TEST(totals_and_dues_match_a_count_by_the_hour, 20)
 static void put_ended_job(state_folder *self, int id, duration wait, instant end)
 {
     stored_job job = plain_job(id, end - HOUR - wait);
+    job.started = end - HOUR;
     job.ended = end;
     job.launch = id;
     store_put_job(self->store, &job);
