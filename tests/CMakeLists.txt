@@ -22,3 +22,10 @@ foreach(source ${cli_tests})
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT "METE=$<TARGET_FILE:mete>")
 endforeach()
+
+# stand_ins/libnvidia-ml.so.1, for the tests that need GPUs.
+add_library(nvml_stand_in SHARED stand_ins/nvml.c)
+set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+                                               LIBRARY_OUTPUT_DIRECTORY stand_ins)
+target_compile_definitions(test_local_gpus PRIVATE NVML_STAND_IN="$<TARGET_FILE:nvml_stand_in>")
+add_dependencies(test_local_gpus nvml_stand_in)
