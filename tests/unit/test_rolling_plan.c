@@ -1,0 +1,129 @@
+/* The planner on counts of GPUs. */
+#include <math.h>
+
+#include "base/random.h"
+#include "methods/rolling_plan.h"
+#include "support/check.h"
+
+enum { STEPS = 48 };
+
+static rolling_problem level_problem(int gpus)
+{
+    rolling_problem problem = {.discount = 0.99};
+    for (int step = 0; step < STEPS; step++)
+        ARRAY_PUSH(&problem.capacity, gpus);
+    return problem;
+}
+
+static void add(rolling_problem *problem, double weight, double work, int least, int most)
+{
+    ARRAY_PUSH(&problem->jobs, (rolling_job){weight, work, least, most, 0, 0});
+}
+
+static void release(rolling_problem *problem)
+{
+    ARRAY_FREE(&problem->capacity);
+    ARRAY_FREE(&problem->jobs);
+}
+
+static void equals_keep_their_order(void **state)
+{
+    (void)state;
+    rolling_problem problem = level_problem(8);
+    for (int i = 0; i < 30; i++)
+        add(&problem, 5, 16, 8, 8);
+    add(&problem, 9, 16, 8, 8);
+    rolling_plan(&problem);
+    assert_int_equal(problem.jobs.items[30].start, 0);
+    for (int i = 0; i < 30; i++)
+        assert_int_equal(problem.jobs.items[i].start, i < 23 ? 2 * (i + 1) : NONE);
+    release(&problem);
+}
+
+static void short_jobs_share_a_step(void **state)
+{
+    (void)state;
+    rolling_problem problem = level_problem(8);
+    for (int i = 0; i < 5; i++)
+        add(&problem, 1, 2, 8, 8);
+    rolling_plan(&problem);
+    for (int i = 0; i < 5; i++)
+        assert_int_equal(problem.jobs.items[i].start, i / 4);
+    release(&problem);
+}
+
+static void a_range_widens_only_for_a_gain(void **state)
+{
+    (void)state;
+    rolling_problem problem = level_problem(100);
+    add(&problem, 1, 1e12, 3, 31);
+    add(&problem, 1, 0.7, 3, 31);
+    add(&problem, 1, 10, 101, 200);
+    rolling_plan(&problem);
+    assert_int_equal(problem.jobs.items[0].gpus, 16);
+    assert_int_equal(problem.jobs.items[1].gpus, 3);
+    assert_int_equal(problem.jobs.items[2].start, NONE);
+    release(&problem);
+}
+
+static double book(int *room, const rolling_job *placed, int start, int gpus)
+{
+    double value = 0;
+    for (int step = start; step < STEPS && step < start + placed->work / gpus; step++) {
+        room[step] -= gpus;
+        assert_true(room[step] >= 0);
+        value += placed->weight * gpus * pow(0.99, step);
+    }
+    return value;
+}
+
+static double book_earliest(int *room, const rolling_job *waiting)
+{
+    int gpus = waiting->least_gpus;
+    int start = 0;
+    for (int step = 0; step < STEPS && step < start + waiting->work / gpus; step++)
+        if (room[step] < gpus)
+            start = step + 1;
+    return book(room, waiting, start, gpus);
+}
+
+static void plans_fit_and_never_trail_the_given_order(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= 40; seed++) {
+        random_stream chance = {seed};
+        rolling_problem problem = level_problem(0);
+        int planned_room[STEPS];
+        int given_room[STEPS];
+        for (int step = 0; step < STEPS; step++)
+            planned_room[step] = given_room[step] = problem.capacity.items[step] =
+                random_between(&chance, 20, 32);
+        for (int left = random_between(&chance, 1, 128); left > 0; left--) {
+            int least = 1 << random_between(&chance, 0, 3);
+            int most = least << random_between(&chance, 0, 2);
+            int priority = random_between(&chance, 1, 10);
+            add(&problem, priority, most * random_between(&chance, 1, 9), least, most);
+        }
+        rolling_plan(&problem);
+        double gain = 0;
+        ARRAY_EACH (each, &problem.jobs) {
+            assert_in_range(each->gpus, each->least_gpus, each->most_gpus);
+            gain -= book_earliest(given_room, each);
+            if (each->start != NONE)
+                gain += book(planned_room, each, each->start, each->gpus);
+        }
+        assert_true(gain > -1e-6);
+        release(&problem);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(equals_keep_their_order),
+        cmocka_unit_test(short_jobs_share_a_step),
+        cmocka_unit_test(a_range_widens_only_for_a_gain),
+        cmocka_unit_test(plans_fit_and_never_trail_the_given_order),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
