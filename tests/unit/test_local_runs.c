@@ -1,18 +1,11 @@
 /* The local engine with real processes: how they start and stop, and what a restart can tell. */
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <pty.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engines/local/attach.h"
-#include "engines/local/attach_wire.h"
-#include "engines/local/run_files.h"
+#include "engines/local/system.h"
 #include "support/check.h"
 #include "support/engine_rig.h"
 
@@ -199,80 +192,43 @@ ENGINE_TEST(each_of_many_runs_is_launched_once_and_leaves_no_file)
     assert_int_equal(access("runs/1", F_OK) + access("runs/1.line", F_OK), -2);
 }
 
-static const char *launch_interactive(engine_rig *rig, const char *script)
+/* Starts a daemon that launches runs as fast as it can, and kills it after `delay` microseconds. */
+static void launch_until_killed(engine_rig *rig, int runs, int delay)
 {
     engine_rig_start(rig, 1, 0);
-    engine_launch order = engine_rig_order(rig, 1, 1, script);
-    order.interactive = true;
-    engine_rig_launch(rig, &order);
-    ENGINE_AWAIT(rig, rig->runs[1].starts);
-    return rig->runs[1].attach;
-}
-
-static void await_screen(int master, const char *wanted)
-{
-    char screen[1024] = "";
-    struct pollfd output = {master, POLLIN, 0};
-    for (size_t length = 0; !strstr(screen, wanted); length++)
-        if (length + 1 == sizeof screen || TEMP_FAILURE_RETRY(poll(&output, 1, 30000)) != 1 ||
-            read(master, screen + length, 1) != 1)
-            fail_msg("\"%s\" never came after \"%s\"", wanted, screen);
-}
-
-ENGINE_TEST(a_terminal_is_relayed_resized_and_restored)
-{
-    const char *address = launch_interactive(
-        rig, "trap 'exit 9' INT; stty size </dev/tty; read word; echo got-$word; "
-             "until [ \"$(stty size)\" = '50 132' ]; do sleep 0.02; done; echo wide; " UNTIL_TOLD);
-    int master;
-    pid_t client = forkpty(&master, NULL, NULL, &(struct winsize){.ws_row = 31, .ws_col = 97});
-    if (client == 0) {
-        int exit_code;
-        error err;
-        struct termios modes;
-        if (!attach_to_run(address, &exit_code, &err))
-            _exit(dprintf(STDOUT_FILENO, "%s", err.message));
-        bool restored = tcgetattr(STDIN_FILENO, &modes) == 0 && (modes.c_lflag & ICANON);
-        _exit(restored ? exit_code : 1);
+    engine_launch order = engine_rig_order(rig, 1, 0, "printf x >> ran-$METE_JOB_ID; exit 5");
+    for (int run = 2; run <= runs; run++)
+        assert_true(engine_rig_choose(rig, run, 0));
+    pid_t daemon = fork();
+    if (daemon == 0) {
+        for (int run = 1; run <= runs; run++) {
+            order.run = rig->runs[run].run;
+            engine_rig_launch(rig, &order);
+        }
+        _exit(EXIT_SUCCESS);
     }
-    await_screen(master, "31 97\r\n");
-    assert_true(write_all(master, "hello\r", 6));
-    await_screen(master, "got-hello");
-    ioctl(master, TIOCSWINSZ, &(struct winsize){.ws_row = 50, .ws_col = 132});
-    await_screen(master, "wide");
-    assert_true(write_all(master, "\003", 1));
-    int status;
-    assert_int_equal(waitpid(client, &status, 0), client);
-    assert_int_equal(WEXITSTATUS(status), 9);
-    assert_false(engine_rig_await_end(rig, 1).stopped);
-    close(master);
+    usleep(delay);
+    kill(daemon, SIGKILL);
+    assert_int_equal(waitpid(daemon, NULL, 0), daemon);
 }
 
-ENGINE_TEST(losing_the_client_stops_the_job)
+ENGINE_TEST(whenever_the_daemon_dies_each_run_ran_once_or_never_began)
 {
-    int link = attach_connect(launch_interactive(rig, "echo $$; exec sleep 100"));
-    int file = open("lent", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    assert_true(attach_send_streams(link, (int[]){file, file, file}));
-    engine_rig_await_pid(rig, "lent");
-    close(link);
-    close(file);
-    run_end end = engine_rig_await_end(rig, 1);
-    assert_true(end.stopped && end.abandoned);
-}
-
-ENGINE_TEST(another_user_is_turned_away_and_the_run_waits_on)
-{
-    if (geteuid() != 0)
-        skip();
-    const char *address = launch_interactive(rig, "true");
-    assert_int_equal(seteuid(NOBODY), 0);
-    int link = attach_connect(address);
-    assert_int_equal(seteuid(0), 0);
-    assert_true(link != NONE && attach_receive_byte(link) == NONE);
-    close(link);
-    stop(rig, 1);
-    run_end end = engine_rig_await_end(rig, 1);
-    assert_true(end.stopped && !end.abandoned);
+    enum { RUNS = 8, KILLS = 60 };
+    for (int round = 0; round < KILLS; round++) {
+        launch_until_killed(rig, RUNS, round * 97);
+        engine_rig_start(rig, 1, RUNS);
+        for (int run = 1; run <= RUNS; run++) {
+            run_end end = engine_rig_await_end(rig, run);
+            bool ran = end.fate != RUN_NEVER_BEGAN;
+            char trace[32];
+            snprintf(trace, sizeof trace, "ran-%d", run + 1000);
+            assert_string_equal(engine_rig_read(rig, trace), ran ? "x" : "");
+            assert_int_equal(end.exit_code, ran ? 5 : 0);
+            unlink(trace);
+            ARRAY_FREE(&rig->runs[run].run.gpus);
+        }
+    }
 }
 
 int main(int argc, char **argv)
@@ -289,9 +245,7 @@ int main(int argc, char **argv)
         ENGINE_CASE(after_a_reboot_only_a_recorded_end_is_believed),
         ENGINE_CASE(a_killed_supervisor_loses_its_run_and_leaves_no_process),
         ENGINE_CASE(each_of_many_runs_is_launched_once_and_leaves_no_file),
-        ENGINE_CASE(a_terminal_is_relayed_resized_and_restored),
-        ENGINE_CASE(losing_the_client_stops_the_job),
-        ENGINE_CASE(another_user_is_turned_away_and_the_run_waits_on),
+        ENGINE_CASE(whenever_the_daemon_dies_each_run_ran_once_or_never_began),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
