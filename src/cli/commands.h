@@ -11,4 +11,22 @@ command_function command_generate;
 command_function command_verify;
 command_function command_audit;
 
+/* Clients of the daemon. */
+command_function command_submit;
+command_function command_run;
+command_function command_queue;
+command_function command_show;
+command_function command_why;
+command_function command_logs;
+command_function command_wait;
+command_function command_cancel;
+command_function command_hold;
+command_function command_release;
+command_function command_nodes;
+command_function command_shares;
+command_function command_drain;
+command_function command_resume;
+command_function command_reload;
+command_function command_history;
+
 #endif

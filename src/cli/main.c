@@ -16,13 +16,33 @@ typedef struct {
 
 static command_function command_help, command_version;
 
-/* In the order in which help lists them. */
+/* In the order in which help lists them. A row with no name is a heading. */
 static const command commands[] = {
+    {.summary = "Commands that work offline, on files"},
     {"replay", command_replay, "compare policies on a history of jobs"},
     {"convert", command_convert, "write any workload as native CSV"},
     {"generate", command_generate, "invent a workload"},
     {"verify", command_verify, "check a schedule against its workload and cluster"},
     {"audit", command_audit, "check a daemon's store and its recorded decisions"},
+    {.summary = "Live commands, for your jobs"},
+    {"submit", command_submit, "queue a command, and print the job's id"},
+    {"run", command_run, "wait for GPUs, then run a command on this terminal"},
+    {"queue", command_queue, "list the jobs that run or wait"},
+    {"show", command_show, "show one job in full"},
+    {"why", command_why, "say why a job waits, and when it should start"},
+    {"logs", command_logs, "print or follow a job's output"},
+    {"wait", command_wait, "wait for jobs to end, and exit with their status"},
+    {"cancel", command_cancel, "end jobs"},
+    {"hold", command_hold, "keep jobs from starting"},
+    {"release", command_release, "let held jobs start"},
+    {.summary = "Live commands, for the machine"},
+    {"nodes", command_nodes, "show who has each GPU"},
+    {"shares", command_shares, "show each account's budget and use"},
+    {"drain", command_drain, "start no more jobs on nodes"},
+    {"resume", command_resume, "put drained nodes back in service"},
+    {"reload", command_reload, "read the cluster file again"},
+    {"history", command_history, "write the ended jobs as a workload"},
+    {.summary = "About mete"},
     {"help", command_help, "show a command's options and examples"},
     {"version", command_version, "print the version"},
 };
@@ -32,12 +52,17 @@ static void print_overview(FILE *out)
     terminal screen = console_terminal(out);
     fputs("mete decides which job gets which GPUs, and when.\n\n", out);
     terminal_write(&screen, STYLE_BOLD, "Usage:");
-    fputs(" mete COMMAND [options]\n\n", out);
-    terminal_write(&screen, STYLE_BOLD, "Commands");
-    fputs(":\n", out);
-    for (int i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
-    fputs("\nTo begin, see `mete help replay`.\n", out);
+    fputs(" mete COMMAND [options]\n", out);
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        if (commands[i].name) {
+            fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
+        } else {
+            fputc('\n', out);
+            terminal_write(&screen, STYLE_BOLD, commands[i].summary);
+            fputs(":\n", out);
+        }
+    }
+    fputs("\nTo begin, see `mete help replay`, `mete help serve` or `mete help submit`.\n", out);
 }
 
 static const char *command_meant_by(const char *word)
@@ -54,6 +79,8 @@ static int dispatch(int argc, char **argv)
     const char *name = command_meant_by(argv[0]);
     suggestion guess = {.typed = name + strspn(name, "-")};
     for (int i = 0; i < COUNT_OF(commands); i++) {
+        if (!commands[i].name)
+            continue;
         if (strcmp(name, commands[i].name) == 0)
             return commands[i].run(argc, argv);
         suggestion_offer(&guess, commands[i].name);

@@ -1,0 +1,59 @@
+/* mete history: the daemon's ended jobs, as a workload that replay reads. */
+#include "cli/client.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/options.h"
+
+typedef struct {
+    instant from, to;
+} request;
+
+static const option own_options[] = {
+    {"from", "DATE", "leave out the jobs before this", OPTION_DATE(request, from)},
+    {"to", "DATE", "leave out the jobs from this on", OPTION_DATE(request, to)},
+    {0},
+};
+
+static const command_syntax syntax = {
+    .name = "history",
+    .about = "Writes the jobs that have run and ended on standard output, as mete's own CSV, so "
+             "that you can replay your past under other settings. It holds no commands. For the "
+             "same jobs as JSON, use `mete queue --all --json`.",
+    .groups = {{"Options", own_options, 0}},
+    .examples = {"mete history --from 2024-03-01 > jobs.csv",
+                 "mete history | mete replay - --cluster proposed.yaml"},
+};
+
+static void add_bound(text *path, const char *name, instant bound)
+{
+    char seconds[24];
+    snprintf(seconds, sizeof seconds, "%lld", (long long)(bound / SECOND));
+    client_add_query(path, name, bound == UNSTATED ? NULL : seconds);
+}
+
+int command_history(int argc, char **argv)
+{
+    request asked = {.from = UNSTATED, .to = UNSTATED};
+    int status = STATUS_OK;
+    if (!options_parse(&syntax, argc, argv, &asked, &status))
+        return status;
+    error err;
+    if (asked.to != UNSTATED && asked.to <= asked.from) {
+        error_set(&err, "--to is not after --from; give a later date");
+        return console_error(&err);
+    }
+    text path = {0};
+    text_append(&path, "/v1/history");
+    add_bound(&path, "from", asked.from);
+    add_bound(&path, "to", asked.to);
+    client *daemon = client_create();
+    text workload = {0};
+    if (client_get_text(daemon, text_string(&path), &workload, &err))
+        fputs(text_string(&workload), stdout);
+    else
+        status = client_error(daemon, &err);
+    text_free(&workload);
+    client_destroy(daemon);
+    text_free(&path);
+    return status;
+}

@@ -1,0 +1,101 @@
+/* Chooses jobs by id, or from among the user's own, and acts on them. */
+#include "cli/job_action.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "cli/console.h"
+#include "cli/job_names.h"
+
+typedef struct {
+    job_labels names;
+    const char *pattern;
+    bool mine, pending, json;
+} request;
+
+const option job_action_options[] = {
+    {NULL, "ID", "a job, a whole array, a task such as 12_3, or last", OPTION_JOBS(request, names)},
+    {"mine", NULL, "all of your jobs", .alias = "me", OPTION_FLAG(request, mine)},
+    {"name", "PATTERN", "those of your jobs whose name matches, as in 'lr*'", .letter = 'n',
+     OPTION_TEXT(request, pattern)},
+    {"pending", NULL, "those of your jobs that wait", OPTION_FLAG(request, pending)},
+    {"json", NULL, "print the ids that were affected", OPTION_FLAG(request, json)},
+    {0},
+};
+
+static bool is_chosen(const job_action *self, const request *asked, const json_t *job)
+{
+    return (!self->state || strcmp(job_state_word(job), self->state) == 0) &&
+           (!asked->pending || field_is(job, "state", "pending")) &&
+           (!asked->pattern || fnmatch(asked->pattern, field_text(job, "name"), 0) == 0);
+}
+
+static bool choose_own(const job_action *self, client *daemon, request *asked, error *err)
+{
+    text path = {0};
+    text_append(&path, "/v1/jobs");
+    client_add_query(&path, "user", own_user_name());
+    json_t *jobs = client_get(daemon, text_string(&path), err);
+    text_free(&path);
+    if (!jobs)
+        return false;
+    /* Those that wait go first, so that none starts on the GPUs of one that is cancelled. */
+    for (int running = 0; running <= 1; running++)
+        DOCUMENT_EACH (job, jobs)
+            if (field_is(job, "state", "pending") != running &&
+                field_is(job, "user", own_user_name()) && is_chosen(self, asked, job))
+                ARRAY_PUSH(&asked->names, job_label_of(job));
+    json_decref(jobs);
+    return true;
+}
+
+static bool choose(const job_action *self, client *daemon, request *asked, error *err)
+{
+    bool filtered = asked->mine || asked->pending || asked->pattern;
+    if (filtered && asked->names.count > 0)
+        return error_set(err, "ids do not go with --mine, --name or --pending; keep one or other");
+    if (!filtered && asked->names.count == 0)
+        return error_set(err, "ID is missing; name a job, or write --mine for all of yours");
+    ARRAY_EACH (name, &asked->names)
+        if (!job_name_resolve(daemon, name, err))
+            return false;
+    return !filtered || choose_own(self, daemon, asked, err);
+}
+
+static int act(const job_action *self, client *daemon, const request *asked)
+{
+    char suffix[16];
+    snprintf(suffix, sizeof suffix, "/%s", self->syntax.name);
+    json_t *ids = json_array();
+    int status = STATUS_OK;
+    ARRAY_EACH (name, &asked->names) {
+        error err;
+        json_t *answer = client_post(daemon, job_path_of(name, suffix).string, NULL, &err);
+        if (!answer)
+            status = client_error(daemon, &err);
+        json_array_extend(ids, json_object_get(answer, "ids"));
+        json_decref(answer);
+    }
+    size_t count = json_array_size(ids);
+    if (asked->json)
+        console_json(json_pack("{s:O}", "ids", ids));
+    else if (count > 0 || status == STATUS_OK)
+        console_note("%s %zu job%s", self->done, count, count == 1 ? "" : "s");
+    json_decref(ids);
+    return status;
+}
+
+int job_action_run(const job_action *self, int argc, char **argv)
+{
+    request asked = {0};
+    int status = STATUS_OK;
+    if (options_parse(&self->syntax, argc, argv, &asked, &status)) {
+        client *daemon = client_create();
+        error err;
+        status = choose(self, daemon, &asked, &err) ? act(self, daemon, &asked)
+                                                    : client_error(daemon, &err);
+        client_destroy(daemon);
+    }
+    ARRAY_FREE(&asked.names);
+    return status;
+}

@@ -1,0 +1,19 @@
+/* What cancel, hold and release have in common: choosing jobs, and asking for each in turn. */
+#ifndef METE_CLI_JOB_ACTION_H
+#define METE_CLI_JOB_ACTION_H
+
+#include "cli/options.h"
+
+typedef struct {
+    command_syntax syntax; /* its name is also the action's name in the API */
+    const char *done;      /* "cancelled" */
+    const char *state;     /* the job_state_word() that a filter is confined to, or NULL */
+} job_action;
+
+/* The one group of such a command's syntax. */
+extern const option job_action_options[];
+
+/* Runs the command. One job's refusal does not keep it from the others. */
+int job_action_run(const job_action *self, int argc, char **argv);
+
+#endif

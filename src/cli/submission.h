@@ -1,0 +1,18 @@
+/* Builds the document that asks the daemon for a job, from the options and this process's own
+ * folder, environment and umask. */
+#ifndef METE_CLI_SUBMISSION_H
+#define METE_CLI_SUBMISSION_H
+
+#include "base/notes.h"
+#include "cli/client.h"
+#include "cli/job_flags.h"
+
+/* `command` ends with NULL. With `as_batch`, a script's own options count, below `flags`. The
+ * daemon is asked only to resolve "last" in a dependency. */
+json_t *submission_create(client *daemon, const job_flags *flags, const char *const *command,
+                          bool as_batch, notes *remarks, error *err);
+
+/* Sends it, once, and prints the daemon's warnings. Returns {id, ids, warnings}. */
+json_t *submission_send(client *daemon, const json_t *submission, error *err);
+
+#endif
