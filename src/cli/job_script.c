@@ -17,12 +17,23 @@ static const command_syntax syntax = {
     .groups = {{"", resource_flag_table, 0}, {"", job_flag_table, 0}, {"", batch_flag_table, 0}},
 };
 
-/* The stream stands after the "#!". */
+static const char byte_order_mark[] = "\xEF\xBB\xBF";
+
+static bool starts_with(const char *string, const char *start)
+{
+    return strncmp(string, start, strlen(start)) == 0;
+}
+
+/* A script that a byte order mark has spoiled still counts, so that it can be refused. */
 static FILE *open_script(const char *path)
 {
     struct stat facts;
     FILE *script = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "re") : NULL;
-    if (!script || (fgetc(script) == '#' && fgetc(script) == '!'))
+    if (!script)
+        return NULL;
+    char head[8] = "";
+    if (fgets(head, sizeof head, script) && fseek(script, 0, SEEK_SET) == 0 &&
+        starts_with(head + (starts_with(head, byte_order_mark) ? 3 : 0), "#!"))
         return script;
     (void)fclose(script);
     return NULL;
@@ -150,10 +161,12 @@ bool job_script_read(const char *path, json_t *submission, json_t *command, note
          where.line++) {
         bool has_return = strchr(line, '\r');
         const char *content = trim(line);
-        if (where.line == 1 && has_return)
+        if (where.line == 1 && starts_with(content, byte_order_mark))
+            fine = error_at(err, where, "it starts with a byte order mark; save it without one");
+        else if (where.line == 1 && has_return)
             fine = error_at(err, where, "its lines end as on Windows; convert it with dos2unix");
         else if (where.line == 1 && access(path, X_OK) != 0)
-            append_interpreter(content, command);
+            append_interpreter(ascii_skip_blanks(content + strlen("#!")), command);
         else if (where.line > 1 && ascii_take(&content, '#'))
             fine = read_comment(content, where, submission, remarks, err);
         else if (where.line > 1 && *content)
