@@ -313,6 +313,8 @@ components:
       oneOf: [{$ref: "#/components/schemas/Bytes"}, {type: "null"}]
     Time: {type: [number, "null"], description: Unix seconds}
     Duration: {type: [number, "null"], minimum: 0, description: Seconds}
+    Span:
+      oneOf: [{$ref: "#/components/schemas/Duration"}, {const: inf}]
     HostList: {type: string, description: "Such as gpu[01-04]; every node by default"}
     Means: {type: array, items: {type: number}}
     State:
@@ -332,7 +334,7 @@ components:
         umask: {type: integer}
         name: {type: string}
         account: {type: string}
-        gpus: {type: integer}
+        gpus: {type: integer, default: 1}
         most_gpus: {type: integer}
         gpu_type: {type: string}
         cpus: {type: integer}
@@ -340,14 +342,13 @@ components:
         nodes: {type: integer}
         partition: {type: string}
         features: {type: string}
-        time_limit: {$ref: "#/components/schemas/Duration"}
-        priority: {type: [string, integer]}
-        kind: {type: string}
-        min_runtime:
-          oneOf: [{$ref: "#/components/schemas/Duration"}, {const: inf}]
+        time_limit: {$ref: "#/components/schemas/Span"}
+        priority: {type: integer}
+        kind: {enum: [training, batch-inference, quantization]}
+        min_runtime: {$ref: "#/components/schemas/Span"}
         resumable: {type: boolean}
         signal: {type: integer, description: The number of the signal that asks it to stop}
-        grace: {$ref: "#/components/schemas/Duration"}
+        grace: {$ref: "#/components/schemas/Span"}
         output:
           description: "A path that may hold %j, %A, %a, %x and %u; mete-%j.out by default"
           $ref: "#/components/schemas/Bytes"
@@ -374,7 +375,7 @@ components:
         held: {type: boolean}
         reason: {type: [string, "null"], description: A key for why it waits}
         gpus: {type: integer}
-        priority: {type: [string, integer]}
+        priority: {type: integer}
         submitted: {$ref: "#/components/schemas/Time"}
         started: {$ref: "#/components/schemas/Time"}
         ended: {$ref: "#/components/schemas/Time"}

@@ -47,15 +47,10 @@ static void append_count(text *out, const char *label, int count)
 
 static void append_facts(text *out, const live_documents *live)
 {
-    int running = 0;
-    int waiting = 0;
-    JSON_EACH (job, live->jobs) {
-        running += job_holds_gpus(job);
-        waiting += job_is_pending(job);
-    }
+    int running = count_jobs(live->status, "running") + count_jobs(live->status, "stopping");
     text_append(out, "<dl class=\"facts\">\n");
     append_count(out, "Jobs running", running);
-    append_count(out, "Jobs waiting", waiting);
+    append_count(out, "Jobs waiting", count_jobs(live->status, "pending"));
     append_count(out, "Free GPUs", count_gpus(live->nodes, GPU_FREE));
     int idle = count_idle_jobs(live->jobs);
     if (idle > 0)

@@ -83,6 +83,8 @@ static void append_jobs(text *out, const live_documents *live, bool (*belongs)(c
         html_remark(out, "None.");
     else
         html_table_close(out);
+    if (belongs == job_is_pending)
+        count = count_jobs(live->status, "pending");
     if (count > MOST_ROWS)
         html_remark(out, "And %s more; mete queue lists them all.",
                     number_grouped(count - MOST_ROWS, 0).string);

@@ -114,11 +114,9 @@ static void write_daemon(text *out, const json_t *status)
 static void write_jobs(text *out, const live_documents *live)
 {
     static const char *const states[] = {"pending", "running", "stopping"};
-    const json_t *counts = json_object_get(live->status, "jobs");
     family metric = family_open(out, "jobs", "Jobs that have not ended, by state.");
     for (int i = 0; i < COUNT_OF(states); i++)
-        sample(metric, LABELS("state", states[i]),
-               json_number_value(json_object_get(counts, states[i])));
+        sample(metric, LABELS("state", states[i]), count_jobs(live->status, states[i]));
 
     double now = fact_number(live->status, "now");
     double oldest = now;

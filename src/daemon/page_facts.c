@@ -55,6 +55,11 @@ bool job_holds_gpus(const json_t *job)
     return strcmp(state, "running") == 0 || strcmp(state, "stopping") == 0;
 }
 
+int count_jobs(const json_t *status, const char *state)
+{
+    return (int)json_integer_value(json_object_get(json_object_get(status, "jobs"), state));
+}
+
 int count_idle_jobs(const json_t *jobs)
 {
     int count = 0;

@@ -25,6 +25,9 @@ int count_gpus(const json_t *nodes, gpu_use use);
 bool job_is_pending(const json_t *job);
 bool job_holds_gpus(const json_t *job);
 
+/* The jobs in a state, from the status. */
+int count_jobs(const json_t *status, const char *state);
+
 /* The jobs whose GPUs are known to sit idle. */
 int count_idle_jobs(const json_t *jobs);
 

@@ -7,7 +7,8 @@
 
 #include "base/text.h"
 
-/* The answers to GET /v1/NAME, borrowed. `jobs` has those that have not ended. */
+/* The answers to GET /v1/NAME, borrowed. `jobs` has every job that runs, but may have only the
+ * oldest of those that wait. */
 typedef struct {
     const json_t *status, *jobs, *nodes, *shares, *activity;
 } live_documents;
