@@ -46,7 +46,8 @@ file(GLOB assets CONFIGURE_DEPENDS src/report/assets/*.css src/report/assets/*.j
 embed_assets(mete_parts report/assets.h ${assets})
 
 add_executable(mete src/cli/main.c)
-target_compile_definitions(mete PRIVATE METE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/cli/main.c src/cli/serve.c PROPERTIES
+                            COMPILE_DEFINITIONS METE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mete PRIVATE mete_parts)
 install(TARGETS mete)
 

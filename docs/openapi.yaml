@@ -400,6 +400,9 @@ components:
         output: {$ref: "#/components/schemas/BytesOrNull"}
         error: {$ref: "#/components/schemas/BytesOrNull"}
         attach: {$ref: "#/components/schemas/BytesOrNull"}
+        remark:
+          description: For its owner, why it ended or failed to start where the state does not say
+          type: [string, "null"]
 
     Run:
       type: object

@@ -23,6 +23,7 @@ static const command commands[] = {
     {"convert", command_convert, "write any workload as native CSV"},
     {"generate", command_generate, "invent a workload"},
     {"verify", command_verify, "check a schedule against its workload and cluster"},
+    {"serve", command_serve, "run the scheduler on this machine"},
     {"audit", command_audit, "check a daemon's store and its recorded decisions"},
     {.summary = "Live commands, for your jobs"},
     {"submit", command_submit, "queue a command, and print the job's id"},

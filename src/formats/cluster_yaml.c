@@ -40,13 +40,15 @@ static bool read_contract(const yaml_value *map, contract *terms, error *err)
     static const char *const keys[] = {"max_min_runtime",   "default_min_runtime",
                                        "default_resumable", "grace",
                                        "restart_cost",      NULL};
+    const yaml_value *grace = yaml_find(map, "grace");
+    terms->states_grace = grace && grace->kind != VALUE_BLANK;
     return yaml_expect_keys(map, keys, err) &&
            yaml_as_duration(yaml_find(map, "max_min_runtime"), 0, FOREVER, &terms->max_min_runtime,
                             err) &&
            yaml_as_duration(yaml_find(map, "default_min_runtime"), 0, FOREVER,
                             &terms->default_min_runtime, err) &&
            yaml_as_boolean(yaml_find(map, "default_resumable"), &terms->default_resumable, err) &&
-           yaml_as_duration(yaml_find(map, "grace"), 0, LONGEST_PAUSE, &terms->grace, err) &&
+           yaml_as_duration(grace, 0, LONGEST_PAUSE, &terms->grace, err) &&
            yaml_as_duration(yaml_find(map, "restart_cost"), 0, LONGEST_PAUSE, &terms->restart_cost,
                             err);
 }

@@ -10,6 +10,7 @@ typedef struct {
     duration max_min_runtime;     /* FOREVER unless stated */
     duration default_min_runtime; /* FOREVER unless stated; still capped by the above */
     bool default_resumable;
+    bool states_grace;
     duration grace;        /* from the signal to the kill; 0 unless stated */
     duration restart_cost; /* spent without progress by each run after a job's first; likewise */
 } contract;

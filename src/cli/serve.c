@@ -1,0 +1,147 @@
+/* mete serve: runs the daemon in the foreground. */
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/options.h"
+#include "daemon/server.h"
+#include "model/cluster.h"
+
+#define SYSTEM_STATE "/var/lib/mete"
+#define SYSTEM_SOCKET_FOLDER "/run/mete"
+
+typedef struct {
+    server_options daemon;
+    int engine;
+} request;
+
+static const option own_options[] = {
+    {"cluster", "FILE", "nodes, accounts and terms (default: this machine, shared equally)",
+     OPTION_TEXT(request, daemon.cluster_path)},
+    {"state", "DIR",
+     "where jobs and usage are kept, with the socket (default ~/.local/state/mete; for "
+     "root, " SYSTEM_STATE " and " SYSTEM_SOCKET_FOLDER "/mete.sock)",
+     OPTION_TEXT(request, daemon.state_folder)},
+    {"engine", "local", "what runs the jobs", OPTION_CHOICE(request, engine, 0)},
+    {"gpus", "N", "declare N GPUs, without looking for hardware",
+     OPTION_INT(request, daemon.gpus, 0, MOST_GPUS)},
+    {"listen", "ADDRESS", "serve the dashboard and /metrics at PORT on loopback, or at HOST:PORT",
+     OPTION_TEXT(request, daemon.listen)},
+    {"admin-group", "GROUP", "let its members drain, reload and act on any job, as root may",
+     OPTION_TEXT(request, daemon.admin_group)},
+    {"max-jobs-per-user", "N", "how many one user may have waiting or running (default 100000)",
+     OPTION_INT(request, daemon.most_jobs, 1, 10000000)},
+    {"idle-after", "DURATION", "flag a job whose GPUs do nothing for this long (default 10m)",
+     OPTION_DURATION(request, daemon.idle_after, SECOND)},
+    {0},
+};
+
+static const command_syntax syntax = {
+    .name = "serve",
+    .about = "Runs the scheduler in the foreground. As root it runs each job as the user who "
+             "submitted it; otherwise it runs only your own. Jobs outlive it, and the next daemon "
+             "on the same state folder adopts them.",
+    .groups = {{"Options", own_options, 0}},
+    .examples = {"mete serve", "mete serve --cluster lab.yaml --listen 9464",
+                 "mete serve --gpus 4 --state /tmp/trial"},
+};
+
+static void append_default_state(text *folder)
+{
+    const char *state = getenv("XDG_STATE_HOME");
+    const char *home = getenv("HOME");
+    const struct passwd *user = getpwuid(geteuid());
+    if (!home || !*home)
+        home = user ? user->pw_dir : "";
+    if (geteuid() == 0)
+        text_append(folder, SYSTEM_STATE);
+    else if (state && *state == '/')
+        text_printf(folder, "%s/mete", state);
+    else
+        text_printf(folder, "%s/.local/state/mete", home);
+}
+
+/* Makes a folder and those above it. Under root, every user must be able to reach the socket. */
+static bool make_folder(const char *path, error *err)
+{
+    char *partial = memory_copy_text(path, strlen(path));
+    mode_t usual = umask(0);
+    int failure = 0;
+    for (size_t length = 1; length <= strlen(path) && !failure; length++) {
+        if (path[length] != '/' && path[length] != '\0')
+            continue;
+        partial[length] = '\0';
+        if (mkdir(partial, geteuid() == 0 ? 0755 : 0700) != 0 && errno != EEXIST)
+            failure = errno;
+        partial[length] = path[length];
+    }
+    umask(usual);
+    free(partial);
+    return !failure ||
+           error_at(err, (place){.file = path},
+                    "cannot make this folder: %s; choose another with --state", strerror(failure));
+}
+
+/* Otherwise the store could become descriptor 2, and have the log written into it. */
+static void open_standard_streams(void)
+{
+    int spare = 0;
+    while ((spare = open("/dev/null", O_RDWR)) >= 0 && spare <= STDERR_FILENO)
+        continue;
+    if (spare >= 0)
+        close(spare);
+}
+
+static void log_line(const char *line)
+{
+    fprintf(stderr, "mete: %s\n", line);
+}
+
+static bool serve(server_options *options, const char *socket_folder, error *err)
+{
+    if (options->cluster_path && strcmp(options->cluster_path, "-") == 0)
+        return error_set(err, "--cluster: a reload must read it again; put it in a file");
+    if (!make_folder(options->state_folder, err) || !make_folder(socket_folder, err))
+        return false;
+    text socket_path = {0};
+    text_printf(&socket_path, "%s/mete.sock", socket_folder);
+    options->socket_path = text_string(&socket_path);
+    server *running = server_create(options, err);
+    bool ok = running != NULL;
+    if (ok)
+        server_run(running);
+    server_destroy(running);
+    text_free(&socket_path);
+    return ok;
+}
+
+int command_serve(int argc, char **argv)
+{
+    request asked = {.daemon = {.version = METE_VERSION,
+                                .gpus = NONE,
+                                .most_jobs = 100000,
+                                .idle_after = 10 * MINUTE,
+                                .log = log_line}};
+    int status = STATUS_OK;
+    if (!options_parse(&syntax, argc, argv, &asked, &status))
+        return status;
+
+    open_standard_streams();
+    text folder = {0};
+    bool system_wide = !asked.daemon.state_folder && geteuid() == 0;
+    if (!asked.daemon.state_folder) {
+        append_default_state(&folder);
+        asked.daemon.state_folder = text_string(&folder);
+    }
+    error err;
+    bool ok =
+        serve(&asked.daemon, system_wide ? SYSTEM_SOCKET_FOLDER : asked.daemon.state_folder, &err);
+    text_free(&folder);
+    return ok ? STATUS_OK : console_error(&err);
+}

@@ -1,0 +1,243 @@
+#include "daemon/admission.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/arithmetic.h"
+#include "base/time_text.h"
+#include "daemon/gates.h"
+#include "daemon/launches.h"
+#include "daemon/live_job.h"
+#include "model/headroom.h"
+
+/* A submission on its way in. */
+typedef struct {
+    const person *who;
+    json_t *terms, *launch;
+    submission asked;
+    grant granted;
+    account_id account;
+    int_array indexes; /* one, even for a job that is no array */
+    dependency after;
+} application;
+
+static shape_request needs_of(const cluster *site, const submission *asked, const grant *granted)
+{
+    return (shape_request){
+        .gpus = asked->gpus,
+        .cpus = asked->cpus,
+        .memory_mib = asked->memory_mib,
+        .nodes = asked->nodes,
+        .constraints = asked->constraints,
+        .uses_headroom =
+            headroom_admits(site, asked->gpus, asked->time_limit, granted->min_runtime),
+    };
+}
+
+static const shape *find_shape(server *self, const shape_request *needs, account_id payer,
+                               error *err)
+{
+    const shape *found = shapes_intern(self->shapes, needs, err);
+    return found && accounts_allow(&self->site->accounts, payer, needs->gpus, err) ? found : NULL;
+}
+
+void admission_refit(server *self, batch *group)
+{
+    account_tree *tree = &self->site->accounts;
+    error why;
+    group->needs = needs_of(self->site, &group->asked, &group->granted);
+    group->account =
+        rights_recall_account(tree, group->account_path, names_get(&self->users, group->user));
+    group->shape = NULL;
+    if (group->account == NONE) {
+        error_set(&why, "its account, %s, no longer exists", group->account_path);
+    } else {
+        const char *path = tree->accounts.items[group->account].path;
+        free(group->account_path);
+        group->account_path = memory_copy_text(path, strlen(path));
+        group->shape = find_shape(self, &group->needs, group->account, &why);
+    }
+    free(group->misfit);
+    group->misfit = group->shape ? NULL : memory_copy_text(why.message, strlen(why.message));
+}
+
+static bool check_door(server *self, const person *who, http_status *status, error *err)
+{
+    if (geteuid() != 0 && who->uid != geteuid()) {
+        *status = STATUS_FORBIDDEN;
+        return error_set(err,
+                         "this daemon is not root, so it runs only the jobs of %s; start one of "
+                         "your own, or have one started as root",
+                         person_find(geteuid(), getegid()).name);
+    }
+    if (self->store_failing)
+        *err = self->store_fault;
+    else if (store_has_room(self->records, err))
+        return true;
+    *status = STATUS_STORAGE_FULL;
+    return error_set(err, "the job was not taken: %s", err->message);
+}
+
+static bool count_tasks(const server *self, application *form, http_status *status, error *err)
+{
+    if (!*form->asked.array)
+        ARRAY_PUSH(&form->indexes, 0);
+    else if (!array_parse(form->asked.array, &form->indexes, &form->granted.throttle, err))
+        return false;
+    name_id user = names_find(&self->users, form->who->name);
+    int present = user == NONE ? 0 : self->jobs_of_user.items[user];
+    if (form->indexes.count <= self->options.most_jobs - present)
+        return true;
+    *status = STATUS_TOO_MANY;
+    return error_set(err,
+                     "%s has %d jobs waiting or running, and %d more would pass the limit of %d; "
+                     "wait for some to end, or cancel some",
+                     form->who->name, present, form->indexes.count, self->options.most_jobs);
+}
+
+static bool choose_account(server *self, application *form, admission_result *result, error *err)
+{
+    account_tree *tree = &self->site->accounts;
+    account_claim claim = {form->who, person_administers(form->who, self->options.admin_group),
+                           form->asked.account};
+    int known = tree->accounts.count;
+    bool forbidden = false;
+    bool ok =
+        rights_choose_account(tree, claim, &form->account, &forbidden, &result->warnings, err);
+    if (forbidden)
+        result->status = STATUS_FORBIDDEN;
+    if (tree->accounts.count > known) {
+        accounts_settle(tree);
+        store_put_shares(self->records, self->site, self->clock.now);
+    }
+    return ok;
+}
+
+static void grant_terms(const server *self, application *form)
+{
+    const submission *asked = &form->asked;
+    const contract *usual = &self->site->contract;
+    grant *granted = &form->granted;
+    granted->uid = form->who->uid;
+    granted->gid = form->who->gid;
+    granted->min_runtime = cluster_min_runtime(self->site, form->account, asked->min_runtime);
+    granted->grace = asked->grace == UNSTATED ? usual->grace : min_i64(asked->grace, usual->grace);
+    granted->begin = asked->begin == UNSTATED ? 0 : clock_from_wall(&self->clock, asked->begin);
+    granted->resumable =
+        !asked->interactive && (asked->resumable == ANSWER_BLANK ? usual->default_resumable
+                                                                 : asked->resumable == ANSWER_YES);
+}
+
+static void warn_of_terms(const application *form, notes *warnings)
+{
+    const submission *asked = &form->asked;
+    const grant *granted = &form->granted;
+    time_label protection = duration_exact(granted->min_runtime);
+    if (asked->min_runtime > granted->min_runtime)
+        notes_add(warnings, "the minimum runtime is cut to %s, the most that this account may have",
+                  protection.string);
+    if (asked->grace > granted->grace)
+        notes_add(warnings, "the grace period is cut to %s, the most that this site gives",
+                  duration_exact(granted->grace).string);
+    if (granted->resumable || asked->time_limit <= granted->min_runtime)
+        return;
+    if (granted->min_runtime == 0)
+        notes_add(warnings, "this job cannot resume and has no protection, so it could be stopped "
+                            "at any time and lose its work; give it a --min-runtime");
+    else
+        notes_add(warnings,
+                  "this job cannot resume and is protected for only %s, after which it could be "
+                  "stopped and lose its work; give it a --time within that%s",
+                  protection.string,
+                  asked->interactive ? "" : ", or have it checkpoint and pass --resumable");
+}
+
+static bool examine(server *self, application *form, admission_result *result, error *err)
+{
+    if (!count_tasks(self, form, &result->status, err) ||
+        !gates_read_dependency(self, form->asked.dependency, false, &form->after, err) ||
+        !choose_account(self, form, result, err))
+        return false;
+    grant_terms(self, form);
+    shape_request needs = needs_of(self->site, &form->asked, &form->granted);
+    if (!find_shape(self, &needs, form->account, err))
+        return error_set(err,
+                         "the job could never run: %s; ask for what `mete nodes` and its "
+                         "account allow",
+                         err->message);
+    warn_of_terms(form, &result->warnings);
+    if (dependency_verdict(&form->after) == VERDICT_FAILED)
+        notes_add(&result->warnings, "the dependency can never be met, so the job is cancelled");
+    return true;
+}
+
+static batch *enrol(server *self, application *form)
+{
+    int64_t first = self->last_job_id + 1;
+    stored_job row = {
+        .launch = first,
+        .array_id = *form->asked.array ? first : 0,
+        .user = form->who->name,
+        .account = self->site->accounts.accounts.items[form->account].path,
+        .state = state_name(STATE_PENDING),
+        .held = form->asked.hold,
+        .gpus = form->asked.gpus,
+        .unallocated = form->granted.min_runtime == 0,
+        .submitted = self->clock.now,
+        .started = NEVER,
+        .ended = NEVER,
+        .exit_code = NONE,
+        .signal = NONE,
+        .request = request_pack(json_incref(form->terms), &form->granted),
+    };
+    batch *group = batch_add(self, &row);
+    group->after = form->after;
+    form->after = (dependency){0};
+    admission_refit(self, group);
+    launches_keep(self, group, form->launch);
+    /* Storing now that a task is free to run saves writing its row twice. */
+    int throttle = form->granted.throttle ? form->granted.throttle : INT_MAX;
+    int free_to_run = !row.held && gates_are_open(self, group) ? throttle : 0;
+    for (int i = 0; i < form->indexes.count; i++) {
+        row.id = ++self->last_job_id;
+        row.array_index = form->indexes.items[i];
+        row.waiting_since = i < free_to_run ? self->clock.now : NEVER;
+        store_put_job(self->records, &row);
+        live_job_add(self, group, &row);
+    }
+    json_decref(row.request);
+    self->counters.submitted += form->indexes.count;
+    gates_watch(self, group);
+    return group;
+}
+
+bool admission_take(server *self, const person *who, json_t *body, admission_result *result,
+                    error *err)
+{
+    *result = (admission_result){.status = STATUS_BAD_REQUEST};
+    application form = {.who = who};
+    if (!check_door(self, who, &result->status, err) ||
+        !submission_split(body, &form.terms, &form.launch, err))
+        return false;
+    form.asked = submission_read(form.terms);
+    if (examine(self, &form, result, err))
+        result->taken = enrol(self, &form);
+    json_decref(form.terms);
+    json_decref(form.launch);
+    ARRAY_FREE(&form.indexes);
+    ARRAY_FREE(&form.after.conditions);
+    return result->taken != NULL;
+}
+
+void admission_revoke(server *self, int64_t id)
+{
+    const batch *group = batch_find(self, id);
+    for (int i = 0; i < group->tasks.count; i++) {
+        live_job *task = group->tasks.items[i];
+        if (!state_is_final(task->state))
+            live_job_end(self, task, STATE_CANCELLED);
+        self->jobs_in_state[task->state]--;
+        self->counters.submitted--;
+        store_remove_job(self->records, task->id);
+    }
+}

@@ -1,0 +1,25 @@
+/* Takes a submission or refuses it, and fits the jobs that were taken to the configuration. */
+#ifndef METE_DAEMON_ADMISSION_H
+#define METE_DAEMON_ADMISSION_H
+
+#include "base/notes.h"
+#include "daemon/rights.h"
+#include "daemon/state.h"
+
+typedef struct {
+    batch *taken;
+    notes warnings;     /* the caller frees them either way */
+    http_status status; /* of a refusal */
+} admission_result;
+
+/* Makes the jobs that `body` asks for. They must not be acknowledged before the next commit. */
+bool admission_take(server *self, const person *who, json_t *body, admission_result *result,
+                    error *err);
+
+/* Takes back a batch whose commit failed. */
+void admission_revoke(server *self, int64_t id);
+
+/* Finds a batch's account and shape under the present configuration, or else its `misfit`. */
+void admission_refit(server *self, batch *group);
+
+#endif

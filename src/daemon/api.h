@@ -1,0 +1,30 @@
+/* The routes of the API, which docs/openapi.yaml describes. Each handler's context is the server.
+ */
+#ifndef METE_DAEMON_API_H
+#define METE_DAEMON_API_H
+
+#include "daemon/job_documents.h"
+
+http_settings api_settings(server *self);
+
+/* api_jobs.c: one job or array. */
+http_handler api_submit, api_show, api_wait, api_why, api_cancel, api_hold, api_release;
+
+/* api_listing.c */
+http_handler api_list;
+
+/* api_history.c */
+http_handler api_history;
+
+/* api_nodes.c */
+http_handler api_drain, api_resume;
+
+/* New documents, which the pages are made from too. */
+json_t *nodes_document(server *self);
+json_t *shares_document(server *self);
+json_t *activity_document(server *self);
+
+/* Answers 403 unless the caller is an administrator. `deed` follows "may". */
+bool api_require_administrator(const server *self, http_request *request, const char *deed);
+
+#endif

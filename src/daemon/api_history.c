@@ -1,0 +1,110 @@
+/* GET /v1/history: the jobs that ran and ended, as a workload that can be replayed. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/arithmetic.h"
+#include "base/quantity.h"
+#include "base/time_text.h"
+#include "daemon/api.h"
+#include "daemon/live_job.h"
+#include "formats/workload_csv_writer.h"
+#include "formats/workload_fields.h"
+
+static name_id word_for(workload *history, const char *word)
+{
+    return *word ? names_add(&history->words, word) : NONE;
+}
+
+static duration whole_seconds(duration length)
+{
+    return length == FOREVER || length == UNSTATED ? length : divide_up(length, SECOND) * SECOND;
+}
+
+/* Terms that the job left to the site stay blank, so that a replay can try others. */
+static void copy_terms(workload *history, const submission *asked, workload_job *job)
+{
+    job->name = workload_keep_text(history, asked->name, strlen(asked->name));
+    job->time_limit = whole_seconds(asked->time_limit);
+    job->min_runtime = whole_seconds(asked->min_runtime);
+    job->memory_mib = asked->memory_mib;
+    job->cpus = asked->cpus;
+    job->nodes = asked->nodes;
+    job->gpus = asked->gpus;
+    job->most_gpus = asked->most_gpus;
+    job->priority = asked->priority;
+    job->gpu_type = word_for(history, asked->constraints.gpu_types);
+    job->partition = word_for(history, asked->constraints.partitions);
+    job->features = word_for(history, asked->constraints.features);
+    job->resumable = asked->resumable;
+    for (int kind = 0; job_kind_name(kind); kind++)
+        if (strcmp(job_kind_name(kind), asked->kind) == 0)
+            job->kind = (job_kind)kind;
+}
+
+static bool add_job(void *context, const stored_job *row)
+{
+    workload *history = context;
+    if (row->started == NEVER)
+        return true;
+    workload_job job = workload_blank_job();
+    submission asked = request_terms(row->request);
+    copy_terms(history, &asked, &job);
+    char id[24];
+    job.id = workload_keep_text(history, id, (size_t)snprintf(id, sizeof id, "%" PRId64, row->id));
+    job.submit = row->submitted / SECOND * SECOND;
+    job.start = row->started / SECOND * SECOND;
+    job.run_time =
+        whole_seconds(max_i64(1, json_integer_value(json_object_get(row->details, "ran"))));
+    job.user = names_add(&history->users, row->user);
+    char *payer = account_path_as_named(row->account);
+    job.account = names_add(&history->accounts, payer);
+    free(payer);
+    ARRAY_PUSH(&history->jobs, job);
+    return true;
+}
+
+/* Unix seconds, or a date. */
+static bool read_bound(const http_request *request, const char *key, instant *bound, error *err)
+{
+    const char *value = http_query(request, key);
+    double seconds = 0;
+    if (!value)
+        return true;
+    if (!number_parse(value, &seconds, err))
+        return date_parse(value, bound, err) || error_locate(err, (place){.field = key});
+    /* To the store, 0 is no bound at all. */
+    *bound = llround(fmin(fmax(seconds * SECOND, 1), LONGEST_DURATION));
+    return true;
+}
+
+static void reply(http_request *request, const workload *history)
+{
+    char *bytes = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&bytes, &length);
+    if (!out)
+        memory_exhausted();
+    workload_write(out, history);
+    if (fclose(out) != 0)
+        memory_exhausted();
+    http_reply_bytes(request, STATUS_OK, "text/csv; charset=utf-8", bytes, length);
+    free(bytes);
+}
+
+void api_history(http_request *request, void *context)
+{
+    server *self = server_wake(context);
+    job_filter which = {.ended = true};
+    workload *history = workload_create("history");
+    history->dated = true;
+    error err;
+    if (!read_bound(request, "from", &which.from, &err) ||
+        !read_bound(request, "to", &which.until, &err))
+        http_reply_error(request, STATUS_BAD_REQUEST, "%s", err.message);
+    else if (!store_each_job(self->records, which, add_job, history, &err))
+        http_reply_error(request, STATUS_INTERNAL_ERROR, "%s", err.message);
+    else
+        reply(request, history);
+    workload_destroy(history);
+}

@@ -1,0 +1,191 @@
+#include "daemon/configuration.h"
+
+#include <string.h>
+
+#include "base/keyed_sort.h"
+#include "daemon/admission.h"
+#include "daemon/gates.h"
+#include "daemon/gpu_watch.h"
+#include "daemon/live_job.h"
+#include "daemon/live_run.h"
+#include "daemon/run_places.h"
+#include "daemon/turn.h"
+#include "formats/cluster_file.h"
+#include "model/headroom.h"
+
+/* A replay may assume that jobs stop at once. Real ones need time to save their work. */
+#define LIVE_GRACE (30 * SECOND)
+
+static cluster *read_file(const char *path, notes *remarks, error *err)
+{
+    input *source = input_open(path, err);
+    if (!source)
+        return NULL;
+    cluster *site = cluster_read(source, remarks, err);
+    input_close(source);
+    return site;
+}
+
+cluster *configuration_read(server *self, notes *remarks, error *err)
+{
+    const char *path = self->options.cluster_path;
+    cluster *site = path ? read_file(path, remarks, err) : cluster_create();
+    if (!site)
+        return NULL;
+    if (!self->executor->calls->describe(self->executor, site, err)) {
+        error_locate(err, (place){.file = path});
+        cluster_destroy(site);
+        return NULL;
+    }
+    if (!site->contract.states_grace)
+        site->contract.grace = LIVE_GRACE;
+    if (site->outages.count > 0)
+        notes_add(remarks, "%s: outages are for replays only; use `mete drain`", path);
+    headroom_set_aside(site);
+    return site;
+}
+
+void configuration_drop(server *self)
+{
+    journal_destroy(self->scheduler);
+    self->scheduler = NULL;
+    shapes_destroy(self->shapes);
+    self->shapes = NULL;
+    ARRAY_EACH (each, &self->nodes)
+        free(each->reason);
+    ARRAY_FREE(&self->nodes);
+    ARRAY_FREE(&self->strangers);
+    ARRAY_FREE(&self->slots);
+    ARRAY_FREE(&self->unused_slots);
+}
+
+static void show_node(server *self, node_id which, node_state state, const char *reason)
+{
+    node_status *status = &self->nodes.items[which];
+    free(status->reason);
+    *status = (node_status){state, reason ? memory_copy_text(reason, strlen(reason)) : NULL};
+    turn_tell_core(self, &(event){EVENT_NODE_CHANGED, .node = which, .state = state}, NULL);
+}
+
+static bool restore_drain(void *context, const stored_drain *drain)
+{
+    server *self = context;
+    node_id which = names_find(&self->site->node_names, drain->node);
+    if (which != NONE)
+        show_node(self, which, drain->evict ? NODE_EVICTING : NODE_DRAINED, drain->reason);
+    return true;
+}
+
+void configuration_set_node(server *self, node_id which, node_state state, const char *reason)
+{
+    const char *name = names_get(&self->site->node_names, which);
+    if (state == NODE_UP)
+        store_remove_drain(self->records, name);
+    else
+        store_put_drain(self->records,
+                        &(stored_drain){name, state == NODE_EVICTING, reason, self->clock.now});
+    show_node(self, which, state, reason);
+    turn_commit_now(self);
+}
+
+static bool restore_usage(void *context, const stored_run *row)
+{
+    server *self = context;
+    if (row->end == NEVER || row->end == row->start || !row->account || !row->user)
+        return true;
+    account_id payer = rights_recall_account(&self->site->accounts, row->account, row->user);
+    past_usage usage = {payer, row->weight, row->unallocated, row->start, row->end};
+    if (payer != NONE && row->weight > 0)
+        turn_tell_core(self, &(event){EVENT_USAGE, .usage = usage}, NULL);
+    return true;
+}
+
+/* A run whose job no longer fits the configuration goes on, as a stranger's. */
+static void restore_runs(server *self)
+{
+    for (live_run *run = self->runs; run; run = run->hh.next) {
+        if (run->job->batch->shape)
+            live_job_enter_core(self, run->job);
+        live_run_show_core(self, run);
+    }
+}
+
+/* Those that were free to run come back in the order in which they became so. */
+static void restore_queue(server *self)
+{
+    ARRAY(live_job *) waiting = {0};
+    keyed_list order = {0};
+    for (live_job *job = self->jobs; job; job = job->hh.next) {
+        if (job->state != STATE_PENDING)
+            continue;
+        if (job->waiting_since == NEVER || !job->batch->shape) {
+            gates_take_back(self, job);
+            continue;
+        }
+        ARRAY_PUSH(&order, (keyed){job->waiting_since, .item = waiting.count});
+        ARRAY_PUSH(&waiting, job);
+    }
+    keyed_sort(&order);
+    ARRAY_EACH (each, &order) {
+        gates_count(waiting.items[each->item]);
+        live_job_enter_core(self, waiting.items[each->item]);
+    }
+    ARRAY_FREE(&order);
+    ARRAY_FREE(&waiting);
+}
+
+static void refit_jobs(server *self, notes *remarks)
+{
+    int misfits = 0;
+    for (batch *group = self->batches; group; group = group->hh.next) {
+        admission_refit(self, group);
+        misfits += group->shape ? 0 : group->unended;
+    }
+    for (live_job *job = self->jobs; job; job = job->hh.next)
+        job->slot = NONE;
+    if (misfits > 0)
+        notes_add(remarks, "%d job%s cannot start under this configuration; `mete why` says why",
+                  misfits, misfits == 1 ? "" : "s");
+}
+
+void configuration_install(server *self, cluster *site, notes *remarks)
+{
+    instant now = self->clock.now;
+    configuration_drop(self);
+    if (self->site != site)
+        cluster_destroy(self->site);
+    self->site = site;
+    self->shapes = shapes_create(site);
+    while (self->nodes.count < site->nodes.count)
+        ARRAY_PUSH(&self->nodes, (node_status){NODE_UP, NULL});
+    while (self->strangers.count < site->gpus)
+        ARRAY_PUSH(&self->strangers, NO_RUN);
+    refit_jobs(self, remarks);
+    self->scheduler = journal_create(self->records, site, POLICY_METE, now);
+    error err;
+    if (!store_each_drain(self->records, restore_drain, self, &err) ||
+        !store_each_run_since(self->records, now - site->fair_share.window, restore_usage, self,
+                              &err))
+        notes_add(remarks, "past usage or drains may be missing: %s", err.message);
+    accounts_settle(&site->accounts);
+    store_put_shares(self->records, site, now);
+    restore_runs(self);
+    gpu_watch_strangers(self);
+    restore_queue(self);
+    self->next_pass = now;
+    turn_commit_now(self);
+}
+
+bool configuration_reload(server *self, notes *remarks, error *err)
+{
+    /* The new core is built from the store, which must be up to date. */
+    cluster *site = NULL;
+    if (self->store_failing)
+        *err = self->store_fault;
+    else
+        site = configuration_read(self, remarks, err);
+    if (!site)
+        return error_set(err, "%s (the old configuration stays in force)", err->message);
+    configuration_install(self, site, remarks);
+    return true;
+}

@@ -1,0 +1,44 @@
+/* Who a Unix user is, and what they may do. */
+#ifndef METE_DAEMON_RIGHTS_H
+#define METE_DAEMON_RIGHTS_H
+
+#include <sys/types.h>
+
+#include "base/notes.h"
+#include "model/accounts.h"
+
+typedef struct {
+    uid_t uid;
+    gid_t gid;
+    char name[256]; /* the number, for a user whom the system has no name for */
+} person;
+
+person person_find(uid_t uid, gid_t gid);
+
+/* Root, the daemon's own user, and the members of `admin_group`, which may be NULL. */
+bool person_administers(const person *self, const char *admin_group);
+
+/* Fails, saying why, if there is no such group. */
+bool group_check(const char *name, error *err);
+
+/* The leaf that pays for a job of this person's which names the account `asked`, or "".
+ *
+ * An account is open to those whom it lists or, if it lists nobody, to those who may use its
+ * parent. Administrators may use any. Sets `*forbidden` if it fails for lack of that right. */
+typedef struct {
+    const person *who;
+    bool administrator;
+    const char *asked;
+} account_claim;
+
+bool rights_choose_account(account_tree *tree, account_claim claim, account_id *leaf,
+                           bool *forbidden, notes *warnings, error *err);
+
+/* The leaf that now stands for one that was stored by its path, perhaps under another
+ * configuration; or NONE. */
+account_id rights_recall_account(account_tree *tree, const char *path, const char *user);
+
+/* A stored path as a job would name it: without a last "(own)". The caller frees it. */
+char *account_path_as_named(const char *path);
+
+#endif

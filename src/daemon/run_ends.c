@@ -1,0 +1,87 @@
+/* What the end of a run means for its job. */
+#include "base/arithmetic.h"
+#include "daemon/gates.h"
+#include "daemon/live_job.h"
+#include "daemon/live_run.h"
+#include "daemon/turn.h"
+
+/* A run that ended before its stop signal was sent is judged by its status alone. One that was
+ * signalled for no recorded cause, as when the machine shuts down, was preempted. */
+static live_state judge(const live_run *run, const run_end *end)
+{
+    if (end->fate != RUN_EXITED)
+        return run->cause == STOP_CANCEL ? STATE_CANCELLED : STATE_LOST;
+    if (end->abandoned || (end->stopped && run->cause == STOP_CANCEL))
+        return STATE_CANCELLED;
+    if (end->stopped)
+        return run->cause == STOP_TIMEOUT ? STATE_TIMEOUT : STATE_PREEMPTED;
+    return end->exit_code == 0 ? STATE_COMPLETED : STATE_FAILED;
+}
+
+/* While a core is running it charges for a run until it hears of the end, and the store agrees. */
+static instant time_of_end(const server *self, const live_run *run, const run_end *end)
+{
+    if (end->fate == RUN_NEVER_BEGAN)
+        return run->start;
+    return max_i64(run->start, self->clock.now - (self->scheduler ? 0 : max_i64(0, end->ago)));
+}
+
+static stored_run record_end(server *self, const live_run *run, const run_end *end,
+                             live_state ending)
+{
+    run_record record = live_run_record(self, run);
+    stored_run *row = &record.row;
+    row->end = time_of_end(self, run, end);
+    row->outcome = end->fate == RUN_NEVER_BEGAN ? NEVER_BEGAN : state_name(ending);
+    if (end->fate == RUN_EXITED) {
+        row->exit_code = end->exit_code;
+        row->signal = end->signal ? end->signal : NONE;
+    }
+    live_run_put_record(self, &record);
+    ARRAY_PUSH(&self->due.finished_runs, run->id);
+    return (stored_run){.end = row->end, .exit_code = row->exit_code, .signal = row->signal};
+}
+
+/* Returns whether the core has put the job back in its queue. */
+static bool tell_core(server *self, const live_run *run, const run_end *end, bool again)
+{
+    event ended = {EVENT_ENDED, .run = run->in_core, .cause = END_FINISHED};
+    if (again && !run->confirmed_in_core)
+        ended.kind = EVENT_START_FAILED;
+    else if (again && end->fate != RUN_NEVER_BEGAN)
+        ended.cause = end->fate == RUN_LOST ? END_NODE_FAILED : END_PREEMPTED;
+    turn_tell_core(self, &ended, NULL);
+    return run->job->slot != NONE &&
+           (ended.kind == EVENT_START_FAILED || ended.cause != END_FINISHED);
+}
+
+void live_run_end(server *self, live_run *run, const run_end *end)
+{
+    live_job *job = run->job;
+    live_state ending = judge(run, end);
+    bool began = end->fate != RUN_NEVER_BEGAN;
+    bool interrupted = ending == STATE_PREEMPTED || ending == STATE_LOST;
+    bool again = interrupted && (!began || job->batch->granted.resumable);
+    stored_run result = record_end(self, run, end, ending);
+    job->ran += result.end - run->start;
+    self->counters.preempted += ending == STATE_PREEMPTED;
+    live_job_set_remark(job, end->abandoned ? "its terminal went away" : end->failure);
+    if (!tell_core(self, run, end, again))
+        live_job_leave_core(self, job);
+    live_run_remove(self, run);
+    if (!again) {
+        job->ended = began ? result.end : self->clock.now;
+        job->exit_code = result.exit_code;
+        job->signal = result.signal;
+        live_job_end(self, job, ending);
+        return;
+    }
+    live_job_set_state(self, job, STATE_PENDING);
+    if (began) {
+        job->restarts++;
+        job->waiting_since = result.end;
+    }
+    if (job->slot == NONE)
+        gates_take_back(self, job);
+    live_job_save(self, job);
+}

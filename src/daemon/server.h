@@ -1,0 +1,33 @@
+/* The daemon: one core, one engine, one store and the API, on one event loop. */
+#ifndef METE_DAEMON_SERVER_H
+#define METE_DAEMON_SERVER_H
+
+#include "base/error.h"
+#include "base/instant.h"
+
+typedef struct server server;
+
+/* The strings must outlive the server. */
+typedef struct {
+    const char *state_folder; /* must exist */
+    const char *socket_path;
+    const char *cluster_path; /* NULL: the engine's nodes, and an equal account for each user */
+    const char *listen;       /* a TCP address for the read-only pages, or NULL */
+    const char *admin_group;  /* its members are administrators too; may be NULL */
+    const char *version;
+    int gpus;            /* declared, or NONE to look for them */
+    int most_jobs;       /* that one user may have waiting or running */
+    duration idle_after; /* a job whose GPUs do nothing for this long is flagged */
+    void (*log)(const char *line);
+} server_options;
+
+/* Recovers what the state folder holds, adopts the runs that are still going, and listens. */
+server *server_create(const server_options *options, error *err);
+
+/* Serves until SIGTERM or SIGINT. SIGHUP reloads the configuration. */
+void server_run(server *self);
+
+/* Jobs go on running. Accepts NULL. */
+void server_destroy(server *self);
+
+#endif

@@ -1,0 +1,210 @@
+/* What the parts of the daemon share: its jobs, their runs, and the server that holds them.
+ *
+ * Memory holds only the jobs that have not ended, or whose end is not durable yet. The rest are in
+ * the store. Expect 100,000 to wait, so nothing that happens on every turn may visit them all. */
+#ifndef METE_DAEMON_STATE_H
+#define METE_DAEMON_STATE_H
+
+#include "base/hash.h"
+#include "daemon/clock.h"
+#include "daemon/http.h"
+#include "daemon/job_syntax.h"
+#include "daemon/journal.h"
+#include "daemon/server.h"
+#include "daemon/submission.h"
+#include "engines/engine.h"
+
+/* Those from STATE_COMPLETED on are final. */
+typedef enum {
+    STATE_PENDING,
+    STATE_RUNNING,
+    STATE_STOPPING,
+    STATE_COMPLETED,
+    STATE_FAILED,
+    STATE_CANCELLED,
+    STATE_TIMEOUT,
+    STATE_PREEMPTED,
+    STATE_LOST,
+    JOB_STATES
+} live_state;
+
+/* Why a run is being stopped. The first cause stands, unless the job is then cancelled. */
+typedef enum { STOP_NONE, STOP_PREEMPT, STOP_TIMEOUT, STOP_CANCEL, STOP_CAUSES } stop_cause;
+typedef enum { HOLD_NONE, HOLD_BY_OWNER, HOLD_BY_ADMINISTRATOR } hold_kind;
+
+typedef struct live_job live_job;
+typedef struct live_run live_run;
+typedef struct batch batch;
+typedef ARRAY(int64_t) id_list;
+
+/* What a submission was granted. A later configuration does not change it. */
+typedef struct {
+    uid_t uid;
+    gid_t gid;
+    duration min_runtime, grace;
+    instant begin; /* on the daemon's clock; 0 for at once */
+    int throttle;  /* the most tasks that the core may see at once; 0 for all */
+    bool resumable;
+} grant;
+
+/* A client that waits for a job to start or to end. */
+typedef struct {
+    http_request *request;
+    int64_t job; /* 0 for the whole batch */
+    bool until_started;
+} waiter;
+
+/* A condition of another batch that is about this one. */
+typedef struct {
+    int64_t batch;
+    int condition;
+    int64_t job; /* the one that it is about, or 0 for all */
+} dependent;
+
+/* One submission: a job, or an array of them. */
+struct batch {
+    int64_t id; /* its first job's */
+    server *owner;
+    json_t *request; /* as stored; holds the strings of `asked` */
+    submission asked;
+    grant granted;
+    name_id user;
+    bool is_array;
+    instant submitted;
+    json_t *outline; /* its launch document without the environment, once that has been read */
+
+    /* Under the present configuration. With no shape it cannot run, and `misfit` says why. */
+    char *account_path;
+    account_id account;
+    shape_request needs;
+    const shape *shape;
+    char *misfit;
+
+    ARRAY(live_job *) tasks; /* by id, counted from its own; NULL for one that has left memory */
+    int in_memory, unended, unstarted;
+    int64_t first_failure; /* the lowest id that ended without completing, or 0 */
+
+    dependency after;
+    alarm_clock *begin_alarm;
+    int let_through; /* tasks that the core has, or that run */
+    int next_task;   /* none before it is kept back by the throttle alone */
+
+    ARRAY(dependent) dependents;
+    ARRAY(waiter) waiters;
+    bool has_news; /* for its waiters */
+    UT_hash_handle hh;
+};
+
+struct live_job {
+    int64_t id;
+    batch *batch;
+    int index; /* in its array */
+    live_state state;
+    hold_kind hold;
+    job_id slot;                           /* its id in the core, or NONE */
+    bool let_through;                      /* counted in its batch */
+    instant started, waiting_since, ended; /* each may be NEVER */
+    int exit_code, signal;                 /* each may be NONE */
+    int restarts;
+    duration ran; /* in all its finished runs */
+    char *remark; /* why it ended or failed to start, where its state does not say */
+    live_run *run;
+    UT_hash_handle hh;
+};
+
+struct live_run {
+    int64_t id;
+    live_job *job;
+    run_id in_core;
+    json_t *parts; /* see run_places.h */
+    int gpus;
+    int64_t weight;
+    instant start, stop_asked;
+    stop_cause cause;
+    bool adopted;           /* from an earlier daemon */
+    bool confirmed;         /* the engine has reported its start to this one */
+    bool confirmed_in_core; /* the core counts it as running */
+    char *attach;
+    alarm_clock *limit_alarm;
+    instant last_busy; /* its GPUs have shown no work since; NEVER with no reading */
+    UT_hash_handle hh;
+};
+
+/* An answer that waits for the next commit. */
+typedef struct {
+    http_request *request;
+    json_t *document;
+    int64_t new_batch; /* the submission that it acknowledges, or 0 */
+} receipt;
+
+/* What may be done only once the store has what led to it. */
+typedef struct {
+    ARRAY(receipt) receipts;
+    id_list launches, stops, finished_runs; /* runs */
+    id_list ended_jobs;
+    id_list news; /* batches */
+} agenda;
+
+typedef struct {
+    node_state state;
+    char *reason;
+} node_status;
+
+typedef struct {
+    int64_t submitted, started, preempted, completed, failed, passes, commits;
+    double last_pass_seconds;
+} server_counters;
+
+struct server {
+    server_options options;
+    struct event_base *loop;
+    ARRAY(struct event *) signals;
+    steady_clock clock;
+    instant started;
+    store *records;
+    engine *executor;
+    http_server *http;
+
+    /* Replaced together by a new configuration. */
+    cluster *site;
+    shape_table *shapes;
+    journal *scheduler; /* NULL until the core has been built */
+    ARRAY(node_status) nodes;
+    ARRAY(run_id) strangers; /* for each GPU, the run that stands for its foreign processes */
+
+    batch *batches; /* these three by id, and in the order of their ids */
+    live_job *jobs;
+    live_run *runs;
+    int64_t last_job_id, last_run_id;
+    ARRAY(live_job *) slots; /* by id in the core */
+    int_array unused_slots;
+    name_table users;
+    int_array jobs_of_user; /* that have not ended */
+    id_list to_review;      /* batches of which more tasks may now run, or none ever will */
+    int unreported_runs;    /* adopted, and not yet heard of */
+
+    alarm_clock *turn_alarm, *tidy_alarm, *idle_alarm;
+    agenda due;
+    instant next_pass;
+    instant commit_by; /* NEVER while nothing is unsaved */
+    bool store_failing;
+    error store_fault;
+
+    int64_t jobs_in_state[JOB_STATES];
+    server_counters counters;
+    json_t *activity; /* a recent answer, and when it was made */
+    instant activity_made;
+};
+
+/* The server that a callback was given, with its clock read. */
+static inline server *server_wake(void *context)
+{
+    server *self = context;
+    clock_tick(&self->clock);
+    return self;
+}
+
+/* Writes a line to the daemon's log. */
+void server_log(const server *self, const char *format, ...) PRINTF_LIKE(2);
+
+#endif
