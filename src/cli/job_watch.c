@@ -18,9 +18,11 @@ typedef struct {
     int64_t steps;
 } job_logs;
 
-/* Takes over `path`. */
-static void add_tail(job_logs *logs, const json_t *job, char *path, FILE *out, int last_lines)
+static void add_tail(job_logs *logs, const json_t *job, const char *key, FILE *out, int last_lines)
 {
+    char *path = out ? field_bytes(job, key) : NULL;
+    if (!path)
+        return;
     bool foreign = !field_is(job, "user", own_user_name());
     logs->tails[logs->count++] = (log_tail){.path = path,
                                             .out = out,
@@ -47,12 +49,9 @@ static job_logs logs_of(const json_t *job, const log_request *wanted)
     const json_t *output = json_object_get(job, "output");
     bool split = field_known(job, "error") && !json_equal(output, json_object_get(job, "error"));
     FILE *first = wanted->output || split ? wanted->output : wanted->errors;
-    char *path = first ? field_bytes(job, "output") : NULL;
-    if (path)
-        add_tail(&logs, job, path, first, wanted->last_lines);
-    path = split && wanted->errors ? field_bytes(job, "error") : NULL;
-    if (path)
-        add_tail(&logs, job, path, wanted->errors, wanted->last_lines);
+    add_tail(&logs, job, "output", first, wanted->last_lines);
+    if (split)
+        add_tail(&logs, job, "error", wanted->errors, wanted->last_lines);
     return logs;
 }
 
@@ -95,17 +94,16 @@ json_t *job_follow(client *daemon, const json_t *job, const log_request *wanted,
     if (!check_has_logs(job, err))
         return NULL;
     job_label name = job_label_of(job);
-    log_request rest = *wanted;
+    job_logs logs = logs_of(job, wanted);
     if (!field_known(job, "started")) {
         job_note_wait(daemon, &name);
-        rest.last_lines = NONE;
+        json_t *started =
+            client_await(daemon, job_path_of(&name, "/wait?until=started").string, NULL, err);
+        if (!started)
+            return NULL;
+        logs = logs_of(started, &(log_request){wanted->output, wanted->errors, NONE});
+        json_decref(started);
     }
-    json_t *started =
-        client_await(daemon, job_path_of(&name, "/wait?until=started").string, NULL, err);
-    if (!started)
-        return NULL;
-    job_logs logs = logs_of(started, &rest);
-    json_decref(started);
     json_t *ended =
         client_await(daemon, job_path_of(&name, "/wait").string, &(pastime){copy_news, &logs}, err);
     error unread;
