@@ -9,8 +9,6 @@
 #include "base/ascii.h"
 #include "base/text.h"
 
-enum { MOST_DIGITS = 18 };
-
 #define SEPARATORS ", \t\n"
 
 typedef struct {
@@ -42,8 +40,8 @@ static bool read_number(const char **cursor, int64_t *number, int *width, error 
     *cursor += strspn(*cursor, " ");
     *number = 0;
     for (*width = 0; ascii_is_digit(**cursor); (*cursor)++) {
-        if (++*width > MOST_DIGITS)
-            return error_set(err, "a number has more than %d digits; shorten it", MOST_DIGITS);
+        if (++*width > MOST_HOST_DIGITS)
+            return error_set(err, "a number has more than %d digits; shorten it", MOST_HOST_DIGITS);
         *number = *number * 10 + (**cursor - '0');
     }
     *cursor += strspn(*cursor, " ");

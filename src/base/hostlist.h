@@ -2,12 +2,14 @@
 #ifndef METE_BASE_HOSTLIST_H
 #define METE_BASE_HOSTLIST_H
 
-#include "base/error.h"
+#include "base/names.h"
+#include "base/text.h"
 
 enum {
     MOST_HOSTS = 1000000,        /* in one expression */
     MOST_HOSTS_IN_RANGE = 65536, /* Slurm's own limit */
     LONGEST_HOST = 255,
+    MOST_HOST_DIGITS = 18,
 };
 
 /* Receives one name, which lives only during the call. Returning false stops the walk. */
@@ -15,5 +17,8 @@ typedef bool host_visitor(void *context, const char *host, error *err);
 
 /* Visits each host in Slurm's order. A faulty or oversized expression fails before any visit. */
 bool hostlist_each(const char *expression, host_visitor *visit, void *context, error *err);
+
+/* Appends the expression for these names, in this order: "n[3,1-2],login". */
+void hostlist_fold(const name_table *names, const name_id *chosen, int count, text *out);
 
 #endif

@@ -9,6 +9,13 @@
 #include "base/quantity.h"
 #include "base/suggest.h"
 
+void builder_free(cluster_builder *self)
+{
+    names_free(&self->future_nodes);
+    text_free(&self->conf_path);
+    text_free(&self->topology_plugin);
+}
+
 bool builder_mention(cluster_builder *self, int64_t count, error *err)
 {
     self->mentions += count;

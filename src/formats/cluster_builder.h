@@ -4,6 +4,7 @@
 #define METE_FORMATS_CLUSTER_BUILDER_H
 
 #include "base/notes.h"
+#include "base/text.h"
 #include "model/cluster.h"
 
 enum {
@@ -19,7 +20,15 @@ typedef struct {
     cluster *site;
     notes *remarks;
     int64_t mentions;
+    bool wired; /* a cluster file has said which topology it has */
+
+    /* From a slurm.conf, if there is one. */
+    name_table future_nodes;
+    text conf_path, topology_plugin;
 } cluster_builder;
+
+/* Frees all but the site and the remarks. */
+void builder_free(cluster_builder *self);
 
 /* Counts work that short host lists can multiply, and fails beyond MOST_MENTIONS. */
 bool builder_mention(cluster_builder *self, int64_t count, error *err);

@@ -6,6 +6,7 @@
 #include "formats/cluster_table.h"
 #include "formats/cluster_yaml.h"
 #include "formats/slurm_conf.h"
+#include "formats/topology_file.h"
 
 static bool any_line(const char *head, bool (*test)(const char *line))
 {
@@ -70,7 +71,10 @@ static void drop_default_without_gpus(cluster *site, const char *file, notes *re
 cluster *cluster_read(input *source, notes *remarks, error *err)
 {
     cluster_builder builder = {.site = cluster_create(), .remarks = remarks};
-    if (!input_require_text(source, err) || !read_any_form(source, &builder, err)) {
+    bool ok = input_require_text(source, err) && read_any_form(source, &builder, err) &&
+              topology_read_beside_conf(&builder, err);
+    builder_free(&builder);
+    if (!ok) {
         cluster_destroy(builder.site);
         return NULL;
     }

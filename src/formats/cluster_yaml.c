@@ -2,6 +2,7 @@
 #include "formats/cluster_yaml.h"
 
 #include "base/time_text.h"
+#include "formats/topology_file.h"
 #include "formats/yaml_fields.h"
 
 /* Usage is weight times milliseconds, and this leaves room to add two windows of it. */
@@ -74,7 +75,7 @@ static bool read_debug(const yaml_value *map, cluster *site, error *err)
 
 static void note_unused(const yaml_value *root, notes *remarks)
 {
-    static const char *const unused[] = {"topology", "services", "targets", "submit_filter"};
+    static const char *const unused[] = {"services", "targets", "submit_filter"};
     for (int i = 0; i < COUNT_OF(unused); i++) {
         const yaml_value *value = yaml_find(root, unused[i]);
         if (value)
@@ -97,6 +98,7 @@ static bool read_root(const yaml_value *root, cluster_builder *into, error *err)
                         "give a cluster file or a slurm.conf");
     cluster *site = into->site;
     if (!yaml_expect_keys(root, keys, err) || !cluster_yaml_read_nodes(root, into, err) ||
+        !topology_read_key(yaml_find(root, "topology"), into, err) ||
         !cluster_yaml_read_accounts(root, into, err) ||
         !read_fair_share(yaml_find(root, "fair_share"), &site->fair_share, err) ||
         !check_usage_fits(root, site, err) ||

@@ -63,7 +63,6 @@ typedef struct {
     name_table strings;
     record node_defaults, partition_defaults;
     ARRAY(record) sets, partitions;
-    name_table future_nodes;
     name_table set_names;
     ARRAY(int_array) set_members; /* by the id of the set's name */
     int_array chosen;             /* the nodes of the set or partition being formed */
@@ -169,8 +168,8 @@ static bool describe_node(reader *self, const record *line, node *model, error *
 static bool add_future_node(void *context, const char *name, error *err)
 {
     reader *self = context;
-    names_add(&self->future_nodes, name);
-    if (names_count(&self->future_nodes) > MOST_NODES)
+    names_add(&self->builder->future_nodes, name);
+    if (names_count(&self->builder->future_nodes) > MOST_NODES)
         return error_set(err, "there are more than %d future nodes; list fewer", MOST_NODES);
     return builder_mention(self->builder, 1, err);
 }
@@ -224,6 +223,10 @@ static bool read_line(void *context, const conf_line *line, error *err)
         ARRAY_PUSH(&self->sets, (record){0});
         return read_record(self, line, ARRAY_LAST(&self->sets), err);
     }
+    if (same(key, "TopologyPlugin")) {
+        text_clear(&self->builder->topology_plugin);
+        text_append(&self->builder->topology_plugin, line->settings.items[0].value);
+    }
     if (same(key, "SwitchName") || same(key, "BlockName"))
         return error_at(err, line->where,
                         "this is a topology.conf, which does not say how many GPUs a node has; "
@@ -259,7 +262,7 @@ static bool choose_host(void *context, const char *name, error *err)
         const char *feature = name + strlen(function);
         return choose_by_feature(self, feature, strcspn(feature, "}"), err);
     }
-    if (names_find(&self->future_nodes, name) != NONE)
+    if (names_find(&self->builder->future_nodes, name) != NONE)
         return builder_mention(self->builder, 1, err);
     return builder_select(self->builder, name, &self->chosen, err);
 }
@@ -317,15 +320,16 @@ static bool finish(reader *self, const char *file, error *err)
     ARRAY_EACH (partition, &self->partitions)
         if (!form_partition(self, partition, err))
             return false;
-    if (names_count(&self->future_nodes) > 0)
+    if (names_count(&self->builder->future_nodes) > 0)
         notes_add(self->builder->remarks, "%s: nodes with State=FUTURE are left out: %d", file,
-                  names_count(&self->future_nodes));
+                  names_count(&self->builder->future_nodes));
     return true;
 }
 
 bool slurm_conf_read(input *source, cluster_builder *into, error *err)
 {
     reader self = {.builder = into};
+    text_append(&into->conf_path, input_name(source));
     bool ok = conf_each_line(source, read_line, &self, into->remarks, err) &&
               finish(&self, input_name(source), err);
     ARRAY_EACH (members, &self.set_members)
@@ -335,7 +339,6 @@ bool slurm_conf_read(input *source, cluster_builder *into, error *err)
     ARRAY_FREE(&self.partitions);
     ARRAY_FREE(&self.chosen);
     names_free(&self.set_names);
-    names_free(&self.future_nodes);
     names_free(&self.strings);
     return ok;
 }

@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define BLANKS " \t\f\v"
 #define NO_BREAK_SPACE "\u00a0" /* what a space becomes when pasted from a web page */
@@ -119,6 +120,14 @@ input *conf_open_beside(const char *path, place named_at, error *err)
     if (!source)
         error_locate(err, named_at);
     return source;
+}
+
+bool conf_exists_beside(const char *path, const char *file)
+{
+    char *full = path_beside(file, path);
+    bool exists = access(file, F_OK) == 0 && access(full, F_OK) == 0;
+    free(full);
+    return exists;
 }
 
 static bool include_file(conf_reader *self, const char *path, place where, error *err)

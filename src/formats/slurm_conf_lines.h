@@ -31,4 +31,7 @@ bool conf_refuse_stray(const conf_line *line, error *err);
 /* Opens `path` as seen from the folder of the file that names it, which is `named_at.file`. */
 input *conf_open_beside(const char *path, place named_at, error *err);
 
+/* Whether `file` exists, and `path` does too as seen from its folder. */
+bool conf_exists_beside(const char *path, const char *file);
+
 #endif

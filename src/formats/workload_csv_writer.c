@@ -89,6 +89,8 @@ static const char *cell_of(const workload *history, const workload_job *job, job
         return flag_cell(job->spread_segments);
     case JOB_CONSOLIDATE_SEGMENTS:
         return flag_cell(job->consolidate_segments);
+    case JOB_EXCLUSIVE:
+        return job->exclusive ? "topo" : "";
     case JOB_ELASTIC:
         return flag_cell(job->elastic);
     case JOB_CLASS:

@@ -48,6 +48,7 @@ static const struct {
     [JOB_ELASTIC] = {"elastic", CELL_TEXT, "", ""},
     [JOB_CLASS] = {"class", CELL_TEXT, "", ""},
     [JOB_SPEEDUP] = {"speedup", CELL_TEXT, "", ""},
+    [JOB_EXCLUSIVE] = {"exclusive", CELL_TEXT, "", ""},
     [JOB_END] = {"end", CELL_MOMENT, "end_time ended ended_at time_end finish_time finished_at",
                  "deletion_time"},
     [JOB_INSTANCES] = {"instances", CELL_COUNT, "num_inst inst_num worker_num", ""},

@@ -29,6 +29,7 @@ typedef enum {
     JOB_ELASTIC,
     JOB_CLASS,
     JOB_SPEEDUP,
+    JOB_EXCLUSIVE,
 
     JOB_END,       /* with the start, stands in for the duration */
     JOB_INSTANCES, /* the GPUs, CPUs and memory are for each of this many */

@@ -79,6 +79,18 @@ static bool read_answer(const char *cell, answer *result, error *err)
     return true;
 }
 
+/* To Slurm a plain "exclusive" means whole nodes, so "true" must not pass for whole blocks. */
+static bool read_exclusive(const char *cell, bool *result, error *err)
+{
+    *result = strcasecmp(cell, "topo") == 0;
+    bool yes = false;
+    return *result || (boolean_parse(cell, &yes, err) && !yes) ||
+           error_set(err,
+                     "\"%.60s\" is not a kind that mete knows; write topo for a job that "
+                     "shares no block, or leave it blank",
+                     cell);
+}
+
 static bool read_run_time(row_reader *self, duration *result, error *err)
 {
     return cells_duration(self, JOB_DURATION, result, err) &&
@@ -153,6 +165,8 @@ static bool read_word(row_reader *self, job_field field, workload_job *job, erro
         return boolean_parse(cell, &job->spread_segments, err);
     case JOB_CONSOLIDATE_SEGMENTS:
         return boolean_parse(cell, &job->consolidate_segments, err);
+    case JOB_EXCLUSIVE:
+        return read_exclusive(cell, &job->exclusive, err);
     case JOB_ELASTIC:
         return boolean_parse(cell, &job->elastic, err);
     case JOB_CLASS:

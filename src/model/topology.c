@@ -8,8 +8,11 @@ void topology_free(topology *self)
 {
     ARRAY_EACH (members, &self->blocks)
         ARRAY_FREE(members);
-    ARRAY_EACH (each, &self->switches)
+    ARRAY_EACH (each, &self->switches) {
         ARRAY_FREE(&each->blocks);
+        free(each->name);
+        free(each->children);
+    }
     names_free(&self->block_names);
     ARRAY_FREE(&self->blocks);
     ARRAY_FREE(&self->block_of);

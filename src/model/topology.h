@@ -15,8 +15,9 @@ typedef int block_id;
 
 /* A switch above the leaves. */
 typedef struct {
-    int height;       /* 1 if all its children are leaves */
-    int_array blocks; /* the leaves below it, ascending */
+    int height;            /* 1 if all its children are leaves */
+    int_array blocks;      /* the leaves below it, ascending */
+    char *name, *children; /* as a file states them; NULL if made by topology_relax() */
 } upper_switch;
 
 /* A zeroed topology is flat. */

@@ -9,7 +9,7 @@
 /* How many jobs have each property that bears on an assumption. */
 typedef struct {
     int jobs, recorded, unlimited, overrunning, interruptible, resumable, ranged;
-    int typed, partitioned, featured, sized, segmented;
+    int typed, partitioned, featured, sized, segmented, exclusive;
 } census;
 
 static census take_census(const experiment *setting)
@@ -30,6 +30,7 @@ static census take_census(const experiment *setting)
         count.featured += job->features != NONE;
         count.sized += job->cpus > 0 || job->memory_mib > 0;
         count.segmented += job->segment > 0;
+        count.exclusive += job->exclusive;
     }
     return count;
 }
@@ -95,7 +96,8 @@ static void state_ignored(experiment *setting, const census *count)
         {count->partitioned && names_count(&site->partition_names) == 0, "partitions"},
         {count->featured && names_count(&site->features) == 0, "features"},
         {count->sized && !site->states_cpus, "CPUs"},
-        {count->segmented > 0, "segments"},
+        {count->segmented && site->wiring.kind != TOPOLOGY_BLOCK, "segments"},
+        {count->exclusive && site->wiring.kind != TOPOLOGY_BLOCK, "exclusive blocks"},
     };
     text list = {0};
     for (int i = 0; i < COUNT_OF(ignored); i++)

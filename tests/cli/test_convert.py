@@ -30,13 +30,13 @@ class OwnColumns(ConvertTest):
     def test_every_column_is_kept_and_converts_to_itself(self):
         names = ("id,submit,duration,gpus,name,user,account,start,time_limit,gpu_type,cpus,memory,"
                  "nodes,partition,features,priority,kind,min_runtime,resumable,segment,"
-                 "spread_segments,consolidate_segments,elastic,class,speedup\n")
+                 "spread_segments,consolidate_segments,elastic,class,speedup,exclusive\n")
         given = ('"#a",1m,1h30m,2 - 16,"x, ""y""",ann,vision/a1,90,1-00:00:00,a100|h100,32,1.5G,'
-                 "2,gpu,ib&big,9,Batch Inference,inf,No,2,yes,1,TRUE,llm,Amdahl: 0.9\n"
-                 "b,0,1,1,,,,None,UNLIMITED" + "," * 16 + "\n")
+                 "2,gpu,ib&big,9,Batch Inference,inf,No,2,yes,1,TRUE,llm,Amdahl: 0.9,Topo\n"
+                 "b,0,1,1,,,,None,UNLIMITED" + "," * 17 + "\n")
         expected = ('"#a",60,5400,2-16,"x, ""y""",ann,vision/a1,90,86400,a100|h100,32,1536,'
-                    "2,gpu,ib&big,9,batch-inference,inf,false,2,true,true,true,llm,amdahl:0.9\n"
-                    "b,0,1,1" + "," * 21 + "\n")
+                    "2,gpu,ib&big,9,batch-inference,inf,false,2,true,true,true,llm,amdahl:0.9,"
+                    "topo\nb,0,1,1" + "," * 22 + "\n")
         self.assertEqual(self.convert(names + given).stdout, names + expected)
         self.assertEqual(self.mete("convert", "-", stdin=names + expected).stdout, names + expected)
 
