@@ -30,6 +30,17 @@ static inline int compare_i64(int64_t a, int64_t b)
     return (a > b) - (a < b);
 }
 
+/* Orders for sorting ints. */
+static inline int ints_ascending(const void *a, const void *b)
+{
+    return compare_i64(*(const int *)a, *(const int *)b);
+}
+
+static inline int ints_descending(const void *a, const void *b)
+{
+    return ints_ascending(b, a);
+}
+
 /* Division that rounds up, for a dividend of at least 0 and a positive divisor. */
 static inline int64_t divide_up(int64_t dividend, int64_t divisor)
 {

@@ -90,11 +90,6 @@ static int take_from(range blocks, int wanted, bool spread)
     return taken;
 }
 
-static int compare_descending(const void *a, const void *b)
-{
-    return compare_i64(*(const int *)b, *(const int *)a);
-}
-
 /* Whether the group's roomiest pieces have enough between them. */
 static bool qualifies(range group, const demand *wanted)
 {
@@ -103,7 +98,7 @@ static bool qualifies(range group, const demand *wanted)
     int_array pieces = {0};
     EACH_RUN (piece, group, wanted->piece_span)
         ARRAY_PUSH(&pieces, left_in(piece));
-    ARRAY_SORT(&pieces, compare_descending);
+    ARRAY_SORT(&pieces, ints_descending);
     int total = 0;
     for (int i = 0; i < min_int(pieces.count, wanted->most_pieces); i++)
         total += pieces.items[i];

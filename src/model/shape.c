@@ -54,11 +54,6 @@ bool shape_covers(const shape *greater, const shape *lesser)
            greater->least_per_node >= lesser->most_per_node;
 }
 
-static int compare_descending(const void *a, const void *b)
-{
-    return compare_i64(*(const int *)b, *(const int *)a);
-}
-
 /* The room on each empty node that has any, largest first. */
 static int_array empty_rooms(const shape *self, const cluster *site)
 {
@@ -72,7 +67,7 @@ static int_array empty_rooms(const shape *self, const cluster *site)
         ARRAY_PUSH(&rooms, room);
     }
     if (!sorted)
-        ARRAY_SORT(&rooms, compare_descending);
+        ARRAY_SORT(&rooms, ints_descending);
     return rooms;
 }
 

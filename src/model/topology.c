@@ -73,11 +73,6 @@ static int planning_size(const topology *self)
     return largest;
 }
 
-static int compare_ints(const void *a, const void *b)
-{
-    return compare_i64(*(const int *)a, *(const int *)b);
-}
-
 bool topology_splits(const topology *self, const node_id *nodes, int count, int segment)
 {
     if (self->kind == TOPOLOGY_FLAT || count < 2)
@@ -85,7 +80,7 @@ bool topology_splits(const topology *self, const node_id *nodes, int count, int 
     int_array blocks = {0};
     for (int i = 0; i < count; i++)
         ARRAY_PUSH(&blocks, topology_block_of(self, nodes[i]));
-    ARRAY_SORT(&blocks, compare_ints);
+    ARRAY_SORT(&blocks, ints_ascending);
     int size = planning_size(self);
     int group = segment > 0 ? segment : count;
     int touched = 1;

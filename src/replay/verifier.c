@@ -44,6 +44,7 @@ verdict verify_schedule(const experiment *setting, const schedule *plan)
     ARRAY_SORT(&self.runs, by_start_then_end);
 
     audit_placements(&self);
+    audit_blocks(&self);
     audit_bookings(&self);
     audit_limits(&self);
     audit_lives(&self);

@@ -15,6 +15,7 @@ typedef struct {
     /* None if the row's placement or times are unsound, which spares it the checks that need them.
      */
     int first_holding, holding_count;
+    bool split; /* across racks, under a tree */
 } audited_run;
 
 typedef struct {
@@ -49,6 +50,9 @@ void audit_fault(audit *self, const stretch *row, const char *format, ...) PRINT
 
 /* Each run alone: its GPUs exist and suit its job. Fills `holdings`, so it comes first. */
 void audit_placements(audit *self);
+
+/* The topology's rules. Sets `split`, so it comes before audit_lives(). */
+void audit_blocks(audit *self);
 
 /* No GPU serves two runs at once. */
 void audit_bookings(audit *self);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "replay/verifier_wiring.h"
 
 enum { MOST_REMEMBERED_MASKS = 1 << 26 };
 
@@ -130,6 +131,48 @@ static bool nodes_can_hold(fit_oracle *self, const workload_job *job)
     return with_even_part >= needs.nodes && with_more >= needs.units % needs.nodes;
 }
 
+/* The nodes that a job takes, from the rooms on those that it may use; or 0 if they are too few. */
+static int count_nodes(const job_needs *needs, int_array *rooms)
+{
+    if (needs->nodes > 0)
+        return needs->nodes;
+    ARRAY_SORT(rooms, ints_descending);
+    int64_t held = 0;
+    for (int i = 0; i < rooms->count; i++) {
+        held += rooms->items[i];
+        if (held >= needs->units)
+            return i + 1;
+    }
+    return 0;
+}
+
+/* Block rules count nodes as equals, so only those that could take the job's largest part count. */
+static bool blocks_can_hold(fit_oracle *self, const workload_job *job)
+{
+    const cluster *site = self->setting->site;
+    const topology *wiring = &site->wiring;
+    const bank_mask *allowed = fit_allowed(self, job);
+    if (!wiring_binds(site, allowed))
+        return true;
+    job_needs needs = fit_needs(job, job->gpus);
+    int_array rooms = {0};
+    ARRAY_EACH (members, &wiring->blocks)
+        ARRAY_EACH (id, members)
+            ARRAY_PUSH(&rooms, fit_room(&needs, &site->nodes.items[*id], allowed[*id]));
+    int nodes = count_nodes(&needs, &rooms);
+    int part =
+        needs.nodes ? (int)divide_up(needs.units, nodes) : min_int(rooms.items[0], needs.units);
+    int *offered = memory_zeroed((size_t)wiring->blocks.count, sizeof *offered);
+    for (block_id block = 0; block < wiring->blocks.count; block++)
+        ARRAY_EACH (id, &wiring->blocks.items[block])
+            offered[block] +=
+                !self->lost[*id] && fit_room(&needs, &site->nodes.items[*id], allowed[*id]) >= part;
+    bool holds = nodes > 0 && wiring_can_hold(wiring, job, nodes, offered);
+    free(offered);
+    ARRAY_FREE(&rooms);
+    return holds;
+}
+
 static bool caps_allow(const account_tree *tree, account_id payer, int gpus)
 {
     for (account_id id = payer; id != NONE; id = tree->accounts.items[id].parent) {
@@ -149,10 +192,19 @@ bool fit_is_possible(fit_oracle *self, int job)
     if (site->flat)
         return asked->gpus > 0 && asked->gpus <= site->gpus && !self->lost[0];
 
-    const int64_t key[] = {asked->gpus,     asked->nodes,     asked->cpus,    asked->memory_mib,
-                           asked->gpu_type, asked->partition, asked->features};
+    const int64_t key[] = {asked->gpus,
+                           asked->nodes,
+                           asked->cpus,
+                           asked->memory_mib,
+                           asked->gpu_type,
+                           asked->partition,
+                           asked->features,
+                           asked->segment,
+                           asked->spread_segments,
+                           asked->consolidate_segments};
     name_id request = names_add_bytes(&self->requests, key, sizeof key);
     if (request == self->request_fits.count)
-        ARRAY_PUSH(&self->request_fits, nodes_can_hold(self, asked));
+        ARRAY_PUSH(&self->request_fits,
+                   nodes_can_hold(self, asked) && blocks_can_hold(self, asked));
     return self->request_fits.items[request];
 }

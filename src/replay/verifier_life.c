@@ -5,12 +5,16 @@
 #include "replay/verifier_fit.h"
 #include "replay/verifier_outages.h"
 
+/* The milliseconds by which sums of quotients may be out. */
+static const double ROUNDING = 0.01;
+
 /* A job's story so far. */
 typedef struct {
     const stretch *last; /* its latest run, or NULL */
     instant protected_until;
     duration work;   /* time spent making progress */
     double gpu_work; /* the same, times the GPUs that it had */
+    double lost;     /* the part of `work` that a slowdown across racks took away */
     bool ran_wider;  /* on more than its least GPUs, at a speed that only its curve could tell */
 } life;
 
@@ -51,25 +55,54 @@ static void check_outcome(audit *self, const life *story, const stretch *row)
         audit_fault(self, row, "it is marked as a service, but is a job");
 }
 
-static void add_work(const audit *self, life *story, const stretch *row)
+static double pace_in(const audit *self, const audited_run *run)
 {
+    double slowdown = self->setting->changes.cross_block_slowdown;
+    return run->split && slowdown > 1 ? 1 / slowdown : 1;
+}
+
+static void add_work(const audit *self, life *story, const audited_run *run)
+{
+    const stretch *row = run->row;
     duration restart = story->last ? self->site->contract.restart_cost : 0;
     duration length = row->end - row->start;
     duration progress = length > restart ? length - restart : 0;
     /* Overlapping runs could add up without bound; this much is already more than any job needs. */
     story->work = min_i64(story->work + progress, 2 * LONGEST_DURATION);
-    story->gpu_work += (double)progress * row->gpus;
+    story->gpu_work += (double)progress * pace_in(self, run) * row->gpus;
+    story->lost += (double)progress * (1 - pace_in(self, run));
     if (row->gpus > audit_job(self, row)->gpus)
         story->ran_wider = true;
 }
 
-static void check_work(audit *self, const life *story, const stretch *row)
+/* The work of a slowed job ends between two seconds, and the job at the later one. */
+static void check_slowed_work(audit *self, const life *story, const audited_run *run)
 {
+    const stretch *row = run->row;
+    duration needed = audit_job(self, row)->run_time;
+    double done = (double)story->work - story->lost;
+    double excess = done - (double)needed;
+    if (row->outcome != OUTCOME_COMPLETED) {
+        if (excess > ROUNDING)
+            audit_fault(self, row, "it is interrupted after its work is done");
+    } else if (excess < -ROUNDING || excess > (double)SECOND * pace_in(self, run) + ROUNDING) {
+        audit_fault(
+            self, row,
+            "slowed across racks, it completes after %.1f s of work, but its duration is %lld s",
+            done / (double)SECOND, in_seconds(needed));
+    }
+}
+
+static void check_work(audit *self, const life *story, const audited_run *run)
+{
+    const stretch *row = run->row;
     const workload_job *job = audit_job(self, row);
     bool completed = row->outcome == OUTCOME_COMPLETED;
     if (story->ran_wider) {
-        if (completed && story->gpu_work < (double)job->run_time * job->gpus)
+        if (completed && story->gpu_work < ((double)job->run_time - ROUNDING) * job->gpus)
             audit_fault(self, row, "it completes sooner than perfect scaling allows");
+    } else if (story->lost > 0) {
+        check_slowed_work(self, story, run);
     } else if (completed && story->work != job->run_time) {
         audit_fault(self, row, "it completes after %lld s of work, but its duration is %lld s",
                     in_seconds(story->work), in_seconds(job->run_time));
@@ -78,16 +111,17 @@ static void check_work(audit *self, const life *story, const stretch *row)
     }
 }
 
-static void follow_run(audit *self, life *story, const stretch *row)
+static void follow_run(audit *self, life *story, const audited_run *run)
 {
+    const stretch *row = run->row;
     /* A resize goes on with the same run, so it earns no new protection. */
     if (!story->last || story->last->outcome != OUTCOME_RESIZED)
         story->protected_until =
             instant_after(row->start, self->setting->terms.items[row->job].min_runtime);
     check_start(self, story, row);
     check_outcome(self, story, row);
-    add_work(self, story, row);
-    check_work(self, story, row);
+    add_work(self, story, run);
+    check_work(self, story, run);
     story->last = row;
 }
 
@@ -114,7 +148,7 @@ void audit_lives(audit *self)
     outage_index *outages = outage_index_create(self->site);
     ARRAY_EACH (run, &self->runs) {
         life *story = &stories[run->row->job];
-        follow_run(self, story, run->row);
+        follow_run(self, story, run);
         audit_outages(self, outages, run, story->protected_until);
     }
     for (int job = 0; job < jobs; job++)

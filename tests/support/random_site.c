@@ -97,6 +97,50 @@ static void write_outages(random_stream *dice, int nodes, text *yaml)
     }
 }
 
+static void write_sizes(random_stream *dice, int base, text *yaml)
+{
+    if (one_in(dice, 4))
+        return;
+    text_printf(yaml, "    block_sizes: [%d", base);
+    for (int span = 2; span <= 8; span *= 2)
+        if (one_in(dice, 2))
+            text_printf(yaml, ", %d", base * span);
+    text_append(yaml, "]\n");
+}
+
+static void write_topology(random_stream *dice, int nodes, text *yaml)
+{
+    bool tree = one_in(dice, 4);
+    int base = random_between(dice, 1, 4);
+    text_printf(yaml, "topology:\n- topology: t\n  %s:\n", tree ? "tree" : "block");
+    if (!tree)
+        write_sizes(dice, base, yaml);
+    text_printf(yaml, "    %s:\n", tree ? "switches" : "blocks");
+    int blocks = 0;
+    for (int first = 0; first < nodes; blocks++) {
+        int size = one_in(dice, 3) ? random_between(dice, 1, base + 1) : base;
+        int last = min_int(first + size, nodes) - 1;
+        text_printf(yaml, "    - {%s: b%d, nodes: 'n[%d-%d]'}\n", tree ? "switch" : "block", blocks,
+                    first, last);
+        first = last + 1 + one_in(dice, 10);
+    }
+    if (tree)
+        text_printf(yaml, "    - {switch: half, children: 'b[0-%d]'}\n", blocks / 2);
+    if (tree && !one_in(dice, 4))
+        text_printf(yaml, "    - {switch: top, children: 'half,b[%d-%d]'}\n", blocks / 2,
+                    blocks - 1);
+}
+
+static block_rules random_rules(random_stream *dice)
+{
+    block_rules rules = {0};
+    rules.segment = one_in(dice, 3) ? random_between(dice, 1, 3) : 0;
+    rules.spread = one_in(dice, 3);
+    rules.consolidate = one_in(dice, 3);
+    rules.exclusive = one_in(dice, 6);
+    return rules;
+}
+
 void random_site_write(random_stream *dice, site_kind kind, text *yaml)
 {
     int nodes = random_between(dice, 1, kind.most_nodes);
@@ -104,6 +148,8 @@ void random_site_write(random_stream *dice, site_kind kind, text *yaml)
     write_hardware_terms(dice, nodes, yaml);
     write_accounts(dice, yaml);
     write_contract(dice, yaml);
+    if (kind.wired)
+        write_topology(dice, nodes, yaml);
     if (kind.outages)
         write_outages(dice, nodes, yaml);
 }
@@ -132,6 +178,8 @@ shape_request random_needs(random_stream *dice, const cluster *site)
     needs.memory_mib = one_in(dice, 3) ? random_between(dice, 1, 3000) : 0;
     needs.nodes = one_in(dice, 4) ? random_between(dice, 1, 4) : 0;
     needs.uses_headroom = one_in(dice, 2);
+    if (site->wiring.kind != TOPOLOGY_FLAT)
+        needs.rules = random_rules(dice);
     return needs;
 }
 

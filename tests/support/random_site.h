@@ -14,6 +14,7 @@ typedef struct {
     int most_nodes;
     bool huge_nodes; /* some may have more GPUs than the vacancy has levels */
     bool outages;    /* of every kind, and all with an end */
+    bool wired;      /* in blocks or under a tree, perhaps with some nodes outside */
 } site_kind;
 
 /* Appends a cluster file. Its terms suit workloads that last for a few hours. */

@@ -126,6 +126,10 @@ static void ask_questions(storm *self)
     job_id id = any_job(self);
     if (id == NONE || !one_in(self->dice, 4))
         return;
+    text advice = {0};
+    bool advised = core_advise(driver->core, id, &advice);
+    assert_int_equal(advised, advice.length > 0);
+    text_free(&advice);
     assert_non_null(wait_reason_phrase(core_why(driver->core, id)));
     assert_true(core_forecast(driver->core, id, driver->now) >= driver->now);
     if (driver->original)
@@ -156,7 +160,8 @@ static void weather_storm(random_stream *dice, policy rules, bool copies)
         disturb_run,      disturb_run,   disturb_run,   change_node,   change_habits,
         speak_of_old_run, ask_questions, let_time_pass, let_time_pass, let_time_pass,
     };
-    cluster *site = random_site(dice, (site_kind){.most_nodes = 6});
+    bool wired = one_in(dice, 2);
+    cluster *site = random_site(dice, (site_kind){.most_nodes = wired ? 10 : 6, .wired = wired});
     storm self = {rig_create(site, rules), .dice = dice};
     for (int i = 0; i < RANDOM_ACCOUNTS; i++) {
         char name[] = {'a', (char)('0' + i), '\0'};
@@ -174,7 +179,7 @@ static void weather_storm(random_stream *dice, policy rules, bool copies)
     cluster_destroy(site);
 }
 
-SEEDED_TEST(no_gpu_is_given_twice_and_no_job_is_lost, 20)
+SEEDED_TEST(no_gpu_is_given_twice_and_no_job_is_lost, 30)
 {
     for (policy rules = 0; rules < POLICIES; rules++)
         weather_storm(dice, rules, false);

@@ -14,9 +14,10 @@
 
 /* The first job fits any site, so that there is always something to replay. */
 #define FIRST_ROWS                                                                                 \
-    "id,gpus,cpus,memory,nodes,gpu_type,partition,submit,duration,time_limit,account,user,"        \
+    "id,gpus,cpus,memory,nodes,gpu_type,partition,segment,spread_segments,consolidate_segments,"   \
+    "exclusive,submit,duration,time_limit,account,user,"                                           \
     "priority,min_runtime,resumable\n"                                                             \
-    "first,1,,,,,,0,60,,a0,u0,,,\n"
+    "first,1,,,,,,,,,,0,60,,a0,u0,,,\n"
 
 typedef struct {
     text yaml, csv;
@@ -39,6 +40,9 @@ static void write_needs(random_stream *dice, const cluster *site, text *csv)
     write_count(csv, needs.memory_mib);
     write_count(csv, needs.gpus && needs.nodes > needs.gpus ? 0 : needs.nodes);
     text_printf(csv, "%s,%s,", needs.constraints.gpu_types, needs.constraints.partitions);
+    write_count(csv, needs.rules.segment);
+    text_printf(csv, "%d,%d,%s,", needs.rules.spread, needs.rules.consolidate,
+                needs.rules.exclusive ? "topo" : "");
 }
 
 /* Coarse times make events coincide, and fine ones let them fall within a grace period. */
@@ -89,6 +93,8 @@ static trial random_trial(random_stream *dice, bool mishaps)
     trial made = {0};
     site_kind kind = {.most_nodes = 8, .outages = mishaps && one_in(dice, 2)};
     kind.huge_nodes = one_in(dice, 10);
+    kind.wired = one_in(dice, 2);
+    kind.most_nodes *= kind.wired ? 2 : 1;
     random_site_write(dice, kind, &made.yaml);
     cluster *site = cluster_from_text(text_string(&made.yaml), NULL);
     workload *history = random_workload(dice, site, mishaps, &made.csv);
@@ -96,8 +102,9 @@ static trial random_trial(random_stream *dice, bool mishaps)
         printf("%s---\n%s", text_string(&made.yaml), text_string(&made.csv));
     error err;
     notes unwanted = {0};
-    adjustments none = {.load = 1, .min_runtime = UNSTATED};
-    made.setting = experiment_create(site, history, none, &unwanted, &err);
+    adjustments changes = {.load = 1, .min_runtime = UNSTATED};
+    changes.cross_block_slowdown = site->wiring.kind == TOPOLOGY_TREE ? 1.3 : 1;
+    made.setting = experiment_create(site, history, changes, &unwanted, &err);
     if (!made.setting || !admission_make(&made.admitted, made.setting, &unwanted, &err))
         fail_msg("%s", err.message);
     notes_free(&unwanted);
@@ -126,7 +133,7 @@ static void assert_no_fault(const trial *test, policy rules)
     schedule_free(&plan);
 }
 
-SEEDED_TEST(every_policy_makes_a_schedule_without_fault, 30)
+SEEDED_TEST(every_policy_makes_a_schedule_without_fault, 60)
 {
     trial test = random_trial(dice, true);
     assert_no_fault(&test, POLICY_METE);
@@ -153,7 +160,7 @@ static void submit_to_rig(rig *driver, const trial *test, int index)
 }
 
 /* The rig makes both checks, at every decision. */
-SEEDED_TEST(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_starts, 30)
+SEEDED_TEST(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_starts, 60)
 {
     trial test = random_trial(dice, false);
     rig *driver = rig_create(test.setting->site, POLICY_METE);
