@@ -9,6 +9,7 @@ static const job_action cancelling = {
                .groups = {{"Options", job_action_options, 0}},
                .examples = {"mete cancel 12 13", "mete cancel --name 'lr*' --pending"}},
     .done = "cancelled",
+    .newest_first = true,
 };
 
 int command_cancel(int argc, char **argv)

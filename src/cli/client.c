@@ -23,6 +23,7 @@ struct client {
     char *address;
     bool named;   /* by METE_SOCKET */
     bool reached; /* ever */
+    int refusal;  /* the HTTP status with which the last request was refused, or 0 */
     int failure;  /* the exit status that the last request's failure calls for */
 };
 
@@ -142,12 +143,14 @@ static void explain_refusal(client *self, const http_call_reply *reply, error *e
         error_set(err, "%s answered with HTTP status %d; check that it is a mete daemon",
                   self->address, reply->status);
     json_decref(document);
+    self->refusal = reply->status;
     if (reply->status == 400 || reply->status == 404 || reply->status == 413)
         self->failure = STATUS_BAD_INPUT;
 }
 
 static call_result call_once(client *self, const call *request, http_call_reply *reply, error *err)
 {
+    self->refusal = 0;
     self->failure = STATUS_FAILED;
     text_clear(&reply->bytes);
     int connection = http_call_connect(self->address, err);
@@ -229,6 +232,11 @@ int client_error(const client *self, const error *err)
 {
     console_error(err);
     return self->failure;
+}
+
+bool client_met_conflict(const client *self)
+{
+    return self->refusal == 409;
 }
 
 void client_add_query(text *path, const char *name, const char *value)

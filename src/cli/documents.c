@@ -157,6 +157,24 @@ style job_state_style(const json_t *job)
     return job_has_ended(job) ? STYLE_BAD : STYLE_PLAIN;
 }
 
+const char *job_reason_phrase(const json_t *job)
+{
+    static const struct {
+        const char *key, *phrase;
+    } reasons[] = {
+        {"held", "until released"},       {"begin", "begins later"},
+        {"throttle", "array throttle"},   {"busy", "resources in use"},
+        {"reserved", "kept for another"}, {"turn", "not its turn"},
+        {"cap", "at its GPU cap"},        {"drained", "nodes drained"},
+        {"eviction", "making room"},      {"backoff", "start failed"},
+        {"disk", "daemon's disk full"},   {"configuration", "no longer fits"},
+    };
+    for (int i = 0; i < COUNT_OF(reasons); i++)
+        if (field_is(job, "reason", reasons[i].key))
+            return reasons[i].phrase;
+    return field_text(job, "reason");
+}
+
 job_label job_ending(const json_t *job)
 {
     job_label label = {""};

@@ -57,6 +57,9 @@ bool job_has_ended(const json_t *job);
 const char *job_state_word(const json_t *job);
 style job_state_style(const json_t *job);
 
+/* The job's `reason` in a few words; one that this version does not know is left as it is. */
+const char *job_reason_phrase(const json_t *job);
+
 /* "exit 3" or "SIGKILL"; "" if the job has neither. */
 job_label job_ending(const json_t *job);
 

@@ -9,6 +9,7 @@ static const job_action holding = {
                .examples = {"mete hold 12", "mete hold --mine"}},
     .done = "held",
     .state = "pending",
+    .newest_first = true,
 };
 
 int command_hold(int argc, char **argv)

@@ -23,11 +23,27 @@ const option job_action_options[] = {
     {0},
 };
 
+static bool is_filtered(const request *asked)
+{
+    return asked->mine || asked->pending || asked->pattern;
+}
+
 static bool is_chosen(const job_action *self, const request *asked, const json_t *job)
 {
-    return (!self->state || strcmp(job_state_word(job), self->state) == 0) &&
+    return field_is(job, "user", own_user_name()) &&
+           (!self->state || strcmp(job_state_word(job), self->state) == 0) &&
            (!asked->pending || field_is(job, "state", "pending")) &&
            (!asked->pattern || fnmatch(asked->pattern, field_text(job, "name"), 0) == 0);
+}
+
+static void choose_among(const job_action *self, const json_t *jobs, bool pending, request *asked)
+{
+    size_t count = json_array_size(jobs);
+    for (size_t i = 0; i < count; i++) {
+        const json_t *job = json_array_get(jobs, self->newest_first ? count - 1 - i : i);
+        if (field_is(job, "state", "pending") == pending && is_chosen(self, asked, job))
+            ARRAY_PUSH(&asked->names, job_label_of(job));
+    }
 }
 
 static bool choose_own(const job_action *self, client *daemon, request *asked, error *err)
@@ -40,18 +56,15 @@ static bool choose_own(const job_action *self, client *daemon, request *asked, e
     if (!jobs)
         return false;
     /* Those that wait go first, so that none starts on the GPUs of one that is cancelled. */
-    for (int running = 0; running <= 1; running++)
-        DOCUMENT_EACH (job, jobs)
-            if (field_is(job, "state", "pending") != running &&
-                field_is(job, "user", own_user_name()) && is_chosen(self, asked, job))
-                ARRAY_PUSH(&asked->names, job_label_of(job));
+    choose_among(self, jobs, true, asked);
+    choose_among(self, jobs, false, asked);
     json_decref(jobs);
     return true;
 }
 
 static bool choose(const job_action *self, client *daemon, request *asked, error *err)
 {
-    bool filtered = asked->mine || asked->pending || asked->pattern;
+    bool filtered = is_filtered(asked);
     if (filtered && asked->names.count > 0)
         return error_set(err, "ids do not go with --mine, --name or --pending; keep one or other");
     if (!filtered && asked->names.count == 0)
@@ -71,7 +84,8 @@ static int act(const job_action *self, client *daemon, const request *asked)
     ARRAY_EACH (name, &asked->names) {
         error err;
         json_t *answer = client_post(daemon, job_path_of(name, suffix).string, NULL, &err);
-        if (!answer)
+        /* A job that has moved on since it was listed no longer matches the filter. */
+        if (!answer && !(is_filtered(asked) && client_met_conflict(daemon)))
             status = client_error(daemon, &err);
         json_array_extend(ids, json_object_get(answer, "ids"));
         json_decref(answer);

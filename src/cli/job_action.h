@@ -8,6 +8,9 @@ typedef struct {
     command_syntax syntax; /* its name is also the action's name in the API */
     const char *done;      /* "cancelled" */
     const char *state;     /* the job_state_word() that a filter is confined to, or NULL */
+    /* Set for what keeps jobs from running. Otherwise a job that is yet to be reached could start
+     * in the place of an older one, or because the one that it depends on has ended. */
+    bool newest_first;
 } job_action;
 
 /* The one group of such a command's syntax. */

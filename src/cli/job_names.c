@@ -61,22 +61,19 @@ bool job_name_resolve(client *daemon, job_label *name, error *err)
     if (strcmp(name->string, newest) != 0)
         return true;
     text path = {0};
-    text_append(&path, "/v1/jobs?all=1");
+    text_append(&path, "/v1/jobs?all=1&limit=1");
     client_add_query(&path, "user", own_user_name());
     json_t *jobs = client_get(daemon, text_string(&path), err);
     text_free(&path);
     if (!jobs)
         return false;
-    long long highest = 0;
-    DOCUMENT_EACH (job, jobs) {
-        const json_t *array = json_object_get(job, "array");
-        long long id = field_integer(json_is_object(array) ? array : job, "id");
-        highest = id > highest ? id : highest;
-    }
+    const json_t *job = json_array_get(jobs, 0);
+    const json_t *array = json_object_get(job, "array");
+    long long id = field_integer(json_is_object(array) ? array : job, "id");
     json_decref(jobs);
-    if (highest == 0)
+    if (id == 0)
         return error_set(err, "you have no last job; start one with `mete submit`");
-    snprintf(name->string, sizeof name->string, "%lld", highest);
+    snprintf(name->string, sizeof name->string, "%lld", id);
     return true;
 }
 

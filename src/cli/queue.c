@@ -13,13 +13,14 @@ typedef struct {
 } request;
 
 static const option own_options[] = {
-    {"all", NULL, "include the jobs that have ended", .letter = 'a', OPTION_FLAG(request, all)},
+    {"all", NULL, "include the newest of the jobs that have ended", .letter = 'a',
+     OPTION_FLAG(request, all)},
     {"mine", NULL, "only your own", .alias = "me", .letter = 'm', OPTION_FLAG(request, mine)},
     {"user", "NAME", "only this user's", .letter = 'u', OPTION_TEXT(request, user)},
     {"account", "NAME", "only this account's", .letter = 'A', OPTION_TEXT(request, account)},
     {"state", "STATE", "only those in one state, such as pending or failed", .letter = 't',
      OPTION_TEXT(request, state)},
-    {"limit", "N", "at most this many", .letter = 'n', OPTION_INT(request, limit, 1, INT_MAX)},
+    {"limit", "N", "only the newest N", .letter = 'n', OPTION_INT(request, limit, 1, INT_MAX)},
     {"json", NULL, "print JSON", OPTION_FLAG(request, json)},
     {0},
 };
@@ -80,7 +81,7 @@ static void add_detail(table *rows, const json_t *job)
                        *job_ending(job).string ? job_ending(job).string
                                                : field_text(job, "reason"));
     else if (field_is(job, "state", "pending"))
-        table_add_cell(rows, STYLE_PLAIN, "%s", field_text(job, "reason"));
+        table_add_cell(rows, STYLE_PLAIN, "%s", job_reason_phrase(job));
     else
         table_add_cell(rows, idle ? STYLE_BAD : STYLE_PLAIN, "%s%s", idle ? "idle " : "",
                        field_text(job_last_run(job), "placement"));

@@ -114,9 +114,11 @@ static void print_job(const json_t *job)
 {
     job_label ending = job_has_ended(job) ? job_ending(job) : (job_label){""};
     print_fact("Job", "%s", job_label_of(job).string);
+    if (field_known(job, "array"))
+        print_fact("Own id", "%lld", field_integer(job, "id"));
     print_fact("Name", "%s", field_text(job, "name"));
     print_fact("State", "%s%s%s", job_state_word(job), *ending.string ? ", " : "", ending.string);
-    print_fact("Reason", "%s", field_text(job, "reason"));
+    print_fact("Reason", "%s", job_reason_phrase(job));
     print_fact("User", "%s", field_text(job, "user"));
     print_fact("Account", "%s", field_text(job, "account"));
     print_fact("GPUs", "%lld%s", field_integer(job, "gpus"),

@@ -114,6 +114,13 @@ class JobsTest(CommandTest):
         self.mete("release", other)
         self.assertEqual(self.mete_json("wait", other)["state"], "completed")
 
+    def test_cancelling_a_chain_starts_none_of_it(self):
+        self.start_blocker()
+        for kind in "afterany", "afterok", "afternotok":
+            self.queue_up("--dependency", f"{kind}:last", "true")
+        self.assertEqual(self.mete_json("cancel", "--mine")["ids"], [4, 3, 2, 1])
+        self.assertEqual([self.job(job)["runs"] for job in (2, 3, 4)], [[]] * 3)
+
     def test_why_and_nodes_show_what_is_in_the_way(self):
         running = self.start_blocker(gpus=2, time_limit=3600)
         waiting = self.queue_up("true")
