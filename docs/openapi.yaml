@@ -360,7 +360,8 @@ components:
         interactive: {type: boolean, description: The job waits for mete run to attach}
 
     Job:
-      description: Only its owner and administrators get command, folder, output, error and attach.
+      description: >-
+        Only its owner and administrators get command, folder, output, error, attach and remark.
       type: object
       additionalProperties: false
       required: [id, name, user, account, state, held, reason, gpus, priority, submitted, started,

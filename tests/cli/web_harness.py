@@ -1,0 +1,27 @@
+"""A daemon with a TCP address, and requests to either of its addresses that keep the media type."""
+import contextlib
+import http.client
+import json
+from typing import NamedTuple
+
+from live_harness import PATIENCE, LiveTest, UnixConnection
+
+
+class Answer(NamedTuple):
+    status: int
+    kind: str
+    text: str
+
+
+class WebTest(LiveTest):
+    def setUp(self):
+        super().setUp()
+        self.serve("--listen", 0, cluster="nodes:\n  - {names: box, gpus: 2}\n", gpus=2)
+
+    def fetch(self, path, method="GET", body=None, tcp=False):
+        connection = (http.client.HTTPConnection(self.url.removeprefix("http://"), timeout=PATIENCE)
+                      if tcp else UnixConnection(self.socket))
+        with contextlib.closing(connection):
+            connection.request(method, path, None if body is None else json.dumps(body))
+            answer = connection.getresponse()
+            return Answer(answer.status, answer.headers.get_content_type(), answer.read().decode())
