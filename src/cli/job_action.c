@@ -30,7 +30,7 @@ static bool is_filtered(const request *asked)
 
 static bool is_chosen(const job_action *self, const request *asked, const json_t *job)
 {
-    return field_is(job, "user", own_user_name()) &&
+    return field_is(job, "user", own_user_name().string) &&
            (!self->state || strcmp(job_state_word(job), self->state) == 0) &&
            (!asked->pending || field_is(job, "state", "pending")) &&
            (!asked->pattern || fnmatch(asked->pattern, field_text(job, "name"), 0) == 0);
@@ -50,7 +50,7 @@ static bool choose_own(const job_action *self, client *daemon, request *asked, e
 {
     text path = {0};
     text_append(&path, "/v1/jobs");
-    client_add_query(&path, "user", own_user_name());
+    client_add_query(&path, "user", own_user_name().string);
     json_t *jobs = client_get(daemon, text_string(&path), err);
     text_free(&path);
     if (!jobs)

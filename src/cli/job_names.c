@@ -50,10 +50,15 @@ bool option_read_jobs(const option *self, const char *word, void *member, error 
     return fine;
 }
 
-const char *own_user_name(void)
+user_label own_user_name(void)
 {
     const struct passwd *user = getpwuid(geteuid());
-    return user ? user->pw_name : "";
+    user_label label;
+    if (user)
+        snprintf(label.string, sizeof label.string, "%s", user->pw_name);
+    else
+        snprintf(label.string, sizeof label.string, "%lu", (unsigned long)geteuid());
+    return label;
 }
 
 bool job_name_resolve(client *daemon, job_label *name, error *err)
@@ -62,7 +67,7 @@ bool job_name_resolve(client *daemon, job_label *name, error *err)
         return true;
     text path = {0};
     text_append(&path, "/v1/jobs?all=1&limit=1");
-    client_add_query(&path, "user", own_user_name());
+    client_add_query(&path, "user", own_user_name().string);
     json_t *jobs = client_get(daemon, text_string(&path), err);
     text_free(&path);
     if (!jobs)

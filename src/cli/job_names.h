@@ -22,8 +22,11 @@ option_reader option_read_job, option_read_jobs;
 /* Replaces "last" with the id that it stands for. */
 bool job_name_resolve(client *daemon, job_label *name, error *err);
 
-/* The name under which the daemon lists this user's jobs. */
-const char *own_user_name(void);
+/* The name under which the daemon lists this user's jobs: the number, if there is no other. */
+typedef struct {
+    char string[256];
+} user_label;
+user_label own_user_name(void);
 
 /* "/v1/jobs/NAME", followed by `suffix`. */
 typedef struct {

@@ -23,7 +23,7 @@ static void add_tail(job_logs *logs, const json_t *job, const char *key, FILE *o
     char *path = out ? field_bytes(job, key) : NULL;
     if (!path)
         return;
-    bool foreign = !field_is(job, "user", own_user_name());
+    bool foreign = !field_is(job, "user", own_user_name().string);
     logs->tails[logs->count++] = (log_tail){.path = path,
                                             .out = out,
                                             .last_lines = last_lines,

@@ -151,7 +151,9 @@ int command_queue(int argc, char **argv)
     }
     text path = {0};
     text_append(&path, asked.all || asked.state ? "/v1/jobs?all=1" : "/v1/jobs?all=0");
-    client_add_query(&path, "user", asked.mine ? own_user_name() : asked.user);
+    client_add_query(&path, "user", asked.user);
+    if (asked.mine)
+        client_add_query(&path, "user", own_user_name().string);
     client_add_query(&path, "account", asked.account);
     client_add_query(&path, "state", asked.state);
     if (asked.limit)
