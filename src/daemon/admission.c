@@ -158,6 +158,9 @@ static bool examine(server *self, application *form, admission_result *result, e
         !gates_read_dependency(self, form->asked.dependency, false, &form->after, err) ||
         !choose_account(self, form, result, err))
         return false;
+    if (form->asked.gpus == 0 && !self->site->states_cpus)
+        return error_set(err, "a job with no GPUs is placed by its CPUs, and the cluster file "
+                              "states none; ask for a GPU, or have `cpus` added to its node");
     grant_terms(self, form);
     shape_request needs = needs_of(self->site, &form->asked, &form->granted);
     if (!find_shape(self, &needs, form->account, err))

@@ -152,6 +152,11 @@ class LiveTest(MeteTest):
         self.kill()
         self.start_again()
 
+    def audit(self):
+        """Stops the daemon, and has a fresh core repeat its decisions. Returns the counts."""
+        self.stop()
+        return self.mete_json("audit", self.state)
+
     def own_processes(self):
         """Those that carry this test's mark or name its state folder, and their descendants."""
         mark = f"METE_TEST_FOLDER={self.folder}\0".encode()

@@ -41,7 +41,7 @@ class Running(LiveTest):
 
     def test_the_time_limit_stops_a_job_even_if_it_could_resume(self):
         self.serve()
-        ended = self.wait(self.submit("sleep 600", time_limit=0.3, resumable=True))
+        ended = self.wait(self.submit("exec sleep 600", time_limit=0.3, resumable=True))
         self.assertEqual((ended["state"], len(ended["runs"])), ("timeout", 1))
         self.assertGreaterEqual(ended["ended"] - ended["started"], 0.299)
 
@@ -157,7 +157,8 @@ class Gates(LiveTest):
         self.serve()
         begin = time.time() + 0.5
         distant = self.submit("true", begin=begin + 3600)
-        self.assertGreaterEqual(self.wait(self.submit("true", begin=begin))["started"], begin - 0.01)
+        near = self.submit("true", begin=begin)
+        self.assertGreaterEqual(self.wait(near)["started"], begin - 0.01)
         self.assertEqual(self.job(distant)["reason"], "begin")
 
 
@@ -185,12 +186,11 @@ class Preemption(LiveTest):
                          ["preempted", "completed"])
         self.assertRegex(self.output(victim), r"(?s)^run 0\n.*saved\nrun 1\n$")
         self.assertEqual(self.wait(dependent)["state"], "completed")
-        self.stop()
-        self.mete("audit", self.state)
+        self.assertGreaterEqual(self.audit()["decisions"], 5)
 
     def test_a_job_that_cannot_resume_is_warned_and_ends_when_preempted(self):
         self.serve(cluster=TEAMS)
-        answer = self.offer("sleep 600", account="vision", gpus=2, min_runtime=0)
+        answer = self.offer("exec sleep 600", account="vision", gpus=2, min_runtime=0)
         self.assertIn("lose its work", answer["warnings"][0])
         self.wait(answer["id"], until="started")
         self.assertEqual(self.offer("true", account="speech", time_limit=60)["warnings"], [])
@@ -198,7 +198,7 @@ class Preemption(LiveTest):
 
     def test_an_eviction_waits_for_the_end_of_protection(self):
         self.serve(cluster=TEAMS)
-        job = self.submit("sleep 600", account="vision", min_runtime=1, resumable=True)
+        job = self.submit("exec sleep 600", account="vision", min_runtime=1, resumable=True)
         self.wait(job, until="started")
         self.post("/v1/nodes/drain", {"evict": True})
         until(lambda: self.job(job)["state"] == "pending")
@@ -207,17 +207,15 @@ class Preemption(LiveTest):
 
     def test_the_expected_start_is_the_real_start(self):
         self.serve(gpus=2)
-        self.post("/v1/nodes/drain")
-        ahead = [self.submit("sleep 600", gpus=2, time_limit=limit) for limit in (2, 1)]
+        ahead = [self.submit("exec sleep 600", gpus=2, time_limit=limit) for limit in (2, 0.5)]
         job = self.submit("true", gpus=2, time_limit=5)
-        self.post("/v1/nodes/resume")
-        first = self.wait(ahead[0], until="started")
-        expected = self.get(f"/v1/jobs/{job}/why")["expected_start"]
+        began = self.wait(ahead[0], until="started")["started"]
+        why = self.get(f"/v1/jobs/{job}/why")
+        if self.job(ahead[0])["state"] != "running":
+            self.skipTest("this machine is too slow to ask in time")
+        self.assertAlmostEqual(why["expected_start"], began + 2.5, delta=0.001)
+        # A forecast leaves out only the moments that processes take to start and to die.
         started = self.wait(job)["started"]
-        # What is not foreseen is the time that each job ahead takes to start and to die.
-        runs = [self.job(each)["runs"][0] for each in ahead]
-        slack = (started - first["started"]) - 3
-        self.assertEqual([run["outcome"] for run in runs], ["timeout"] * 2)
-        if expected is not None or slack < 1:
-            self.assertAlmostEqual(expected, first["started"] + 3, delta=slack + 0.002)
-            self.assertLessEqual(expected, started)
+        self.assertEqual([self.job(each)["state"] for each in ahead], ["timeout"] * 2)
+        self.assertLessEqual(why["expected_start"], started)
+        self.assertLess(started, why["expected_start"] + 10)

@@ -1,0 +1,160 @@
+"""Users and their rights, reloads, and what the daemon makes of the GPUs that it sees."""
+import os
+import pwd
+import signal
+import unittest
+import urllib.request
+
+from harness import METE
+from live_harness import ANN, BOB, EVE, LiveTest, needs_root, until
+
+LAB = "nodes: [{names: lab, gpus: 2}]\n"
+STAND_INS = METE.parent / "tests" / "stand_ins"
+
+
+@needs_root
+class Rights(LiveTest):
+    def test_a_job_runs_as_its_user_who_alone_sees_and_controls_it(self):
+        self.serve("--listen", 0)
+        job = self.start_blocker(then="id -un # secret", user=ANN, account="another")
+        self.assertEqual((self.job(job)["user"], self.job(job)["account"]), (ANN, ANN))
+        for reader, allowed in ((ANN, True), (None, True), (BOB, False)):
+            for path in (f"/v1/jobs/{job}", "/v1/jobs?all=1"):
+                shown = str(self.get(path, user=reader))
+                self.assertEqual(("secret" in shown, str(self.folder) in shown), (allowed, allowed))
+                self.assertNotIn("PATH", shown)
+        for path in ("/v1/jobs", f"/v1/jobs/{job}", "/", "/metrics"):
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            with opener.open(self.url.rstrip("/") + path) as page:
+                self.assertNotIn(b"secret", page.read())
+        for deed in ("cancel", "hold", "release"):
+            self.assertIn(ANN, self.post(f"/v1/jobs/{job}/{deed}", status=403, user=BOB)["error"])
+        self.write("go", "")
+        self.wait(job)
+        self.assertEqual(self.output(job), f"{ANN}\n")
+        self.assertNotIn("secret", str(self.job(job, user=BOB)))
+
+    def test_drains_and_reloads_are_for_administrators(self):
+        self.serve("--admin-group", BOB)
+        for path in ("/v1/nodes/drain", "/v1/nodes/resume", "/v1/reload"):
+            self.assertIn("administrator", self.post(path, status=403, user=ANN)["error"])
+            self.post(path, user=BOB)
+        job = self.submit("true", hold=True, user=ANN)
+        self.post(f"/v1/jobs/{job}/hold", user=BOB)
+        self.restart()
+        self.post(f"/v1/jobs/{job}/hold", user=ANN)
+        self.post(f"/v1/jobs/{job}/release", status=409, user=ANN)
+        self.post(f"/v1/jobs/{job}/release", user=BOB)
+
+    def test_accounts_admit_those_whom_they_list(self):
+        self.serve(cluster=LAB + f"""accounts:
+          vision: {{groups: [{ANN}], accounts: {{cars: 1, faces: {{users: [{BOB}]}}}}}}
+          open: 1""")
+        for user, asked, charged in [(ANN, "", "vision/(own)"), (ANN, "cars", "vision/cars"),
+                                     (BOB, "", "vision/faces"), (EVE, "open", "open"),
+                                     (None, "faces", "vision/faces")]:
+            job = self.submit("true", user=user, account=asked, hold=True)
+            self.assertEqual(self.job(job)["account"], charged)
+        for user, asked, status in [(ANN, "faces", 403), (BOB, "cars", 403), (EVE, "vision", 403),
+                                    (EVE, "", 400), (EVE, "opne", 400)]:
+            self.offer("true", user=user, account=asked, status=status)
+        self.restart()
+        self.assertEqual([job["id"] for job in self.get("/v1/jobs?account=vision")], [1, 2, 3, 5])
+        self.assertEqual([job["id"] for job in self.get(f"/v1/jobs?user={ANN}&limit=1")], [2])
+        self.assertEqual([(row["path"], row["waiting_jobs"])
+                          for row in self.get("/v1/shares")["accounts"]],
+                         [("vision", 4), ("vision/cars", 1), ("vision/faces", 2),
+                          ("vision/(own)", 1), ("open", 1)])
+
+    def test_with_no_configuration_a_newcomer_goes_before_a_heavy_user(self):
+        self.serve(gpus=1)
+        self.start_blocker(user=ANN)
+        second, newcomer = self.submit("true", user=ANN), self.submit("true", user=BOB)
+        self.write("go", "")
+        self.assertLess(self.wait(newcomer)["started"], self.wait(second)["started"])
+
+    def test_a_daemon_that_is_not_root_runs_only_its_own_users_jobs(self):
+        self.serve(user=ANN)
+        self.assertIn("not root", self.offer("true", status=403)["error"])
+        self.assertEqual(self.wait(self.submit("true", user=ANN))["state"], "completed")
+
+
+class Reloads(LiveTest):
+    def test_a_bad_file_leaves_the_old_configuration(self):
+        self.serve(cluster=LAB + "accounts: {a: 1}", gpus=None)
+        self.write("cluster.yaml", LAB + "acounts: {b: 1}")
+        refusal = self.post("/v1/reload", status=400)["error"]
+        self.assertRegex(refusal, r"cluster.yaml:2: .*accounts.*old configuration")
+        self.assertEqual(self.wait(self.submit("true", account="a"))["state"], "completed")
+
+    def test_jobs_and_usage_carry_over_and_misfits_wait(self):
+        self.serve(cluster=LAB + "accounts: {a: 1, b: 1}")
+        self.wait(self.submit("sleep 0.1", account="b"))
+        orphan = self.start_blocker(account="a")
+        misfit, wide = self.submit("true", account="a", gpus=2), self.submit("true", account="b",
+                                                                             gpus=2)
+        used = self.get("/v1/shares")["accounts"][1]["gpu_hours"]
+        self.write("cluster.yaml", LAB + "accounts: {b: 3, c: 1}")
+        self.assertIn("2 jobs cannot start", self.post("/v1/reload")["notes"][0])
+        self.assertEqual([(row["path"], row["fraction"], row["gpu_hours"])
+                          for row in self.get("/v1/shares")["accounts"]],
+                         [("b", 0.75, used), ("c", 0.25, 0)])
+        self.assertIn("no longer exists", self.get(f"/v1/jobs/{misfit}/why")["explanation"])
+        self.assertEqual(self.job(wide)["state"], "pending")
+        self.write("go", "")
+        self.assertEqual([self.wait(job)["state"] for job in (orphan, wide)], ["completed"] * 2)
+        self.write("cluster.yaml", LAB + "accounts: {a: 1}")
+        self.daemon.send_signal(signal.SIGHUP)
+        self.assertEqual(self.wait(misfit)["state"], "completed")
+        self.assertEqual(self.audit()["cores"], 3)
+
+    def test_grace_is_thirty_seconds_unless_the_file_states_it(self):
+        self.serve(cluster=LAB)
+        self.assertIn("cut to 30s", self.offer("true", grace=60)["warnings"][0])
+        self.write("cluster.yaml", LAB + "contract: {grace: 0}")
+        self.post("/v1/reload")
+        self.assertIn("cut to 0", self.offer("true", grace=60)["warnings"][0])
+
+    def test_a_job_without_gpus_needs_a_node_that_states_its_cpus(self):
+        self.serve(cluster=LAB)
+        self.assertIn("`cpus` added", self.offer("true", gpus=0, status=400)["error"])
+
+    def test_bad_drains_change_nothing(self):
+        self.serve(cluster=LAB)
+        for body in ({"nodes": "lab,other"}, {"node": "lab"}, {"evict": "yes"}):
+            self.post("/v1/nodes/drain", body, status=400)
+        self.assertEqual(self.get("/v1/nodes")[0]["state"], "up")
+
+
+@unittest.skipUnless((STAND_INS / "libnvidia-ml.so.1").exists(), "build the tests first")
+class Hardware(LiveTest):
+    def show(self, *gpus):
+        lines = "".join(f"{bus} A100 {gpu}\n" for bus, gpu in enumerate(gpus, 1))
+        self.write("next", lines).replace(self.folder / "gpus")
+
+    def serve_on(self, *gpus):
+        self.show(*gpus)
+        self.serve("--idle-after", "1s", gpus=None, env={
+            "LD_LIBRARY_PATH": str(STAND_INS), "NVML_STAND_IN": str(self.folder / "gpus")})
+
+    def test_a_gpu_with_a_foreign_process_is_not_handed_out(self):
+        self.serve_on(f"90 {os.getpid()}", "0")
+        narrow = self.submit("echo $CUDA_VISIBLE_DEVICES")
+        self.wait(narrow)
+        self.assertEqual(self.output(narrow), "1\n")
+        wide, user = self.submit("true", gpus=2), pwd.getpwuid(os.getuid()).pw_name
+        self.assertIn(f"{user} has process {os.getpid()}",
+                      self.get(f"/v1/jobs/{wide}/why")["advice"][-1])
+        self.assertEqual(self.get("/v1/nodes")[0]["gpus"][0]["foreign"],
+                         [{"pid": os.getpid(), "user": user}])
+        self.show("0", "0")
+        self.assertEqual(self.wait(wide)["state"], "completed")
+        self.audit()
+
+    def test_only_gpus_that_are_known_to_do_nothing_are_idle(self):
+        self.serve_on("0", "80", "-1")
+        jobs = [self.start_blocker(name) for name in ("idle", "busy", "unknown")]
+        until(lambda: [self.job(job)["idle"] for job in jobs] == [True, False, None])
+        self.assertIn("mete_idle_jobs 1\n", self.get("/metrics"))
+        self.show("5", "80", "-1")
+        until(lambda: self.job(jobs[0])["idle"] is False)
