@@ -4,7 +4,7 @@
  * Every request that reaches a handler is answered exactly once, by one of the http_reply
  * functions, at once or on any later turn of the loop. It stays valid until then, even if its
  * client has gone; answering frees it. No function here calls a handler before it returns.
- * The program must ignore SIGPIPE. */
+ * Creating a server makes the process ignore SIGPIPE. */
 #ifndef METE_DAEMON_HTTP_H
 #define METE_DAEMON_HTTP_H
 

@@ -4,6 +4,7 @@
 #include <event2/listener.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -67,6 +68,7 @@ http_server *http_server_create(struct event_base *loop, const http_settings *se
     self->resume_timer = evtimer_new(loop, resume_listening, self);
     if (!self->resume_timer)
         memory_exhausted();
+    (void)signal(SIGPIPE, SIG_IGN); /* libevent writes without MSG_NOSIGNAL */
     gethostname(self->machine_name, sizeof self->machine_name - 1);
     return self;
 }

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <netinet/in.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -296,7 +295,6 @@ static void bad_addresses_are_explained(void **state)
 
 int main(void)
 {
-    signal(SIGPIPE, SIG_IGN);
     const struct CMUnitTest tests[] = {
         SERVED(requests_get_their_answers),
         SERVED(a_connection_carries_requests_in_order),
