@@ -9,6 +9,8 @@ enum { UNBOUNDED_PROMISE_DIVISOR = 7 };
 static duration promised_time(const core *self, const job_request *request)
 {
     duration window = self->site->fair_share.window;
+    if (request->is_replica)
+        return 0;
     duration bound = min_i64(request->min_runtime, request->time_limit);
     return bound == FOREVER ? window / UNBOUNDED_PROMISE_DIVISOR : min_i64(bound, window);
 }
@@ -25,6 +27,8 @@ static void change_holding(core *self, const job *holder, int64_t weight)
         self->accounts.items[holder->request.account].unallocated_holding += weight;
         return;
     }
+    if (holder->request.account == ROOT_ACCOUNT)
+        self->weight_off_budget += weight;
     const account *accounts = self->site->accounts.accounts.items;
     for (account_id id = holder->request.account; id != NONE; id = accounts[id].parent) {
         self->standings.items[id].holding += weight;
@@ -55,7 +59,7 @@ void books_start_charging(core *self, const run *which)
     if (!core_has_budgets(self))
         return;
     const job *owner = core_owner(self, which);
-    ledger *book = &self->ledgers[owner->kind];
+    ledger *book = &self->ledgers[which->surplus ? UNALLOCATED : owner->kind];
     ledger_add_past(book, owner->request.account, which->weight, which->since, self->now);
     ledger_hold(book, owner->request.account, which->weight);
 }
@@ -65,7 +69,8 @@ void books_stop_charging(core *self, const run *which)
     if (!core_has_budgets(self))
         return;
     const job *owner = core_owner(self, which);
-    ledger_hold(&self->ledgers[owner->kind], owner->request.account, -which->weight);
+    ledger_hold(&self->ledgers[which->surplus ? UNALLOCATED : owner->kind], owner->request.account,
+                -which->weight);
 }
 
 void books_update_standings(core *self)
@@ -76,7 +81,8 @@ void books_update_standings(core *self)
 
 ranking books_ranking(const core *self)
 {
-    return (ranking){&self->site->accounts, self->standings.items, self->weight_in_service};
+    return (ranking){&self->site->accounts, self->standings.items,
+                     self->weight_in_service - self->weight_off_budget};
 }
 
 bool books_precedes(const core *self, time_kind kind, account_id a, account_id b)

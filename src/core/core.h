@@ -37,6 +37,14 @@ typedef struct {
     bool resumable;
     bool preempted;        /* it has run before; for a core that is being rebuilt */
     instant waiting_since; /* now, except likewise */
+
+    bool elastic; /* it may be restarted at any width of its shape's range */
+    int class;    /* a small number, or NONE; jobs of one class are taken to scale alike */
+
+    /* Not a job but one replica of a service, which the core starts and stops as its curve says.
+     * A driver submits as many as the service may ever need. They stay until they are withdrawn. */
+    bool is_replica;
+    int service; /* an index into the site's */
 } job_request;
 
 typedef enum {
@@ -50,17 +58,20 @@ typedef enum {
     END_FINISHED,    /* of its own accord, by its limit or by being withdrawn */
     END_PREEMPTED,   /* it goes back into the queue if it can resume */
     END_NODE_FAILED, /* likewise, and keeps its place there */
+    END_RESIZED,     /* after DECISION_RESIZE; the next pass starts it again */
 } end_cause;
 
 typedef enum {
-    EVENT_SUBMITTED,    /* job, request */
-    EVENT_WITHDRAWN,    /* job. If it has a run, the driver stops it and reports its end. */
-    EVENT_STARTED,      /* run, since; where, if not as decided; job, if nobody asked for it */
-    EVENT_START_FAILED, /* run */
-    EVENT_STOPPING,     /* run: the driver is ending it, and has given it its grace period */
-    EVENT_ENDED,        /* run, cause */
-    EVENT_NODE_CHANGED, /* node, state */
-    EVENT_USAGE,        /* usage: a run that ended before this core was made */
+    EVENT_SUBMITTED, /* job, request */
+    EVENT_WITHDRAWN, /* job. If it has a run, the driver stops it and reports its end. */
+    EVENT_STARTED,   /* run, since, served; where, if not as decided; job, if nobody asked for it */
+    EVENT_START_FAILED,   /* run */
+    EVENT_STOPPING,       /* run: the driver is ending it, and has given it its grace period */
+    EVENT_ENDED,          /* run, cause */
+    EVENT_NODE_CHANGED,   /* node, state */
+    EVENT_USAGE,          /* usage: a run that ended before this core was made */
+    EVENT_DEMAND_CHANGED, /* demand */
+    EVENT_PLAN_READY,     /* plan */
 } event_kind;
 
 typedef struct {
@@ -69,6 +80,21 @@ typedef struct {
     bool unallocated;
     instant from, until;
 } past_usage;
+
+/* What a service needs until a time, in place of its curve and of any earlier correction. */
+typedef struct {
+    int service;
+    int gpus;
+    instant until;
+} demand_correction;
+
+/* Waiting jobs in the order in which they had best start, each with its best width. */
+typedef struct {
+    job_id job;
+    int gpus;
+} planned_job;
+
+typedef ARRAY(planned_job) job_plan;
 
 /* Each kind reads the fields that it lists above. One about a job or run that has gone is ignored,
  * except that a start with a placement is always accepted: with no job it is a stranger's. */
@@ -79,16 +105,20 @@ typedef struct {
     job_request request;
     const placement *where;
     instant since;
+    duration served; /* of its protection before `since`, in runs that ended by being resized */
     end_cause cause;
     node_id node;
     node_state state;
     past_usage usage;
+    demand_correction demand;
+    const job_plan *plan;
 } event;
 
 typedef enum {
-    DECISION_START,   /* start the job's new run on `where` */
-    DECISION_STOP,    /* signal the run, and end it after its grace period */
-    DECISION_CALL_OFF /* the run's start was never confirmed, and its GPUs may go to others */
+    DECISION_START,    /* start the job's new run on `where` */
+    DECISION_STOP,     /* signal the run, and end it after its grace period */
+    DECISION_CALL_OFF, /* the run's start was never confirmed, and its GPUs may go to others */
+    DECISION_RESIZE,   /* stop the run likewise, for its job to start again at another width */
 } decision_kind;
 
 typedef struct {
@@ -96,7 +126,7 @@ typedef struct {
     job_id job;
     run_id run;
     placement where;    /* the core's; it lasts until the next pass */
-    job_id beneficiary; /* of a stop; NONE when a node is being emptied */
+    job_id beneficiary; /* of a stop; NONE when a node is being emptied, or a service shrinks */
 } decision;
 
 typedef struct {
@@ -126,6 +156,21 @@ run_id core_apply(core *self, const event *what, instant now);
 
 /* Decides what should happen now. The result lasts until the next pass. */
 const pass_result *core_pass(core *self, instant now);
+
+/* Whether a plan would help the next pass: at most every half hour, and only if there is a choice.
+ * If so the driver should make one, which takes about a millisecond, and apply it as an event. It
+ * is only advice. The caller frees the plan. */
+bool core_wants_plan(const core *self, instant now);
+job_plan core_make_plan(const core *self, instant now);
+
+/* All three steps, for a driver that has nothing to do between them. Says whether it planned. */
+bool core_replan_if_wanted(core *self, instant now);
+
+/* The request for a replica of the site's service with this index. Its grace period is 0. */
+job_request core_replica_request(const service *terms, int index, const shape *replica);
+
+/* How many replicas a service should have at a time that is not past. */
+int core_replicas_wanted(const core *self, int service_index, instant when);
 
 /* Why a job was left waiting by the last pass. */
 wait_reason core_why(const core *self, job_id id);

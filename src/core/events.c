@@ -1,8 +1,11 @@
 /* Applies events to the state. Nothing here decides anything: that is left to the next pass. */
 #include "base/arithmetic.h"
+#include "core/elastic.h"
 #include "core/evictions.h"
 #include "core/jobs.h"
+#include "core/plans.h"
 #include "core/runs.h"
+#include "core/services.h"
 
 /* Takes a job that has no run out of wherever it waits. */
 static void stop_waiting(core *self, job_id id, bool served)
@@ -18,6 +21,8 @@ static void withdraw(core *self, job_id id)
     job *which = jobs_find(self, id);
     if (!which)
         return;
+    if (which->request.is_replica)
+        services_discharge(self, id);
     if (which->state == JOB_PLACED) {
         which->withdrawn = true;
         runs_mark_stopping(self, which->run);
@@ -49,19 +54,34 @@ static run_id confirm_start(core *self, const event *what)
         return NO_RUN;
     if (index == NONE)
         index = adopt(self, what);
-    if (core_run(self, index)->state == RUN_STARTING)
-        runs_confirm(self, index, min_i64(what->since, self->now), what->where);
+    const run *which = core_run(self, index);
+    if (which->state != RUN_STARTING)
+        return which->id;
+    const placement *where = what->where;
+    if (where && core_flex(self, which->job))
+        where = elastic_accept(self, which->job, where);
+    runs_confirm(self, index, min_i64(what->since, self->now), what->served, where);
     return core_run(self, index)->id;
 }
 
 static void end_run(core *self, int index, end_cause cause)
 {
     job_id id = core_run(self, index)->job;
+    const flex *stay = core_flex(self, id);
+    if (cause == END_RESIZED && stay && core_run(self, index)->state == RUN_RUNNING) {
+        runs_renew(self, id);
+        return;
+    }
+    bool stays_on_call =
+        id != NONE && core_job(self, id)->request.is_replica && !core_job(self, id)->withdrawn;
+    if (stays_on_call)
+        services_note_end(self, core_run(self, index), cause);
     runs_remove(self, index);
-    if (id == NONE)
+    if (id == NONE || stays_on_call)
         return;
     job *owner = core_job(self, id);
-    if (cause == END_FINISHED || owner->withdrawn || !owner->request.resumable) {
+    bool goes_on = owner->request.resumable || cause == END_RESIZED;
+    if (cause == END_FINISHED || owner->withdrawn || !goes_on) {
         owner->state = JOB_ABSENT;
     } else if (cause == END_PREEMPTED) {
         jobs_requeue(self, id);
@@ -128,6 +148,12 @@ run_id core_apply(core *self, const event *what, instant now)
         break;
     case EVENT_USAGE:
         add_past_usage(self, &what->usage);
+        break;
+    case EVENT_DEMAND_CHANGED:
+        services_correct(self, what->demand);
+        break;
+    case EVENT_PLAN_READY:
+        plans_adopt(self, what->plan);
         break;
     }
     return NO_RUN;

@@ -5,10 +5,12 @@
 #include "base/arithmetic.h"
 #include "core/books.h"
 #include "core/caps.h"
+#include "core/elastic.h"
 #include "core/jobs.h"
 #include "core/reservations.h"
 #include "core/rights.h"
 #include "core/runs.h"
+#include "core/services.h"
 #include "core/starts.h"
 
 static instant freed_by(const core *self)
@@ -119,7 +121,7 @@ static wait_reason choose_victims(core *self, job_id id)
             ARRAY_PUSH(&self->marked_runs, each->owner);
     }
     /* With nothing to stop, a limit is about to free its GPUs; it need not claim them early. */
-    return self->marked_runs.count > 0 ? WAIT_NONE : WAIT_BUSY;
+    return self->marked_runs.count > 0 || which->request.is_replica ? WAIT_NONE : WAIT_BUSY;
 }
 
 static void await_under_caps(core *self, job_id id, int times)
@@ -136,25 +138,36 @@ static void lay_claim(core *self, const eviction *pending)
     placement_assign(&self->found, &pending->where);
     placement_widen(self->site, which->request.shape, &self->found);
     timeline_claim(&self->claims, &self->found, NULL, stay);
+    core_wake_by(self, pending->due);
     core_wake_by(self, pending->lapses);
 }
 
-static void evict_for(core *self, job_id id)
+static void stop_victims(core *self, job_id beneficiary)
 {
     ARRAY_EACH (index, &self->marked_runs) {
-        if (core_run(self, *index)->state == RUN_STOPPING)
+        const run *victim = core_run(self, *index);
+        if (victim->state == RUN_STOPPING || victim->surplus)
             continue;
-        core_decide(self, DECISION_STOP, core_run(self, *index), id);
+        core_decide(self, DECISION_STOP, victim, beneficiary);
         runs_mark_stopping(self, *index);
     }
+    /* What is left are the surpluses of jobs that keep their low ends. */
+    ARRAY_EACH (index, &self->marked_runs)
+        if (core_run(self, *index)->state != RUN_STOPPING)
+            elastic_resize(self, core_run(self, *index)->job, beneficiary);
     self->marked_runs.count = 0;
+}
+
+static void evict_for(core *self, job_id id, instant due)
+{
+    stop_victims(self, id);
     job *which = core_job(self, id);
     reservations_note_loan(self, id, &self->found, freed_by(self));
     jobs_dequeue(self, id, true);
     which->state = JOB_AWAITING;
     books_commit(self, id, which->request.shape->weight, self->now);
     await_under_caps(self, id, 1);
-    eviction pending = {id, self->found, freed_by(self) + DRIVER_TIMEOUT};
+    eviction pending = {id, self->found, due, freed_by(self) + DRIVER_TIMEOUT};
     ARRAY_UNSHARE(&pending.where);
     ARRAY_PUSH(&self->evictions, pending);
     lay_claim(self, &pending);
@@ -207,12 +220,25 @@ wait_reason evictions_try(core *self, job_id id, wait_reason obstacle)
         reason = choose_victims(self, id);
     }
     if (reason == WAIT_NONE) {
-        evict_for(self, id);
+        evict_for(self, id, self->now);
     } else if (reason != WAIT_CAP) {
         self->accounts.items[which->request.account].thwarted = id;
         self->accounts.items[which->request.account].thwarted_in_pass = self->passes;
     }
     return reason == WAIT_BUSY && obstacle == WAIT_RESERVED ? WAIT_RESERVED : reason;
+}
+
+bool evictions_serve_replica(core *self, job_id id, instant due)
+{
+    const job_request *request = &core_job(self, id)->request;
+    view sight = {&self->free, &self->claims, period_of(self->now, NEVER)};
+    bool fits = caps_breach(self, request, COUNT_NOW).excess == 0 &&
+                placement_find(&sight, request->shape, &self->found);
+    if (fits && due <= self->now)
+        starts_launch(self, id, &self->found);
+    else if (fits || (could_be_enough(self, id) && choose_victims(self, id) == WAIT_NONE))
+        evict_for(self, id, due);
+    return core_job(self, id)->state != JOB_STANDBY;
 }
 
 /* Removes an eviction from the list, and hands its placement to the caller. */
@@ -239,14 +265,16 @@ static bool has_lapsed(const core *self, const eviction *pending)
 void evictions_follow_up(core *self)
 {
     /* Each sees only the claims that are older than its own, on nodes and under caps alike. */
-    view sight = {&self->free, &self->claims, {self->now, self->now}};
+    view sight = {&self->free, &self->claims, period_of(self->now, self->now)};
     ARRAY_EACH (pending, &self->evictions)
         await_under_caps(self, pending->job, -1);
     for (int i = 0; i < self->evictions.count;) {
         const eviction *pending = &self->evictions.items[i];
         job_id id = pending->job;
         const job_request *request = &core_job(self, id)->request;
-        bool ready = placement_is_free(&sight, request->shape, &pending->where) &&
+        bool ready = pending->due <= self->now &&
+                     (!request->is_replica || services_may_start(self, id)) &&
+                     placement_is_free(&sight, request->shape, &pending->where) &&
                      caps_breach(self, request, COUNT_NOW).excess == 0;
         await_under_caps(self, id, 1);
         if (!ready && !has_lapsed(self, pending)) {

@@ -5,7 +5,7 @@
 wait_reason core_why(const core *self, job_id id)
 {
     const job *which = jobs_find(self, id);
-    if (!which || which->state == JOB_PLACED)
+    if (!which || which->state == JOB_PLACED || which->state == JOB_STANDBY)
         return WAIT_NONE;
     if (which->state != JOB_WAITING)
         return which->state == JOB_RESTING ? WAIT_BACKOFF : WAIT_EVICTION;

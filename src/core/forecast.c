@@ -2,19 +2,36 @@
 #include "base/arithmetic.h"
 #include "core/jobs.h"
 
-enum { MOST_PASSES = 2000 };
+enum { MOST_PASSES = 2000, MOST_PLANS = 100 };
 
 /* Ends the runs that have reached their limit, or the end of their grace period. */
 static void end_due_runs(core *future, instant now)
 {
     while (ordered_major(&future->end_forest, future->by_end.first) <= now) {
-        const run *which = core_run(future, future->by_end.first);
+        const run *leaver = core_run(future, future->by_end.first);
+        const run *which = core_run(future, core_owner(future, leaver)->run);
         instant limit = instant_after(which->since, core_owner(future, which)->request.time_limit);
         bool cut_short = which->state == RUN_STOPPING && which->ends_by < limit;
         event ended = {EVENT_ENDED, .run = which->id};
         ended.cause = cut_short ? END_PREEMPTED : END_FINISHED;
+        if (leaver->surplus && which->state == RUN_RUNNING && now < limit)
+            ended.cause = END_RESIZED;
         core_apply(future, &ended, now);
     }
+}
+
+/* One that grows from its low end has nothing to time its grace period by, and goes at once. */
+static bool end_growing_runs(core *future, instant now)
+{
+    bool any = false;
+    ARRAY_EACH (stay, &future->elastic) {
+        const run *which = core_run(future, core_job(future, stay->job)->run);
+        if (stay->phase == FLEX_RESIZING && stay->surplus == NONE && which->state == RUN_RUNNING) {
+            core_apply(future, &(event){EVENT_ENDED, .run = which->id, .cause = END_RESIZED}, now);
+            any = true;
+        }
+    }
+    return any;
 }
 
 static void confirm_starts(core *future, instant now)
@@ -30,13 +47,18 @@ instant core_forecast(const core *self, job_id id, instant now)
         return NEVER;
     core *future = core_copy(self);
     instant start = NEVER;
+    int plans = 0;
     for (int pass = 0; pass < MOST_PASSES && now != NEVER && start == NEVER; pass++) {
         end_due_runs(future, now);
+        if (plans < MOST_PLANS)
+            plans += core_replan_if_wanted(future, now);
         instant next = core_pass(future, now)->next_pass;
         if (core_job(future, id)->state == JOB_PLACED)
             start = now;
         confirm_starts(future, now);
-        now = max_i64(now, min_i64(next, ordered_major(&future->end_forest, future->by_end.first)));
+        if (!end_growing_runs(future, now))
+            now = max_i64(now,
+                          min_i64(next, ordered_major(&future->end_forest, future->by_end.first)));
     }
     core_destroy(future);
     return start;

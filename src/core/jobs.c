@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "core/caps.h"
+#include "core/services.h"
 #include "model/workload.h"
 
 #define FIRST_BACK_OFF (2 * SECOND)
@@ -15,8 +16,18 @@ job *jobs_find(const core *self, job_id id)
     return present ? core_job(self, id) : NULL;
 }
 
+static void count_waiting(core *self, const job *which, int change)
+{
+    self->waiting_gpus += (int64_t)change * which->request.shape->gpus;
+    if (which->request.time_limit == FOREVER)
+        return;
+    self->waiting_with_limit += change;
+    self->waiting_with_range += core_has_range(which) ? change : 0;
+}
+
 static void note_waiting(core *self, job *which)
 {
+    count_waiting(self, which, 1);
     which->state = JOB_WAITING;
     which->lender = 0;
     account_state *payer = &self->accounts.items[which->request.account];
@@ -54,11 +65,14 @@ void jobs_admit(core *self, job_id id, const job_request *request)
     while (self->jobs.count <= id)
         ARRAY_PUSH(&self->jobs, (job){0});
     job *admitted = core_job(self, id);
-    *admitted = (job){.request = *request, .serial = ++self->serials, .run = NONE};
-    if (!core_has_budgets(self))
+    *admitted = (job){.request = *request, .serial = ++self->serials, .run = NONE, .flex = NONE};
+    if (!core_has_budgets(self) || request->is_replica)
         admitted->request.min_runtime = FOREVER;
     admitted->kind = admitted->request.min_runtime > 0 ? ALLOCATED : UNALLOCATED;
-    enqueue(self, id);
+    if (request->is_replica)
+        services_enlist(self, id);
+    else
+        enqueue(self, id);
 }
 
 void jobs_requeue(core *self, job_id id)
@@ -72,6 +86,11 @@ void jobs_requeue(core *self, job_id id)
 void jobs_restore(core *self, job_id id)
 {
     job *which = core_job(self, id);
+    if (which->request.is_replica) {
+        services_stand_by(self, id);
+        return;
+    }
+    queue_reshape(&self->waiting, id, which->request.shape);
     queue_restore(&self->waiting, id, which->request.waiting_since);
     note_waiting(self, which);
 }
@@ -100,6 +119,9 @@ void jobs_dequeue(core *self, job_id id, bool served)
         ordered_remove(&self->resting_forest, &self->resting, id);
         return;
     }
+    if (core_job(self, id)->state == JOB_STANDBY)
+        return;
+    count_waiting(self, core_job(self, id), -1);
     if (self->overdue == id)
         self->overdue = NONE;
     else if (served)
@@ -119,12 +141,10 @@ duration jobs_protection(const core *self, const job *which)
 period jobs_stay(const core *self, const job *which, instant from)
 {
     const job_request *request = &which->request;
-    instant until = instant_after(from, request->time_limit);
-    if (request->resumable) {
-        instant exposed = instant_after(from, jobs_protection(self, which));
-        until = min_i64(until, instant_after(exposed, request->grace));
-    }
-    return (period){from, until};
+    instant limit = instant_after(from, request->time_limit);
+    instant exposed = instant_after(from, jobs_protection(self, which));
+    instant yields = min_i64(limit, instant_after(exposed, request->grace));
+    return (period){from, request->resumable ? yields : limit, yields};
 }
 
 bool jobs_can_fit(const core *self, const job *which)

@@ -29,7 +29,8 @@ void jobs_back_off(core *self, job_id id);
 /* Restores the jobs whose back-off is over. */
 void jobs_wake_rested(core *self);
 
-/* Takes a job that is waiting or resting out of that state; the caller gives it another. */
+/* Takes a job that is waiting, resting or on standby out of that state; the caller gives it
+ * another. */
 void jobs_dequeue(core *self, job_id id, bool served);
 
 /* For how long a new run of the job is safe from other jobs. */

@@ -24,6 +24,7 @@ static void begin_pass(core *self)
     self->result.decisions.count = self->decided.count = 0;
     self->result.next_pass = NEVER;
     timeline_clear(&self->claims);
+    self->rises_are_claimed = false;
     reservations_clear(self);
 }
 

@@ -2,6 +2,7 @@
 #include "core/jobs.h"
 #include "core/policies.h"
 #include "core/reservations.h"
+#include "core/services.h"
 #include "core/starts.h"
 
 /* Starts jobs in order of arrival, and returns the first that must wait for GPUs, or NONE. A job
@@ -22,12 +23,14 @@ static job_id start_in_order(core *self)
 
 void policy_fifo(core *self)
 {
+    services_grow(self);
     queue_begin_round(&self->waiting, COMMON_LINE, WAIT_TURN, self->now);
     start_in_order(self);
 }
 
 void policy_backfill(core *self)
 {
+    services_grow(self);
     queue_begin_round(&self->waiting, COMMON_LINE, WAIT_BUSY, self->now);
     job_id first = start_in_order(self);
     if (first == NONE)

@@ -1,12 +1,15 @@
-/* The mete policy. Budgets say whose turn it is, the queue says which of that account's jobs goes
- * next, and that job gets free GPUs, or victims, or a reservation. */
+/* The mete policy. Services go first. Then budgets say whose turn it is, the queue says which of
+ * that account's jobs goes next, and that job gets free GPUs, or victims, or a reservation.
+ * Unallocated jobs take what is left, and elastic jobs grow into what is still left. */
 #include "base/arithmetic.h"
 #include "core/books.h"
 #include "core/caps.h"
+#include "core/elastic.h"
 #include "core/evictions.h"
 #include "core/jobs.h"
 #include "core/policies.h"
 #include "core/reservations.h"
+#include "core/services.h"
 #include "core/starts.h"
 
 /* Usage drifts between events, and may come to give a waiting job the right to evict. It is looked
@@ -160,17 +163,30 @@ static void plan_next_pass(const serving *round)
     core_wake_by(self, self->now + divide_up(max_i64(regular, quiet) + 1, SECOND) * SECOND);
 }
 
-void policy_mete(core *self)
+/* What earlier passes freed goes to those it was freed for, before anything new is asked. */
+static void serve_services(core *self)
 {
+    services_shrink(self);
     evictions_follow_up(self);
-    if (self->waiting.waiting == 0)
-        return;
-    serving round = {.core = self, .shortest_protection = FOREVER};
-    books_update_standings(self);
+    services_grow(self);
+}
+
+static void open_books(core *self)
+{
+    if (self->waiting.waiting > 0)
+        books_update_standings(self);
     begin_rounds(self, ALLOCATED);
     begin_rounds(self, UNALLOCATED);
+}
+
+void policy_mete(core *self)
+{
+    serving round = {.core = self, .shortest_protection = FOREVER};
+    serve_services(self);
+    open_books(self);
     serve_overdue_job(&round);
     serve_accounts(&round, ALLOCATED);
     serve_accounts(&round, UNALLOCATED);
+    elastic_settle(self);
     plan_next_pass(&round);
 }

@@ -17,7 +17,8 @@ void reservations_ask(core *self, job_id id, bool firm);
 
 bool reservations_are_unplanned(const core *self);
 
-/* Plans what has been asked for, and says whether there are any claims to respect. */
+/* Plans the services' claims and what has been asked for, and says whether there are any claims to
+ * respect. */
 bool reservations_plan(core *self);
 
 /* Records that a job which is about to start at `from` fills the reservation only because it can

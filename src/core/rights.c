@@ -2,7 +2,11 @@
 
 #include "base/arithmetic.h"
 #include "core/books.h"
+#include "core/elastic.h"
 #include "core/jobs.h"
+
+/* A cost is GPUs, shifted left to be finely divisible, and again for each tier of dearness. */
+enum { FINENESS_BITS = 4, TIER_BITS = 11 };
 
 static const right NO_RIGHT = {.top_priority = 0, .branch = NONE};
 static const right FULL_RIGHT = {
@@ -43,7 +47,8 @@ static right right_by_budget(const core *self, const job *taker, account_id othe
 static right work_out_right(const core *self, account_id other, time_kind kind)
 {
     const job *taker = core_job(self, self->assessed);
-    if (taker->kind == ALLOCATED && (kind == UNALLOCATED || self->assessed == self->overdue))
+    bool outranks_all = taker->request.is_replica || self->assessed == self->overdue;
+    if (taker->kind == ALLOCATED && (kind == UNALLOCATED || outranks_all))
         return FULL_RIGHT;
     if (taker->kind != kind || taker->request.shape->gpus == 0)
         return NO_RIGHT;
@@ -107,13 +112,15 @@ int rights_reach(core *self)
         for (time_kind kind = 0; kind < TIME_KINDS; kind++)
             if (worth_a_look(self, other, kind))
                 gpus += max_int(self->accounts.items[other].exposed_gpus[kind], 1);
+    ARRAY_EACH (stay, &self->elastic)
+        if (stay->surplus != NONE && elastic_can_restart(self, stay))
+            gpus += core_run(self, stay->surplus)->gpus;
     return gpus;
 }
 
 /* Unallocated work goes first and work that cannot resume last; then the fewest GPUs. */
 static int64_t cost_of_taking(const run *which, const job *owner)
 {
-    enum { TIER_BITS = 11, FINENESS_BITS = 4 };
     int tier = 2 * (owner->kind == ALLOCATED) + !owner->request.resumable;
     return (int64_t)max_int(which->gpus, 1) << (tier * TIER_BITS + FINENESS_BITS);
 }
@@ -157,6 +164,19 @@ static void list_exposed(core *self, account_id other, time_kind kind)
     }
 }
 
+/* Any job may have what elastic jobs hold above their low ends, from the widest first. */
+static void list_surpluses(core *self)
+{
+    const int64_t cost = 1 << (FINENESS_BITS - 1);
+    ARRAY_EACH (stay, &self->elastic) {
+        if (stay->surplus == NONE || !elastic_can_restart(self, stay))
+            continue;
+        const run *which = core_run(self, stay->surplus);
+        ARRAY_PUSH(&self->search.candidates, (candidate){&which->where, cost, -which->gpus,
+                                                         stay->surplus, .allowance = NONE});
+    }
+}
+
 void rights_list_candidates(core *self)
 {
     self->search.candidates.count = 0;
@@ -165,6 +185,7 @@ void rights_list_candidates(core *self)
         for (time_kind kind = 0; kind < TIME_KINDS; kind++)
             if (worth_a_look(self, other, kind))
                 list_exposed(self, other, kind);
+    list_surpluses(self);
 }
 
 bool rights_relax(core *self)

@@ -12,7 +12,7 @@ int runs_find(const core *self, run_id id)
 {
     int index = (int)((uint64_t)id & ((1U << INDEX_BITS) - 1));
     bool present = id != NO_RUN && index < self->runs.count && core_run(self, index)->id == id;
-    return present ? index : NONE;
+    return present && !core_run(self, index)->surplus ? index : NONE;
 }
 
 /* Moves a run within a set of timers, which holds only those whose time is not NEVER. */
@@ -72,7 +72,7 @@ static void start_timers(core *self, int index)
         return;
     const job *owner = core_owner(self, which);
     set_end(self, index, instant_after(which->since, owner->request.time_limit));
-    set_protection(self, index, instant_after(which->since, jobs_protection(self, owner)));
+    set_protection(self, index, instant_after(owner->tenure, jobs_protection(self, owner)));
 }
 
 static void occupy(core *self, run *which, const placement *where)
@@ -91,7 +91,8 @@ static void occupy(core *self, run *which, const placement *where)
     if (which->job == NONE)
         return;
     caps_add(self, &core_owner(self, which)->request, (cap_tally){.held = which->gpus});
-    books_commit(self, which->job, which->weight, which->since);
+    if (!which->surplus)
+        books_commit(self, which->job, which->weight, core_owner(self, which)->tenure);
 }
 
 static void vacate(core *self, const run *which)
@@ -105,11 +106,12 @@ static void vacate(core *self, const run *which)
         self->stopping_runs--;
     } else {
         caps_add(self, request, (cap_tally){.held = -which->gpus});
-        books_release(self, which->job, which->weight);
+        if (!which->surplus)
+            books_release(self, which->job, which->weight);
     }
 }
 
-int runs_begin(core *self, job_id owner, const placement *where)
+static int new_run(core *self, job_id owner)
 {
     if (self->unused_runs.count == 0) {
         ARRAY_PUSH(&self->unused_runs, self->runs.count);
@@ -128,36 +130,78 @@ int runs_begin(core *self, job_id owner, const placement *where)
         .protected_until = NEVER,
         .deadline = NEVER,
     };
+    return index;
+}
+
+static int begin(core *self, job_id owner, const placement *where)
+{
+    int index = new_run(self, owner);
     if (owner != NONE) {
         core_job(self, owner)->state = JOB_PLACED;
         core_job(self, owner)->run = index;
     }
-    occupy(self, which, where);
+    occupy(self, core_run(self, index), where);
     start_timers(self, index);
     set_deadline(self, index, self->now + DRIVER_TIMEOUT);
     return index;
+}
+
+int runs_begin(core *self, job_id owner, const placement *where)
+{
+    if (owner == NONE)
+        return begin(self, NONE, where);
+    job *which = core_job(self, owner);
+    which->tenure = self->now;
+    which->width_is_set = true;
+    if (core_is_elastic(self, which)) {
+        which->flex = self->elastic.count;
+        ARRAY_PUSH(&self->elastic, (flex){.job = owner, .surplus = NONE, .ceiling = INT_MAX});
+    }
+    return begin(self, owner, where);
+}
+
+void runs_add_surplus(core *self, job_id owner, const placement *where)
+{
+    int index = new_run(self, owner);
+    run *which = core_run(self, index);
+    which->surplus = true;
+    which->state = RUN_RUNNING;
+    occupy(self, which, where);
+    books_start_charging(self, which);
+    core_flex(self, owner)->surplus = index;
+}
+
+void runs_move(core *self, int index, const placement *where)
+{
+    run *which = core_run(self, index);
+    placement copy = *where;
+    ARRAY_UNSHARE(&copy);
+    vacate(self, which);
+    occupy(self, which, &copy);
+    ARRAY_FREE(&copy);
 }
 
 static instant drain_deadline(const core *self, const run *which)
 {
     if (self->evicting_nodes == 0 || which->job == NONE)
         return NEVER;
-    ARRAY_EACH (part, core_given(which))
+    const job_request *request = &core_owner(self, which)->request;
+    ARRAY_EACH (part, core_given(self, which))
         if (self->node_states.items[part->node] == NODE_EVICTING)
-            return instant_after(which->since, core_owner(self, which)->request.min_runtime);
+            return instant_after(core_owner(self, which)->tenure,
+                                 request->is_replica ? 0 : request->min_runtime);
     return NEVER;
 }
 
-void runs_confirm(core *self, int index, instant since, const placement *where)
+void runs_confirm(core *self, int index, instant since, duration served, const placement *where)
 {
     run *which = core_run(self, index);
+    const flex *stay = core_flex(self, which->job);
+    if (which->job != NONE && !(stay && stay->was_resized))
+        core_owner(self, which)->tenure = since - served;
     if (where || since != which->since) {
-        placement real = where ? *where : *core_given(which);
-        ARRAY_UNSHARE(&real);
-        vacate(self, which);
         which->since = since;
-        occupy(self, which, &real);
-        ARRAY_FREE(&real);
+        runs_move(self, index, where ? where : which->given.count ? &which->given : &which->where);
     }
     which->state = RUN_RUNNING;
     start_timers(self, index);
@@ -165,7 +209,9 @@ void runs_confirm(core *self, int index, instant since, const placement *where)
     if (which->job == NONE)
         return;
     books_start_charging(self, which);
-    core_owner(self, which)->failed_starts = 0;
+    /* A replica must also stay up for a while. */
+    if (!core_owner(self, which)->request.is_replica)
+        core_owner(self, which)->failed_starts = 0;
     if (core_owner(self, which)->withdrawn)
         runs_mark_stopping(self, index);
 }
@@ -177,10 +223,10 @@ static void clear_protection(core *self, int index)
     set_deadline(self, index, NEVER);
 }
 
-void runs_mark_stopping(core *self, int index)
+static void mark_stopping(core *self, int index)
 {
     run *which = core_run(self, index);
-    if (which->state != RUN_RUNNING || which->job == NONE)
+    if (which->state != RUN_RUNNING)
         return;
     const job_request *request = &core_owner(self, which)->request;
     clear_protection(self, index);
@@ -188,10 +234,31 @@ void runs_mark_stopping(core *self, int index)
     which->state = RUN_STOPPING;
     self->stopping_runs++;
     caps_add(self, request, (cap_tally){.held = -which->gpus, .stopping = which->gpus});
-    books_release(self, which->job, which->weight);
+    if (!which->surplus)
+        books_release(self, which->job, which->weight);
 }
 
-void runs_remove(core *self, int index)
+void runs_mark_stopping(core *self, int index)
+{
+    const run *which = core_run(self, index);
+    if (which->state != RUN_RUNNING || which->job == NONE)
+        return;
+    const flex *stay = core_flex(self, which->job);
+    mark_stopping(self, index);
+    if (stay && stay->surplus != NONE)
+        mark_stopping(self, stay->surplus);
+}
+
+void runs_mark_resizing(core *self, job_id id)
+{
+    flex *stay = core_flex(self, id);
+    stay->phase = FLEX_RESIZING;
+    clear_protection(self, core_job(self, id)->run);
+    if (stay->surplus != NONE)
+        mark_stopping(self, stay->surplus);
+}
+
+static void release(core *self, int index)
 {
     run *which = core_run(self, index);
     clear_protection(self, index);
@@ -202,6 +269,42 @@ void runs_remove(core *self, int index)
     which->state = RUN_UNUSED;
     which->id = NO_RUN;
     ARRAY_PUSH(&self->unused_runs, index);
+}
+
+void runs_drop_surplus(core *self, job_id id)
+{
+    flex *stay = core_flex(self, id);
+    if (stay->surplus != NONE)
+        release(self, stay->surplus);
+    stay->surplus = NONE;
+}
+
+void runs_remove(core *self, int index)
+{
+    job_id owner = core_run(self, index)->job;
+    flex *stay = core_flex(self, owner);
+    release(self, index);
+    self->epoch++;
+    if (!stay)
+        return;
+    runs_drop_surplus(self, owner);
+    ARRAY_FREE(&stay->whole);
+    core_job(self, ARRAY_LAST(&self->elastic)->job)->flex = core_job(self, owner)->flex;
+    ARRAY_SWAP_REMOVE(&self->elastic, core_job(self, owner)->flex);
+    core_job(self, owner)->flex = NONE;
+}
+
+void runs_renew(core *self, job_id id)
+{
+    int index = core_job(self, id)->run;
+    placement low_end = core_run(self, index)->where;
+    ARRAY_UNSHARE(&low_end);
+    runs_drop_surplus(self, id);
+    release(self, index);
+    begin(self, id, &low_end);
+    core_flex(self, id)->phase = FLEX_LAUNCHING;
+    core_flex(self, id)->was_resized = true;
+    ARRAY_FREE(&low_end);
 }
 
 void runs_abandon(core *self, int index)
@@ -216,9 +319,13 @@ void runs_abandon(core *self, int index)
 
 void runs_review_drains(core *self)
 {
-    for (int index = 0; index < self->runs.count; index++)
-        if (core_run(self, index)->state == RUN_RUNNING)
-            set_deadline(self, index, drain_deadline(self, core_run(self, index)));
+    for (int index = 0; index < self->runs.count; index++) {
+        const run *which = core_run(self, index);
+        const flex *stay = core_flex(self, which->job);
+        if (which->state == RUN_RUNNING && !which->surplus &&
+            !(stay && stay->phase == FLEX_RESIZING))
+            set_deadline(self, index, drain_deadline(self, which));
+    }
 }
 
 void runs_expire(core *self)

@@ -4,6 +4,7 @@
 #include "core/jobs.h"
 #include "core/reservations.h"
 #include "core/runs.h"
+#include "core/services.h"
 
 static bool fits(core *self, const job *which, period stay)
 {
@@ -14,33 +15,66 @@ static bool fits(core *self, const job *which, period stay)
 /* Looks for a place that no reservation needs, before one that the job may have to give up. */
 static bool fits_beside_claims(core *self, const job *which)
 {
-    period whole = {self->now, instant_after(self->now, which->request.time_limit)};
+    period whole = period_of(self->now, instant_after(self->now, which->request.time_limit));
     period shortest = jobs_stay(self, which, self->now);
     return fits(self, which, whole) ||
-           (shortest.until < whole.until && fits(self, which, shortest));
+           (shortest.yields < whole.until && fits(self, which, shortest));
+}
+
+/* Without a plan, a job with a range takes what no other waiting job wants. */
+static int widest_advisable(const core *self, const job *which)
+{
+    int64_t unwanted = self->free.free_gpus - self->waiting_gpus;
+    return (int)max_i64(unwanted, which->advised_gpus);
+}
+
+/* Widens a job that is about to start on `found`, as far as is advisable and possible. */
+static void choose_width(core *self, job *which)
+{
+    int widest = widest_advisable(self, which);
+    job trial = *which;
+    placement best = {0};
+    placement_assign(&best, &self->found);
+    for (const shape *each = which->request.shape->wider; each && each->gpus <= widest;
+         each = each->wider) {
+        trial.request.shape = each;
+        if (caps_breach(self, &trial.request, COUNT_NOW).excess > 0 ||
+            !fits_beside_claims(self, &trial))
+            break;
+        which->request.shape = each;
+        placement_assign(&best, &self->found);
+    }
+    placement_assign(&self->found, &best);
+    ARRAY_FREE(&best);
 }
 
 wait_reason starts_try(core *self, job_id id)
 {
-    const job *which = core_job(self, id);
+    job *which = core_job(self, id);
     if (caps_breach(self, &which->request, COUNT_NOW).excess > 0)
         return WAIT_CAP;
-    if (!fits(self, which, (period){self->now, self->now}))
+    if (!fits(self, which, period_of(self->now, self->now)))
         return jobs_can_fit(self, which) ? WAIT_BUSY : WAIT_NODES_DOWN;
     if (reservations_plan(self) && !fits_beside_claims(self, which))
         return WAIT_RESERVED;
-    reservations_note_loan(self, id, &self->found, self->now);
     jobs_dequeue(self, id, true);
+    if (core_has_budgets(self) && core_has_range(which))
+        choose_width(self, which);
+    reservations_note_loan(self, id, &self->found, self->now);
     starts_launch(self, id, &self->found);
     return WAIT_NONE;
 }
 
 void starts_launch(core *self, job_id id, const placement *where)
 {
+    if (core_job(self, id)->request.is_replica)
+        services_note_start(self, id);
     int index = runs_begin(self, id, where);
     const run *begun = core_run(self, index);
     timeline_occupy(&self->claims, &begun->where, jobs_stay(self, core_job(self, id), self->now));
-    core_decide(self, DECISION_START, begun, NONE);
+    /* An elastic job is started at the end of the pass, when its width is known. */
+    if (!core_flex(self, id))
+        core_decide(self, DECISION_START, begun, NONE);
 }
 
 void starts_pass_over(core *self, job_id id, wait_reason reason)

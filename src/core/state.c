@@ -2,12 +2,14 @@
 
 #include <assert.h>
 
+#include "core/services.h"
+
 core *core_create(const cluster *site, policy rules, instant now)
 {
     core *self = memory_zeroed(1, sizeof *self);
     self->site = site;
     self->rules = rules;
-    self->now = self->last_event = now;
+    self->now = self->last_event = self->next_plan = now;
     self->overdue = NONE;
     self->resting = self->by_end = self->by_protection = self->by_deadline = EMPTY_SET;
     for (node_id id = 0; id < site->nodes.count; id++) {
@@ -16,12 +18,14 @@ core *core_create(const cluster *site, policy rules, instant now)
     }
     vacancy_init(&self->free, site);
     vacancy_init(&self->in_service, site);
+    vacancy_init_full(&self->sandbox, site);
     timeline_init(&self->claims, site->nodes.count);
     queue_init(&self->waiting, core_has_budgets(self) ? site->fair_share.overdue : FOREVER,
                site->fair_share.window);
     for (time_kind kind = 0; kind < TIME_KINDS; kind++)
         ledger_init(&self->ledgers[kind], &site->accounts, site->fair_share.window, now);
     core_meet_accounts(self);
+    services_init(self);
     return self;
 }
 
@@ -39,6 +43,9 @@ static void unshare_work(core *self)
     ARRAY_UNSHARE(&self->end_forest);
     ARRAY_UNSHARE(&self->protection_forest);
     ARRAY_UNSHARE(&self->deadline_forest);
+    ARRAY_UNSHARE(&self->elastic);
+    ARRAY_EACH (each, &self->elastic)
+        ARRAY_UNSHARE(&each->whole);
     ARRAY_UNSHARE(&self->evictions);
     ARRAY_EACH (each, &self->evictions)
         ARRAY_UNSHARE(&each->where);
@@ -62,6 +69,8 @@ core *core_copy(const core *self)
     ARRAY_UNSHARE(&copy->node_states);
     vacancy_unshare(&copy->free);
     vacancy_unshare(&copy->in_service);
+    vacancy_unshare(&copy->sandbox);
+    services_unshare(copy);
     unshare_work(copy);
     unshare_accounts(copy);
     timeline_unshare(&copy->claims);
@@ -90,6 +99,9 @@ static void free_work(core *self)
     ARRAY_EACH (each, &self->evictions)
         ARRAY_FREE(&each->where);
     ARRAY_FREE(&self->evictions);
+    ARRAY_EACH (each, &self->elastic)
+        ARRAY_FREE(&each->whole);
+    ARRAY_FREE(&self->elastic);
 }
 
 static void free_accounts(core *self)
@@ -111,6 +123,8 @@ void core_destroy(core *self)
     ARRAY_FREE(&self->node_states);
     vacancy_free(&self->free);
     vacancy_free(&self->in_service);
+    vacancy_free(&self->sandbox);
+    services_free(self);
     free_work(self);
     free_accounts(self);
     timeline_free(&self->claims);
@@ -145,7 +159,7 @@ void core_advance(core *self, instant now)
 void core_decide(core *self, decision_kind kind, const run *which, job_id beneficiary)
 {
     /* The portions may yet move, so the pass points each decision at its own when it ends. */
-    const placement *given = core_given(which);
+    const placement *given = core_given(self, which);
     decision made = {kind, which->job, which->id, {.count = given->count}, beneficiary};
     ARRAY_PUSH(&self->result.decisions, made);
     ARRAY_EACH (part, given)

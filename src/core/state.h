@@ -8,6 +8,7 @@
 #include "methods/ledger.h"
 #include "methods/queue.h"
 #include "methods/ranking.h"
+#include "methods/service_plan.h"
 #include "methods/victims.h"
 
 /* The two kinds of GPU time, which are queued, ranked and recorded apart. */
@@ -19,6 +20,7 @@ typedef enum {
     JOB_RESTING,  /* backing off after a failed start */
     JOB_AWAITING, /* it has a claim on GPUs that are being freed for it */
     JOB_PLACED,   /* it has a run */
+    JOB_STANDBY,  /* a replica that is not needed */
 } job_state;
 
 typedef struct {
@@ -28,6 +30,10 @@ typedef struct {
     int64_t serial; /* unlike its id, never used again */
     int run;        /* an index, while it is placed */
     int failed_starts;
+    int advised_gpus;  /* the planner's width for a range, or 0 */
+    int flex;          /* its index among the elastic jobs that have a run, or NONE */
+    instant tenure;    /* when its present protection began */
+    bool width_is_set; /* it has a range, but has started and keeps the width that it had */
     bool withdrawn;
     bool has_lent;  /* some run may have started in its reservation */
     int64_t lender; /* the serial of the job in whose reservation it runs, or 0 */
@@ -48,6 +54,7 @@ typedef struct {
     instant protected_until; /* may be NEVER */
     instant deadline; /* for its confirmation, or its eviction from a drained node; or NEVER */
     bool exposed;     /* it is running, and its protection is over */
+    bool surplus;     /* not a run to the driver: what an elastic job holds above its low end */
     bool marked;      /* scratch for one search, which clears it */
 } run;
 
@@ -55,6 +62,7 @@ typedef struct {
 typedef struct {
     job_id job;
     placement where;
+    instant due; /* a replica does not start before it is needed */
     instant lapses;
 } eviction;
 
@@ -73,6 +81,40 @@ typedef struct {
     placement where;
     int surplus; /* the GPUs that will be free beside it when it is due */
 } reservations;
+
+typedef enum {
+    FLEX_LAUNCHING, /* it has its low end; the pass has yet to settle its width and start it */
+    FLEX_STEADY,
+    FLEX_RESIZING,
+} flex_phase;
+
+/* An elastic job that has a run. That run holds its low end, which is protected and charged. */
+typedef struct {
+    job_id job;
+    flex_phase phase;
+    int surplus;     /* the run that holds the rest, or NONE */
+    placement whole; /* both together; while it is launching, where it ran last */
+    bool was_resized;
+    int ceiling;           /* it could not be placed any wider, */
+    int64_t ceiling_epoch; /* when this many runs had ended other than by a resize */
+} flex;
+
+/* A time at which a service will need more replicas than at any time before. */
+typedef struct {
+    instant at;
+    int service;
+    int replicas; /* more */
+} rise;
+
+typedef struct {
+    service_plan plan;
+    int_array replicas; /* their job ids */
+    instant review_at;  /* nothing need be done for it before then */
+    bool ramping;       /* no pass has seen its replicas, which may all start at once */
+    int64_t swap_step;  /* the step in which `swaps` replicas have come or gone */
+    int swaps;
+    ARRAY(rise) rises;
+} service_state;
 
 /* GPUs counted against one cap. */
 typedef struct {
@@ -115,9 +157,13 @@ struct core {
     vacancy free;
     vacancy in_service; /* as if nothing ran */
     int64_t weight_in_service;
+    int64_t weight_off_budget; /* held by services that no account pays for */
 
     ARRAY(job) jobs;
     queue waiting;
+    int64_t waiting_gpus;
+    int waiting_with_limit, waiting_with_range; /* the second are among the first */
+    instant next_plan;
     ordered_forest resting_forest;
     ordered_set resting; /* by the end of the back-off */
 
@@ -132,11 +178,18 @@ struct core {
     ledger ledgers[TIME_KINDS];
     int_array turn_order[TIME_KINDS]; /* accounts that may have waiting jobs */
 
+    ARRAY(service_state) services;
+    int_array service_order; /* by priority */
+
+    ARRAY(flex) elastic;
+    int64_t epoch;
+
     ARRAY(eviction) evictions; /* oldest first */
     job_id overdue;            /* the job with the overdue reservation, or NONE */
 
     /* What follows is made anew by each pass. */
     timeline claims;
+    bool rises_are_claimed;
     reservations reserved;
     job_id assessed; /* the job whose rights are being worked out */
     int64_t assessments;
@@ -145,6 +198,7 @@ struct core {
     placement found;
     victim_search search;
     int_array marked_runs;
+    vacancy sandbox; /* has nothing free, but for what one search puts in it and takes back */
 };
 
 /* Whether the policy keeps budgets and preempts. The baselines do neither. */
@@ -163,9 +217,33 @@ static inline run *core_run(const core *self, int index)
     return &self->runs.items[index];
 }
 
-/* What a run's job uses. */
-static inline const placement *core_given(const run *which)
+/* Whole blocks are no use to grow into, so an exclusive job is never resized. */
+static inline bool core_is_elastic(const core *self, const job *which)
 {
+    const shape *narrowest = which->request.shape;
+    return which->request.elastic && narrowest->wider && !narrowest->rules.exclusive &&
+           core_has_budgets(self);
+}
+
+/* The job's entry among the elastic jobs that have a run, or NULL. */
+static inline flex *core_flex(const core *self, job_id id)
+{
+    int index = id == NONE ? NONE : core_job(self, id)->flex;
+    return index == NONE ? NULL : &self->elastic.items[index];
+}
+
+/* Whether the job may choose among widths when it starts. */
+static inline bool core_has_range(const job *which)
+{
+    return which->request.shape->wider && !which->request.elastic && !which->width_is_set;
+}
+
+/* What a run's job uses. */
+static inline const placement *core_given(const core *self, const run *which)
+{
+    const flex *stay = core_flex(self, which->job);
+    if (stay && stay->phase != FLEX_LAUNCHING)
+        return &stay->whole;
     return which->given.count > 0 ? &which->given : &which->where;
 }
 

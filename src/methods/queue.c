@@ -227,3 +227,68 @@ int queue_obstacle(const queue *self, int job)
 {
     return self->groups.items[self->entries.items[job].group].obstacle;
 }
+
+void queue_reshape(queue *self, int job, const shape *wanted)
+{
+    self->entries.items[job].ticket.kind.shape = wanted;
+}
+
+void queue_list(const queue *self, int line, int most, int_array *jobs)
+{
+    if (queue_line_is_empty(self, line))
+        return;
+    const ordered_entry *order = self->order_forest.items;
+    int_array heads = {0};
+    ARRAY_EACH (id, &self->lines.items[line].groups)
+        ARRAY_PUSH(&heads, self->groups.items[*id].jobs.first);
+    for (; most > 0 && heads.count > 0; most--) {
+        int *first = heads.items;
+        ARRAY_EACH (head, &heads)
+            first = sort_key_precedes(order[*head].key, order[*first].key) ? head : first;
+        ARRAY_PUSH(jobs, *first);
+        *first = ordered_next(&self->order_forest, *first);
+        if (*first == NONE)
+            ARRAY_SWAP_REMOVE(&heads, first - heads.items);
+    }
+    ARRAY_FREE(&heads);
+}
+
+static bool may_trade_turns(const queue_entry *a, const queue_entry *b)
+{
+    return a->ticket.line == b->ticket.line && a->ticket.user == b->ticket.user &&
+           a->ticket.priority == b->ticket.priority;
+}
+
+static void keep_twins_in_order(const queue *self, int_array *jobs)
+{
+    for (int i = 0; i < jobs->count; i++) {
+        for (int j = i + 1; j < jobs->count; j++) {
+            const queue_entry *a = &self->entries.items[jobs->items[i]];
+            const queue_entry *b = &self->entries.items[jobs->items[j]];
+            if (may_trade_turns(a, b) && a->group == b->group && a->ticket.span == b->ticket.span &&
+                a->turn > b->turn) {
+                int later = jobs->items[i];
+                jobs->items[i] = jobs->items[j];
+                jobs->items[j] = later;
+            }
+        }
+    }
+}
+
+void queue_rearrange(queue *self, int_array *jobs)
+{
+    keep_twins_in_order(self, jobs);
+    for (int i = 0; i < jobs->count; i++) {
+        queue_entry *a = &self->entries.items[jobs->items[i]];
+        for (int j = i + 1; j < jobs->count; j++) {
+            queue_entry *b = &self->entries.items[jobs->items[j]];
+            if (may_trade_turns(a, b) && a->turn > b->turn) {
+                int64_t later = a->turn;
+                a->turn = b->turn;
+                b->turn = later;
+            }
+        }
+        ordered_remove(&self->order_forest, &self->groups.items[a->group].jobs, jobs->items[i]);
+        join_group(self, jobs->items[i]);
+    }
+}

@@ -87,6 +87,16 @@ instant queue_stalled_since(const queue *self, int job);
 /* Puts a job back at the turn that it had. */
 void queue_restore(queue *self, int job, instant since);
 
+/* Gives a job that is out of the queue another shape, for when it is put back. */
+void queue_reshape(queue *self, int job, const shape *wanted);
+
+/* Appends the first jobs of a line, up to `most`, in their order. */
+void queue_list(const queue *self, int line, int most, int_array *jobs);
+
+/* Lets waiting jobs trade turns so that they go in the given order, as far as that takes nothing
+ * from another user or priority and does not reorder jobs that ask for the same. */
+void queue_rearrange(queue *self, int_array *jobs);
+
 bool queue_line_is_empty(const queue *self, int line);
 
 /* Since when the longest-waiting job of a line that is not empty has waited. */

@@ -25,6 +25,12 @@ struct shape_table {
     text key;
 };
 
+shape_request shapes_replica_request(const service *terms)
+{
+    return (shape_request){.gpus = terms->replica_gpus,
+                           .constraints = {terms->gpu_type ? terms->gpu_type : "", "", ""}};
+}
+
 shape_table *shapes_create(const cluster *site)
 {
     shape_table *self = memory_zeroed(1, sizeof *self);

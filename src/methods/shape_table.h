@@ -17,6 +17,9 @@ typedef struct {
     bool uses_headroom; /* may take the GPUs that are kept for debugging */
 } shape_request;
 
+/* What one replica of a service needs. */
+shape_request shapes_replica_request(const service *terms);
+
 typedef struct shape_table shape_table;
 
 /* `site` must outlive the table. */

@@ -4,9 +4,9 @@
 
 #include "base/arithmetic.h"
 
-static bool begins_during(instant start, period stay)
+static bool begins_during(claim_start start, period stay)
 {
-    return stay.from < start && start < stay.until;
+    return stay.from < start.from && start.from < (start.for_service ? stay.yields : stay.until);
 }
 
 static void limit_to(resources *amount, const resources *limit)
@@ -45,14 +45,14 @@ void timeline_clear(timeline *self)
     self->holds.count = self->starts.count = 0;
 }
 
-void timeline_claim(timeline *self, const placement *where, const placement *spare, period stay)
+static void add_holds(timeline *self, const placement *where, const placement *spare,
+                      claim_start start)
 {
-    timeline_occupy(self, where, stay);
-    ARRAY_PUSH(&self->starts, stay.from);
+    ARRAY_PUSH(&self->starts, start);
     for (int i = 0; i < where->count; i++) {
         const portion *part = &where->items[i];
         int *first = &self->first_hold.items[part->node];
-        hold added = {.node = part->node, .from = stay.from, .need = part->amount, .next = *first};
+        hold added = {.node = part->node, .start = start, .need = part->amount, .next = *first};
         if (spare)
             added.spare = spare->items[i].amount;
         *first = self->holds.count;
@@ -60,12 +60,25 @@ void timeline_claim(timeline *self, const placement *where, const placement *spa
     }
 }
 
+void timeline_claim(timeline *self, const placement *where, const placement *spare, period stay)
+{
+    timeline_occupy(self, where, stay);
+    add_holds(self, where, spare, (claim_start){stay.from, false});
+}
+
+void timeline_claim_for_service(timeline *self, const placement *where, const placement *spare,
+                                instant from)
+{
+    timeline_occupy(self, where, period_of(from, NEVER));
+    add_holds(self, where, spare, (claim_start){from, true});
+}
+
 void timeline_occupy(timeline *self, const placement *where, period stay)
 {
     hold *holds = self->holds.items;
     ARRAY_EACH (part, where)
         for (int i = self->first_hold.items[part->node]; i != NONE; i = holds[i].next)
-            if (begins_during(holds[i].from, stay))
+            if (begins_during(holds[i].start, stay))
                 resources_subtract(&holds[i].spare, &part->amount);
 }
 
@@ -74,10 +87,10 @@ void timeline_restrict(const timeline *self, node_id which, period stay, resourc
     const hold *holds = self->holds.items;
     int first = self->first_hold.items[which];
     for (int i = first; i != NONE; i = holds[i].next)
-        if (holds[i].from <= stay.from)
+        if (holds[i].start.from <= stay.from)
             resources_subtract(available, &holds[i].need);
     for (int i = first; i != NONE; i = holds[i].next)
-        if (begins_during(holds[i].from, stay))
+        if (begins_during(holds[i].start, stay))
             limit_to(available, &holds[i].spare);
 }
 
@@ -86,6 +99,6 @@ instant timeline_last_start(const timeline *self, period stay)
     instant last = stay.from;
     ARRAY_EACH (start, &self->starts)
         if (begins_during(*start, stay))
-            last = max_i64(last, *start);
+            last = max_i64(last, start->from);
     return last;
 }

@@ -11,21 +11,32 @@
 /* When a stay begins, and by when it is sure to have gone. */
 typedef struct {
     instant from, until;
+    instant yields; /* to a service, for which even work that cannot resume is stopped */
 } period;
+
+static inline period period_of(instant from, instant until)
+{
+    return (period){from, until, until};
+}
+
+typedef struct {
+    instant from;
+    bool for_service;
+} claim_start;
 
 /* A claim's hold on one node. */
 typedef struct {
     node_id node;
-    instant from;
+    claim_start start;
     resources need;
-    resources spare; /* what will be left beside it, for stays that last beyond `from` */
+    resources spare; /* what will be left beside it, for stays that last beyond its start */
     int next;        /* the node's next hold */
 } hold;
 
 typedef struct {
     ARRAY(hold) holds;
-    int_array first_hold;  /* for each node */
-    ARRAY(instant) starts; /* of each claim */
+    int_array first_hold; /* for each node */
+    ARRAY(claim_start) starts;
 } timeline;
 
 void timeline_init(timeline *self, int nodes);
@@ -36,6 +47,10 @@ void timeline_clear(timeline *self);
 /* Claims `where` for a stay. `spare` says, portion by portion, what will be left on those nodes
  * when the stay begins; it is NULL for a claim that begins at once. */
 void timeline_claim(timeline *self, const placement *where, const placement *spare, period stay);
+
+/* The same for a service, from a time on. */
+void timeline_claim_for_service(timeline *self, const placement *where, const placement *spare,
+                                instant from);
 
 /* Notes a new stay, which uses up the spare room beside any claim that begins during it. */
 void timeline_occupy(timeline *self, const placement *where, period stay);

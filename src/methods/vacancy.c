@@ -65,6 +65,15 @@ void vacancy_init(vacancy *self, const cluster *site)
     }
 }
 
+void vacancy_init_full(vacancy *self, const cluster *site)
+{
+    vacancy_init(self, site);
+    for (node_id id = 0; id < site->nodes.count; id++) {
+        self->nodes.items[id].free = (resources){0};
+        reindex(self, id);
+    }
+}
+
 void vacancy_unshare(vacancy *self)
 {
     ARRAY_UNSHARE(&self->nodes);

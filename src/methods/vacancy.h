@@ -30,6 +30,10 @@ typedef struct {
 
 /* Starts with every node open and empty. */
 void vacancy_init(vacancy *self, const cluster *site);
+
+/* Starts with every node open and full. */
+void vacancy_init_full(vacancy *self, const cluster *site);
+
 void vacancy_unshare(vacancy *self);
 void vacancy_free(vacancy *self);
 

@@ -29,6 +29,9 @@ void cluster_destroy(cluster *self)
     ARRAY_EACH (members, &self->partitions)
         ARRAY_FREE(members);
     ARRAY_FREE(&self->partitions);
+    ARRAY_EACH (each, &self->services)
+        service_free(each);
+    ARRAY_FREE(&self->services);
     ARRAY_FREE(&self->outages);
     names_free(&self->node_names);
     names_free(&self->gpu_types);

@@ -6,6 +6,7 @@
 #include "model/accounts.h"
 #include "model/contract.h"
 #include "model/resources.h"
+#include "model/service.h"
 #include "model/topology.h"
 
 enum {
@@ -52,6 +53,7 @@ typedef struct {
     contract contract;
     fair_share fair_share;
     debug_headroom debug;
+    ARRAY(service) services;
     ARRAY(outage) outages;
 } cluster;
 

@@ -3,6 +3,7 @@
 #define METE_MODEL_RESOURCES_H
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "base/arithmetic.h"
 #include "base/array.h"
@@ -39,6 +40,12 @@ static inline void placement_assign(placement *to, const placement *from)
     to->count = 0;
     ARRAY_EACH (part, from)
         ARRAY_PUSH(to, *part);
+}
+
+static inline bool placement_equals(const placement *a, const placement *b)
+{
+    return a->count == b->count &&
+           (a->count == 0 || memcmp(a->items, b->items, (size_t)a->count * sizeof(portion)) == 0);
 }
 
 static inline int resources_gpus(const resources *self)

@@ -35,12 +35,14 @@ typedef struct {
 /* A zeroed schedule is empty and ready. */
 typedef struct {
     ARRAY(stretch) stretches; /* in order of start */
+    ARRAY(stretch) replicas;  /* likewise; their `job` is an index into the site's services */
     gpu_spans spans;
 } schedule;
 
 static inline void schedule_free(schedule *self)
 {
     ARRAY_FREE(&self->stretches);
+    ARRAY_FREE(&self->replicas);
     ARRAY_FREE(&self->spans);
 }
 

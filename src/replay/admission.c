@@ -21,10 +21,13 @@ static bool find_shapes(admission *self, const experiment *setting, int index, j
         .constraints = {names_get(words, job->gpu_type), names_get(words, job->partition),
                         names_get(words, job->features)},
         .rules = {job->segment, job->spread_segments, job->consolidate_segments, job->exclusive},
+        .most_gpus = job->most_gpus,
+        .elastic = job->elastic,
         .uses_headroom = true,
     };
     found->plain = found->budgeted = shapes_intern(self->table, &request, err);
-    if (!found->plain || !accounts_allow(&setting->site->accounts, terms->account, job->gpus, err))
+    if (!found->plain ||
+        !accounts_allow(&setting->site->accounts, terms->account, found->plain->gpus, err))
         return false;
     request.uses_headroom =
         headroom_admits(setting->site, job->gpus, job->time_limit, terms->min_runtime);
@@ -69,6 +72,19 @@ static void keep_those_that_fit(admission *self, experiment *setting, notes *rem
     text_free(&others);
 }
 
+static bool admit_services(admission *self, const cluster *site, error *err)
+{
+    ARRAY_EACH (each, &site->services) {
+        shape_request request = shapes_replica_request(each);
+        const shape *replica = shapes_intern(self->table, &request, err);
+        if (!replica)
+            return error_set(err, "service %s: a replica can never fit: %s", each->name,
+                             err->message);
+        ARRAY_PUSH(&self->replica_shapes, replica);
+    }
+    return true;
+}
+
 bool admission_make(admission *self, experiment *setting, notes *remarks, error *err)
 {
     *self = (admission){.table = shapes_create(setting->site)};
@@ -82,12 +98,13 @@ bool admission_make(admission *self, experiment *setting, notes *remarks, error 
     for (int index = 0; index < history->jobs.count; index++)
         ARRAY_PUSH(&self->arrivals, (keyed){history->jobs.items[index].submit, .item = index});
     keyed_sort(&self->arrivals);
-    return true;
+    return admit_services(self, setting->site, err);
 }
 
 void admission_free(admission *self)
 {
     shapes_destroy(self->table);
     ARRAY_FREE(&self->shapes);
+    ARRAY_FREE(&self->replica_shapes);
     ARRAY_FREE(&self->arrivals);
 }

@@ -14,8 +14,9 @@ typedef struct {
 
 typedef struct {
     shape_table *table;
-    ARRAY(job_shapes) shapes; /* for each of the workload's jobs */
-    keyed_list arrivals;      /* each job by its submission time */
+    ARRAY(job_shapes) shapes;            /* for each of the workload's jobs */
+    ARRAY(const shape *) replica_shapes; /* for each service */
+    keyed_list arrivals;                 /* each job by its submission time */
 } admission;
 
 /* Removes the jobs that can never fit from the experiment, counts them there, and names them in

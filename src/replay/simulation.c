@@ -5,14 +5,16 @@
 #include "base/arithmetic.h"
 #include "base/ordered_set.h"
 #include "methods/gpu_picker.h"
+#include "replay/demand_feed.h"
 #include "replay/outage_feed.h"
 #include "replay/pace.h"
 
 enum { ENDS_BETWEEN_REPORTS = 256 };
 
-/* A job between its submission and its end. Its index is its id in the core. */
+/* A job between its submission and its end, or a replica. Its index is its id in the core. */
 typedef struct {
-    int index;        /* in the workload */
+    int index;        /* in the workload; for a replica, among the services */
+    bool is_replica;
     double work_left; /* in milliseconds at the pace of its duration */
     bool has_run;
     run_id run; /* NO_RUN while it waits; the rest describes the run */
@@ -20,6 +22,7 @@ typedef struct {
     double pace;
     instant works_from;
     instant finishes; /* if nothing interrupts it */
+    end_cause stopped_as;
 } live_job;
 
 typedef struct {
@@ -34,21 +37,45 @@ typedef struct {
     ordered_forest end_forest;
     ordered_set by_end;
     outage_feed outages;
+    instant next_demand;
+    int running_jobs;
+    instant last_change; /* of any job or node */
     gpu_picker picker;
     schedule plan;
 } simulation;
+
+static job_id new_id(simulation *self, live_job job)
+{
+    if (self->unused_ids.count == 0) {
+        ARRAY_PUSH(&self->unused_ids, self->jobs.count);
+        ARRAY_PUSH(&self->jobs, (live_job){0});
+    }
+    job_id id = self->unused_ids.items[--self->unused_ids.count];
+    self->jobs.items[id] = job;
+    return id;
+}
+
+static void enlist_replicas(simulation *self)
+{
+    for (int index = 0; index < self->setting->site->services.count; index++) {
+        const service *terms = &self->setting->site->services.items[index];
+        event enlisted = {EVENT_SUBMITTED};
+        enlisted.request =
+            core_replica_request(terms, index, self->admitted->replica_shapes.items[index]);
+        int most = max_int(curve_peak(&terms->demand), curve_peak(&terms->actual_demand));
+        for (int i = 0; i < service_replicas_for(terms, most); i++) {
+            enlisted.job = new_id(self, (live_job){.index = index, .is_replica = true});
+            core_apply(self->scheduler, &enlisted, self->now);
+        }
+    }
+}
 
 static void submit(simulation *self, int index)
 {
     const workload_job *job = &self->setting->history->jobs.items[index];
     const job_terms *terms = &self->setting->terms.items[index];
     const job_shapes *shapes = &self->admitted->shapes.items[index];
-    if (self->unused_ids.count == 0) {
-        ARRAY_PUSH(&self->unused_ids, self->jobs.count);
-        ARRAY_PUSH(&self->jobs, (live_job){0});
-    }
-    job_id id = self->unused_ids.items[--self->unused_ids.count];
-    self->jobs.items[id] = (live_job){.index = index, .work_left = (double)job->run_time};
+    job_id id = new_id(self, (live_job){.index = index, .work_left = (double)job->run_time});
     job_request request = {
         .shape = self->options.rules == POLICY_METE ? shapes->budgeted : shapes->plain,
         .account = terms->account,
@@ -59,6 +86,8 @@ static void submit(simulation *self, int index)
         .grace = self->setting->site->contract.grace,
         .resumable = terms->resumable,
         .waiting_since = self->now,
+        .elastic = job->elastic,
+        .class = job->class,
     };
     core_apply(self->scheduler, &(event){EVENT_SUBMITTED, id, .request = request}, self->now);
 }
@@ -76,6 +105,22 @@ static duration whole_seconds(double milliseconds)
     return max_i64((int64_t)ceil(milliseconds / (double)SECOND - slack), 1) * SECOND;
 }
 
+static stretch *row_of(const simulation *self, const live_job *job)
+{
+    return job->is_replica ? &self->plan.replicas.items[job->stretch]
+                           : &self->plan.stretches.items[job->stretch];
+}
+
+static void set_to_work(simulation *self, live_job *job, const placement *where)
+{
+    const experiment *setting = self->setting;
+    job->pace = pace_of(setting, &setting->history->jobs.items[job->index], where);
+    job->works_from = self->now + (job->has_run ? setting->site->contract.restart_cost : 0);
+    job->finishes = job->works_from + whole_seconds(job->work_left / job->pace);
+    job->has_run = true;
+    self->running_jobs++;
+}
+
 static void start(simulation *self, const decision *order)
 {
     live_job *job = &self->jobs.items[order->job];
@@ -85,13 +130,15 @@ static void start(simulation *self, const decision *order)
         ARRAY_EACH (part, &order->where)
             gpu_picker_take(&self->picker, part, &self->plan.spans);
     row.span_count = self->plan.spans.count - row.first_span;
-    job->stretch = self->plan.stretches.count;
-    ARRAY_PUSH(&self->plan.stretches, row);
-    const experiment *setting = self->setting;
-    job->pace = pace_of(setting, &setting->history->jobs.items[job->index], &order->where);
-    job->works_from = self->now + (job->has_run ? setting->site->contract.restart_cost : 0);
-    job->finishes = job->works_from + whole_seconds(job->work_left / job->pace);
-    job->has_run = true;
+    if (job->is_replica) {
+        job->stretch = self->plan.replicas.count;
+        ARRAY_PUSH(&self->plan.replicas, row);
+        job->finishes = NEVER;
+    } else {
+        job->stretch = self->plan.stretches.count;
+        ARRAY_PUSH(&self->plan.stretches, row);
+        set_to_work(self, job, &order->where);
+    }
     job->run = order->run;
     expect_end(self, order->job, job->finishes);
     core_apply(self->scheduler, &(event){EVENT_STARTED, .run = job->run, .since = self->now},
@@ -99,11 +146,13 @@ static void start(simulation *self, const decision *order)
 }
 
 /* A job works on through its grace period, and may finish within it. */
-static void stop(simulation *self, job_id id)
+static void stop(simulation *self, job_id id, end_cause cause)
 {
-    instant killed = self->now + self->setting->site->contract.grace;
+    live_job *job = &self->jobs.items[id];
+    instant killed = self->now + (job->is_replica ? 0 : self->setting->site->contract.grace);
+    job->stopped_as = cause;
     ordered_remove(&self->end_forest, &self->by_end, id);
-    expect_end(self, id, min_i64(killed, self->jobs.items[id].finishes));
+    expect_end(self, id, min_i64(killed, job->finishes));
 }
 
 static void retire(simulation *self, job_id id)
@@ -118,24 +167,30 @@ static void end_run(simulation *self, job_id id, end_cause cause)
 {
     static const outcome outcomes[] = {[END_FINISHED] = OUTCOME_COMPLETED,
                                        [END_PREEMPTED] = OUTCOME_PREEMPTED,
-                                       [END_NODE_FAILED] = OUTCOME_NODE_FAILED};
+                                       [END_NODE_FAILED] = OUTCOME_NODE_FAILED,
+                                       [END_RESIZED] = OUTCOME_RESIZED};
     live_job *job = &self->jobs.items[id];
-    stretch *row = &self->plan.stretches.items[job->stretch];
+    stretch *row = row_of(self, job);
     row->end = self->now;
-    row->outcome = outcomes[cause];
+    row->outcome = job->is_replica ? OUTCOME_SERVICE : outcomes[cause];
     for (int i = 0; i < row->span_count; i++)
         gpu_picker_mark(&self->picker, self->plan.spans.items[row->first_span + i], false);
     ordered_remove(&self->end_forest, &self->by_end, id);
     core_apply(self->scheduler, &(event){EVENT_ENDED, .run = job->run, .cause = cause}, self->now);
     job->run = NO_RUN;
+    if (job->is_replica)
+        return;
+    self->running_jobs--;
+    self->last_change = self->now;
     job->work_left -= (double)max_i64(self->now - job->works_from, 0) * job->pace;
-    if (cause == END_FINISHED || !self->setting->terms.items[job->index].resumable)
+    bool goes_on = cause == END_RESIZED || self->setting->terms.items[job->index].resumable;
+    if (cause == END_FINISHED || !goes_on)
         retire(self, id);
 }
 
 static bool runs_on(const simulation *self, const live_job *job, node_id which)
 {
-    const stretch *row = &self->plan.stretches.items[job->stretch];
+    const stretch *row = row_of(self, job);
     for (int i = 0; i < row->span_count; i++)
         if (self->plan.spans.items[row->first_span + i].node == which)
             return true;
@@ -146,6 +201,7 @@ static void change_node(simulation *self, node_change change)
 {
     event changed = {EVENT_NODE_CHANGED, .node = change.node, .state = change.state};
     core_apply(self->scheduler, &changed, self->now);
+    self->last_change = self->now;
     for (job_id id = self->by_end.first; change.state == NODE_DOWN && id != NONE;) {
         job_id next = ordered_next(&self->end_forest, id);
         if (runs_on(self, &self->jobs.items[id], change.node))
@@ -170,33 +226,76 @@ static instant next_event(const simulation *self)
     return min_i64(min_i64(next_arrival(self), next_end(self)), outage_feed_time(&self->outages));
 }
 
-/* Tells the core everything about this second, and does what it decides. */
-static instant live_through_the_present(simulation *self)
+static void report_events(simulation *self)
 {
     while (next_end(self) == self->now) {
-        job_id id = self->by_end.first;
-        end_run(self, id,
-                self->jobs.items[id].finishes == self->now ? END_FINISHED : END_PREEMPTED);
+        const live_job *job = &self->jobs.items[self->by_end.first];
+        end_run(self, self->by_end.first,
+                job->finishes == self->now ? END_FINISHED : job->stopped_as);
     }
     while (outage_feed_time(&self->outages) == self->now)
         change_node(self, outage_feed_next(&self->outages));
-    while (next_arrival(self) == self->now)
+    bool beginning = self->submitted == 0 && next_arrival(self) == self->now;
+    if (beginning)
+        enlist_replicas(self);
+    if (beginning || self->next_demand == self->now)
+        self->next_demand =
+            demand_feed_apply(self->setting->site, self->scheduler, self->now, beginning);
+    while (next_arrival(self) == self->now) {
         submit(self, self->admitted->arrivals.items[self->submitted++].item);
+        self->last_change = self->now;
+    }
+    if (!self->options.without_plans)
+        core_replan_if_wanted(self->scheduler, self->now);
+}
+
+/* Does what the core decides, and returns the whole second at which it wants to be asked again. */
+static instant obey(simulation *self)
+{
     const pass_result *result = core_pass(self->scheduler, self->now);
     ARRAY_EACH (order, &result->decisions) {
         if (order->kind == DECISION_START)
             start(self, order);
-        else if (order->kind == DECISION_STOP)
-            stop(self, order->job);
+        else if (order->kind != DECISION_CALL_OFF)
+            stop(self, order->job, order->kind == DECISION_STOP ? END_PREEMPTED : END_RESIZED);
     }
     if (result->next_pass == NEVER)
         return NEVER;
     return self->now + divide_up(result->next_pass - self->now, SECOND) * SECOND;
 }
 
+/* Services go on for ever. A job that no part of their curves has room for never will start. */
+static bool only_services_remain(const simulation *self)
+{
+    const cluster *site = self->setting->site;
+    if (site->services.count == 0 || self->running_jobs > 0 || next_arrival(self) != NEVER)
+        return false;
+    duration longest_curve = 0;
+    ARRAY_EACH (each, &site->services)
+        longest_curve = max_i64(longest_curve, each->step * each->demand.count);
+    return self->ended == self->submitted || (outage_feed_time(&self->outages) == NEVER &&
+                                              self->now - self->last_change > 2 * longest_curve);
+}
+
+static void run_to_the_end(simulation *self)
+{
+    for (;;) {
+        report_events(self);
+        if (only_services_remain(self))
+            break;
+        instant next = obey(self);
+        next = min_i64(min_i64(next, self->next_demand), next_event(self));
+        if (next == NEVER)
+            break;
+        self->now = next;
+    }
+    while (self->by_end.first != NONE)
+        end_run(self, self->by_end.first, END_FINISHED);
+}
+
 schedule simulate(const experiment *setting, const admission *jobs, simulation_options options)
 {
-    simulation self = {setting, jobs, options, .by_end = EMPTY_SET};
+    simulation self = {setting, jobs, options, .by_end = EMPTY_SET, .next_demand = NEVER};
     /* A failure must know who is on the node. */
     self.options.keep_placements |= setting->site->outages.count > 0;
     outage_feed_init(&self.outages, setting->site);
@@ -204,10 +303,7 @@ schedule simulate(const experiment *setting, const admission *jobs, simulation_o
     ARRAY_RESERVE(&self.plan.stretches, jobs->arrivals.count);
     self.now = next_event(&self);
     self.scheduler = core_create(setting->site, options.rules, self.now);
-    while (self.now != NEVER) {
-        instant wanted_pass = live_through_the_present(&self);
-        self.now = min_i64(wanted_pass, next_event(&self));
-    }
+    run_to_the_end(&self);
     core_destroy(self.scheduler);
     gpu_picker_free(&self.picker);
     outage_feed_free(&self.outages);

@@ -14,6 +14,8 @@ typedef struct {
     /* If set, is told now and then what part of the jobs has ended. */
     void (*report_progress)(void *context, double fraction);
     void *context;
+
+    bool without_plans; /* the planner is never asked, so jobs go by priority and age */
 } simulation_options;
 
 /* Runs until nothing more can happen. */

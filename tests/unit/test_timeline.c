@@ -71,10 +71,10 @@ static void check_one_pass(random_stream *dice, timeline *claims)
         node_id id = random_between(dice, 0, NODES - 1);
         instant moment = random_between(dice, 0, MOMENTS - 2);
         add_stay(dice, claims, &twin, id,
-                 one_in(dice, 2) ? (period){moment, MOMENTS} : (period){0, moment + 1});
+                 one_in(dice, 2) ? period_of(moment, MOMENTS) : period_of(0, moment + 1));
         for (instant from = 0; from < MOMENTS; from++)
             for (instant until = from + 1; until <= MOMENTS; until++)
-                assert_agree(claims, &twin, id, (period){from, until});
+                assert_agree(claims, &twin, id, period_of(from, until));
     }
 }
 

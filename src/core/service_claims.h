@@ -1,0 +1,13 @@
+/* Claims for the services' coming rises, so that a valley is lent only to jobs that will have gone,
+ * or can be stopped, in time. Like reservations they are made afresh in a pass that needs them. */
+#ifndef METE_CORE_SERVICE_CLAIMS_H
+#define METE_CORE_SERVICE_CLAIMS_H
+
+#include "core/state.h"
+
+/* Whether some service will rise, and this pass has not yet claimed for it. */
+bool service_claims_are_due(const core *self);
+
+void service_claims_lay(core *self);
+
+#endif

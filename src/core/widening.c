@@ -1,0 +1,110 @@
+#include "core/widening.h"
+
+#include "core/caps.h"
+#include "core/jobs.h"
+
+void widening_free(widening *self)
+{
+    ARRAY_FREE(&self->whole);
+    ARRAY_FREE(&self->low_end);
+    ARRAY_FREE(&self->surplus);
+}
+
+static bool place_within(core *self, const placement *room, view sight, const shape *wanted,
+                         placement *found)
+{
+    sight.vacancy = &self->sandbox;
+    vacancy_give(&self->sandbox, room);
+    bool fits = placement_find(&sight, wanted, found);
+    vacancy_take(&self->sandbox, room);
+    return fits;
+}
+
+/* Sets `rest` to `whole` less `part`, both in order of node. Fails if `whole` does not cover it. */
+static bool subtract(const placement *whole, const placement *part, placement *rest)
+{
+    int next = 0;
+    rest->count = 0;
+    ARRAY_EACH (each, whole) {
+        portion left = *each;
+        if (next < part->count && part->items[next].node == each->node) {
+            if (!resources_cover(&left.amount, &part->items[next].amount))
+                return false;
+            resources_subtract(&left.amount, &part->items[next++].amount);
+        }
+        if (!resources_cover(&(resources){0}, &left.amount))
+            ARRAY_PUSH(rest, left);
+    }
+    return next == part->count;
+}
+
+bool widening_divide(core *self, job_id id, const timeline *claims, widening *found)
+{
+    const job *which = core_job(self, id);
+    const run *held = core_run(self, which->run);
+    placement_assign(&found->low_end, &held->where);
+    if (held->gpus == which->request.shape->gpus &&
+        subtract(&found->whole, &found->low_end, &found->surplus))
+        return true;
+    view sight = {.claims = claims, .stay = jobs_stay(self, which, self->now)};
+    return place_within(self, &found->whole, sight, which->request.shape, &found->low_end) &&
+           subtract(&found->whole, &found->low_end, &found->surplus);
+}
+
+/* A surplus can be had back in a grace period, so only claims that begin sooner keep it out. */
+static bool place_whole(core *self, const flex *stay, const shape *wanted, placement *found)
+{
+    duration grace = core_job(self, stay->job)->request.grace;
+    view sight = {&self->free, &self->claims, period_of(self->now, self->now + 2 * grace)};
+    if (wanted->gpus >= placement_gpus(&stay->whole))
+        return placement_find(&sight, wanted, found);
+    placement own_nodes = {0};
+    ARRAY_EACH (part, &stay->whole) {
+        const node_vacancy *host = &self->free.nodes.items[part->node];
+        if (host->open)
+            ARRAY_PUSH(&own_nodes, (portion){part->node, host->free});
+    }
+    bool fits = place_within(self, &own_nodes, sight, wanted, found);
+    ARRAY_FREE(&own_nodes);
+    return fits;
+}
+
+static bool is_within_caps(core *self, const flex *stay, const shape *wanted)
+{
+    const job *which = core_job(self, stay->job);
+    shape growth = {.gpus = wanted->gpus - core_run(self, which->run)->gpus};
+    if (stay->surplus != NONE)
+        growth.gpus -= core_run(self, stay->surplus)->gpus;
+    job_request more = which->request;
+    more.shape = &growth;
+    return caps_breach(self, &more, COUNT_NOW).excess == 0;
+}
+
+static const shape *widest_within(const shape *narrowest, int most)
+{
+    const shape *widest = narrowest;
+    while (widest->wider && widest->wider->gpus <= most)
+        widest = widest->wider;
+    return widest;
+}
+
+static void exchange_holding(core *self, const flex *stay,
+                             void (*move)(vacancy *self, const placement *where))
+{
+    move(&self->free, &core_run(self, core_job(self, stay->job)->run)->where);
+    if (stay->surplus != NONE)
+        move(&self->free, &core_run(self, stay->surplus)->where);
+}
+
+bool widening_find(core *self, const flex *stay, int least, int most, widening *found)
+{
+    const shape *narrowest = core_job(self, stay->job)->request.shape;
+    exchange_holding(self, stay, vacancy_give);
+    const shape *trial = widest_within(narrowest, min_int(most, self->free.free_gpus));
+    while (trial->gpus > least &&
+           !(is_within_caps(self, stay, trial) && place_whole(self, stay, trial, &found->whole) &&
+             widening_divide(self, stay->job, &self->claims, found)))
+        trial = widest_within(narrowest, trial->gpus - 1);
+    exchange_holding(self, stay, vacancy_take);
+    return trial->gpus > least;
+}

@@ -1,0 +1,52 @@
+#include "model/service.h"
+
+#include "base/arithmetic.h"
+#include "model/workload.h"
+
+service service_blank(void)
+{
+    return (service){
+        .priority = DEFAULT_PRIORITY,
+        .account = ROOT_ACCOUNT,
+        .step = HOUR,
+        .max_swap = NO_SWAP_LIMIT,
+        .replica_gpus = 1,
+    };
+}
+
+void service_free(service *self)
+{
+    free(self->name);
+    free(self->gpu_type);
+    ARRAY_FREE(&self->demand);
+    ARRAY_FREE(&self->actual_demand);
+}
+
+int64_t service_step_at(const service *self, instant when)
+{
+    duration elapsed = when - self->origin;
+    return elapsed / self->step - (elapsed % self->step < 0);
+}
+
+instant service_step_start(const service *self, int64_t step)
+{
+    return self->origin + step * self->step;
+}
+
+int curve_value(const int_array *curve, int64_t step)
+{
+    return curve->items[(step % curve->count + curve->count) % curve->count];
+}
+
+int curve_peak(const int_array *curve)
+{
+    int peak = 0;
+    ARRAY_EACH (value, curve)
+        peak = max_int(peak, *value);
+    return peak;
+}
+
+int service_replicas_for(const service *self, int gpus)
+{
+    return (int)divide_up(gpus, self->replica_gpus);
+}

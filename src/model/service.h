@@ -1,0 +1,43 @@
+/* A real-time service: a curve of demand for GPUs, met by equal replicas. */
+#ifndef METE_MODEL_SERVICE_H
+#define METE_MODEL_SERVICE_H
+
+#include "model/accounts.h"
+
+enum { NO_SWAP_LIMIT = INT_MAX };
+
+/* It owns its texts, each of which but the name may be NULL. */
+typedef struct {
+    char *name;
+    int priority;
+    account_id account; /* the leaf that pays, or ROOT_ACCOUNT if none does */
+
+    int_array demand;        /* GPUs for each step; never empty, and it repeats */
+    int_array actual_demand; /* in a replay, what really comes; empty if the forecast is right */
+    duration step;
+    instant origin;  /* when some first step begins, on the driver's clock */
+    duration warmup; /* a replica starts this long before it is needed */
+    int max_swap;    /* GPUs gained plus GPUs lost in one step; at least `replica_gpus` */
+
+    int replica_gpus;
+    char *gpu_type;
+} service;
+
+/* A service with the default terms, and no name or curve. */
+service service_blank(void);
+void service_free(service *self);
+
+/* The number of the step that holds `when`, counted from the origin. It may be negative. */
+int64_t service_step_at(const service *self, instant when);
+instant service_step_start(const service *self, int64_t step);
+
+/* A repeating curve's value in a step. */
+int curve_value(const int_array *curve, int64_t step);
+
+/* The highest value of a curve, or 0. */
+int curve_peak(const int_array *curve);
+
+/* How many replicas it takes to hold this many GPUs. */
+int service_replicas_for(const service *self, int gpus);
+
+#endif
