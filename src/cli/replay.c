@@ -143,7 +143,10 @@ static void run_policies(replay *self, const request *asked)
     self->results.setting = self->setting;
     comparison_add_recorded(&self->results);
     for (int i = 0; i < asked->policies.count; i++) {
-        simulation_options options = {.rules = asked->policies.items[i], .keep_placements = self->schedule_file || self->report_file, .report_progress = show_progress, .context = &shown};
+        simulation_options options = {.rules = asked->policies.items[i],
+                                      .keep_placements = self->schedule_file || self->report_file,
+                                      .report_progress = show_progress,
+                                      .context = &shown};
         shown.label = policy_name(options.rules);
         comparison_add(&self->results, shown.label, simulate(self->setting, &self->jobs, options));
     }

@@ -50,7 +50,8 @@ instant core_forecast(const core *self, job_id id, instant now)
     int plans = 0;
     for (int pass = 0; pass < MOST_PASSES && now != NEVER && start == NEVER; pass++) {
         end_due_runs(future, now);
-        if (plans < MOST_PLANS)
+        /* The driver makes no pass at the moment of the question, and so no plan. */
+        if (pass > 0 && plans < MOST_PLANS)
             plans += core_replan_if_wanted(future, now);
         instant next = core_pass(future, now)->next_pass;
         if (core_job(future, id)->state == JOB_PLACED)

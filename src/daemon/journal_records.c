@@ -9,10 +9,16 @@
 #include "formats/json_bytes.h"
 
 static const char *const event_names[] = {
-    [EVENT_SUBMITTED] = "submitted",       [EVENT_WITHDRAWN] = "withdrawn",
-    [EVENT_STARTED] = "started",           [EVENT_START_FAILED] = "start-failed",
-    [EVENT_STOPPING] = "stopping",         [EVENT_ENDED] = "ended",
-    [EVENT_NODE_CHANGED] = "node-changed", [EVENT_USAGE] = "usage",
+    [EVENT_SUBMITTED] = "submitted",
+    [EVENT_WITHDRAWN] = "withdrawn",
+    [EVENT_STARTED] = "started",
+    [EVENT_START_FAILED] = "start-failed",
+    [EVENT_STOPPING] = "stopping",
+    [EVENT_ENDED] = "ended",
+    [EVENT_NODE_CHANGED] = "node-changed",
+    [EVENT_USAGE] = "usage",
+    [EVENT_DEMAND_CHANGED] = "demand-changed",
+    [EVENT_PLAN_READY] = "plan-ready",
 };
 
 static const field event_fields[] = {
@@ -27,7 +33,12 @@ static const field event_fields[] = {
     FIELD(event, request.resumable),
     FIELD(event, request.preempted),
     FIELD(event, request.waiting_since),
+    FIELD(event, request.elastic),
+    FIELD(event, request.class),
+    FIELD(event, request.is_replica),
+    FIELD(event, request.service),
     FIELD(event, since),
+    FIELD(event, served),
     FIELD(event, cause),
     FIELD(event, node),
     FIELD(event, state),
@@ -36,6 +47,9 @@ static const field event_fields[] = {
     FIELD(event, usage.unallocated),
     FIELD(event, usage.from),
     FIELD(event, usage.until),
+    FIELD(event, demand.service),
+    FIELD(event, demand.gpus),
+    FIELD(event, demand.until),
     {0},
 };
 
@@ -53,6 +67,8 @@ static const field shape_fields[] = {
     FIELD(shape_request, elastic),
     {0},
 };
+
+static const field plan_fields[] = {FIELD(planned_job, job), FIELD(planned_job, gpus), {0}};
 
 static const field decision_fields[] = {
     FIELD(decision, kind),
@@ -92,6 +108,22 @@ static void shape_from_json(const json_t *object, recorded_event *into)
     into->asked.constraints = (constraints){into->gpu_types, into->partitions, into->features};
 }
 
+static json_t *plan_to_json(const job_plan *plan)
+{
+    json_t *array = json_array();
+    ARRAY_EACH (each, plan)
+        json_array_append_new(array, fields_to_json(plan_fields, each));
+    return array;
+}
+
+static void plan_from_json(const json_t *array, job_plan *into)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        ARRAY_PUSH(into, (planned_job){0});
+        fields_from_json(plan_fields, json_array_get(array, i), ARRAY_LAST(into));
+    }
+}
+
 json_t *journal_event_to_json(const event *what, const shape_request *asked, run_id answer)
 {
     json_t *object = fields_to_json(event_fields, what);
@@ -99,6 +131,8 @@ json_t *journal_event_to_json(const event *what, const shape_request *asked, run
         json_object_set_new(object, "shape", shape_to_json(asked));
     if (what->where)
         json_object_set_new(object, "where", placement_to_json(what->where));
+    if (what->plan)
+        json_object_set_new(object, "plan", plan_to_json(what->plan));
     if (answer != NO_RUN)
         json_object_set_new(object, "answer", json_integer(answer));
     return object;
@@ -118,12 +152,15 @@ bool journal_event_from_json(const char *name, const json_t *object, recorded_ev
     const json_t *where = json_object_get(object, "where");
     placement_from_json(where, &into->where);
     into->what.where = where ? &into->where : NULL;
+    plan_from_json(json_object_get(object, "plan"), &into->plan);
+    into->what.plan = &into->plan;
     return true;
 }
 
 void recorded_event_free(recorded_event *self)
 {
     ARRAY_FREE(&self->where);
+    ARRAY_FREE(&self->plan);
     free(self->gpu_types);
     free(self->partitions);
     free(self->features);

@@ -19,6 +19,7 @@ typedef struct {
     shape_request asked;
     run_id answer;
     placement where;
+    job_plan plan;
     char *gpu_types, *partitions, *features;
 } recorded_event;
 

@@ -52,8 +52,18 @@ static double stopwatch(void)
     return (double)reading.tv_sec + (double)reading.tv_nsec / 1e9;
 }
 
+static void make_plan(server *self)
+{
+    job_plan plan = core_make_plan(journal_core(self->scheduler), self->clock.now);
+    journal_apply(self->scheduler, &(event){EVENT_PLAN_READY, .plan = &plan}, NULL,
+                  self->clock.now);
+    ARRAY_FREE(&plan);
+}
+
 static void make_pass(server *self)
 {
+    if (core_wants_plan(journal_core(self->scheduler), self->clock.now))
+        make_plan(self);
     double began = stopwatch();
     const pass_result *result = journal_pass(self->scheduler, self->clock.now);
     self->counters.last_pass_seconds = stopwatch() - began;

@@ -13,7 +13,7 @@ enum { ENDS_BETWEEN_REPORTS = 256 };
 
 /* A job between its submission and its end, or a replica. Its index is its id in the core. */
 typedef struct {
-    int index;        /* in the workload; for a replica, among the services */
+    int index; /* in the workload; for a replica, among the services */
     bool is_replica;
     double work_left; /* in milliseconds at the pace of its duration */
     bool has_run;

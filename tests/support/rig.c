@@ -291,6 +291,9 @@ static void make_pass(rig *self)
         [DECISION_STOP] = obey_stop,
         [DECISION_CALL_OFF] = obey_call_off,
     };
+    core_replan_if_wanted(self->core, self->now);
+    if (self->original)
+        core_replan_if_wanted(self->original, self->now);
     const pass_result *result = core_pass(self->core, self->now);
     if (self->original)
         assert_same_result(result, core_pass(self->original, self->now));

@@ -116,7 +116,8 @@ SEEDED_TEST(a_shape_is_placed_whenever_it_could_be, 300)
     timeline_init(&claims, site->nodes.count);
     clutter(dice, &free, &claims);
     for (int job = 0; job < 20; job++) {
-        view sight = {&free, one_in(dice, 2) ? &claims : NULL, period_of(0, random_between(dice, 1, 3))};
+        view sight = {&free, one_in(dice, 2) ? &claims : NULL,
+                      period_of(0, random_between(dice, 1, 3))};
         assert_placed_if_possible(&sight, random_shape(dice, site, shapes));
     }
     timeline_free(&claims);
