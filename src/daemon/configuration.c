@@ -114,6 +114,7 @@ static void restore_runs(server *self)
 static void restore_queue(server *self)
 {
     ARRAY(live_job *) waiting = {0};
+    ARRAY_RESERVE(&waiting, (int)self->jobs_in_state[STATE_PENDING]);
     keyed_list order = {0};
     for (live_job *job = self->jobs; job; job = job->hh.next) {
         if (job->state != STATE_PENDING)

@@ -1,9 +1,11 @@
 """What survives a crash of the daemon, a jump of the wall clock and a disk that fails."""
 import collections
+import contextlib
 import http.client
 import os
 import random
 import resource
+import signal
 import threading
 import time
 import unittest
@@ -88,6 +90,33 @@ class Crashes(LiveTest):
         self.assertEqual(self.wait(limited)["state"], "timeout")
         self.assertEqual((self.wait(stubborn)["state"], self.job(stubborn)["signal"]),
                          ("cancelled", 9))
+
+    def test_a_run_on_a_gpu_that_is_no_longer_declared_goes_on(self):
+        self.serve(gpus=4)
+        low, high = self.start_blocker("low"), self.start_blocker("high", gpus=3)
+        self.kill()
+        self.serve(gpus=2)
+        job = self.submit("echo $CUDA_VISIBLE_DEVICES")
+        self.assertEqual(self.job(job)["reason"], "busy")
+        self.write("high", "")
+        self.assertEqual([self.wait(each)["exit_code"] for each in (high, job)], [0, 0])
+        self.assertEqual((self.output(job), self.job(low)["state"]), ("1\n", "running"))
+
+    def test_runs_that_die_with_the_machine_are_lost_or_requeued(self):
+        self.serve()
+        fragile, sturdy = self.start_blocker(), self.start_blocker("again", resumable=True)
+        self.kill()
+        # All are frozen first, so that no supervisor sees its job die.
+        for pid in self.own_processes():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGSTOP)
+        until(self.end_processes)
+        self.write("again", "")
+        self.start_again()
+        self.assertEqual((self.wait(fragile)["state"], self.job(fragile)["exit_code"]),
+                         ("lost", None))
+        self.assertEqual([run["outcome"] for run in self.wait(sturdy)["runs"]],
+                         ["lost", "completed"])
 
     def keep_submitting(self, acknowledged, done):
         """Each job logs its run, and holds a lock on each of its GPUs."""
