@@ -12,8 +12,10 @@ static bool is_split(const cluster *site, const workload_job *job, const placeme
     return split;
 }
 
-static double gain_from_width(const workload *history, const workload_job *job, int gpus)
+double pace_at_width(const workload *history, const workload_job *job, int gpus)
 {
+    if (gpus == job->gpus)
+        return 1;
     speedup curve;
     error ignored;
     if (!speedup_parse(names_get(&history->words, job->speedup), &curve, &ignored))
@@ -23,8 +25,7 @@ static double gain_from_width(const workload *history, const workload_job *job, 
 
 double pace_of(const experiment *setting, const workload_job *job, const placement *where)
 {
-    int gpus = placement_gpus(where);
-    double pace = gpus == job->gpus ? 1 : gain_from_width(setting->history, job, gpus);
+    double pace = pace_at_width(setting->history, job, placement_gpus(where));
     double slowdown = setting->changes.cross_block_slowdown;
     if (slowdown > 1 && setting->site->wiring.kind == TOPOLOGY_TREE &&
         is_split(setting->site, job, where))

@@ -32,6 +32,7 @@ typedef struct {
     double occupancy, allocated_occupancy, availability;
     double owed_delivered, owed_delivered_worst;
     double lost_work;
+    double value; /* see replay/value.h */
     spread wait, large_job_wait, turnaround;
     ARRAY(account_scores) accounts; /* by account_id; only leaves are filled */
 } scores;

@@ -72,6 +72,7 @@ static json_t *scores_json(const account_tree *tree, const scores *of)
     put_number(object, "allocated_occupancy", of->allocated_occupancy);
     put_number(object, "availability", of->availability);
     put_number(object, "lost_work", of->lost_work);
+    put(object, "value", json_of_number(of->value, MEAN_DECIMALS));
     put(object, "unmet_demand", json_null()); /* applies only to services */
     put_integer(object, "preemptions", of->preemptions);
     put_number(object, "owed_delivered", of->owed_delivered);

@@ -57,6 +57,11 @@ static double mean_turnaround(const scores *of)
     return unless_empty(&of->turnaround, of->turnaround.mean);
 }
 
+static double value_of_work(const scores *of)
+{
+    return of->value;
+}
+
 static double preemptions(const scores *of)
 {
     return of->preemptions;
@@ -94,6 +99,9 @@ const measure headline_measures[] = {
      UNIT_SECONDS, LOWER_IS_BETTER, false},
     {"Mean turnaround", "From submission to end, averaged over jobs.", mean_turnaround,
      UNIT_SECONDS, LOWER_IS_BETTER, false},
+    {"Value",
+     "Priority times the GPU-hours of work kept, less 2% for each hour since the job's submission.",
+     value_of_work, UNIT_COUNT, HIGHER_IS_BETTER, true},
     {"Preemptions", "How often a running job was stopped to make room.", preemptions, UNIT_COUNT,
      LOWER_IS_BETTER, true},
     {"Lost work",
