@@ -23,7 +23,7 @@ typedef struct {
     experiment_flags inputs;
     policy_list policies;
     const char *schedule_path, *report_path;
-    bool json;
+    bool without_plans, json;
 } request;
 
 /* Everything that one replay opens, so that one function can close it. */
@@ -73,6 +73,8 @@ static bool read_policies(const option *self, const char *word, void *member, er
 static const option own_options[] = {
     {"policy", "NAMES", "some of fifo,backfill,mete; by default all three",
      OPTION_WITH(read_policies, policy_list, request, policies), .repeats = true},
+    {"no-plans", NULL, "under mete, leave the planner out: jobs go by priority and age",
+     OPTION_FLAG(request, without_plans)},
     {"report", "FILE", "write the comparison, with charts, as one HTML page",
      OPTION_TEXT(request, report_path)},
     {"schedule", "FILE", "write who held which GPUs when, as CSV; for one policy, by default mete",
@@ -146,7 +148,8 @@ static void run_policies(replay *self, const request *asked)
         simulation_options options = {.rules = asked->policies.items[i],
                                       .keep_placements = self->schedule_file || self->report_file,
                                       .report_progress = show_progress,
-                                      .context = &shown};
+                                      .context = &shown,
+                                      .without_plans = asked->without_plans};
         shown.label = policy_name(options.rules);
         comparison_add(&self->results, shown.label, simulate(self->setting, &self->jobs, options));
     }
