@@ -29,6 +29,7 @@ is_present() {
     libzstd-dev) pkg-config --exists libzstd ;;
     libsqlite3-dev) pkg-config --exists sqlite3 ;;
     libevent-dev) pkg-config --exists libevent ;;
+    liblua5.4-dev) pkg-config --exists lua-5.4 ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     python3-yaml) PATH=/usr/bin:$PATH python3 -c 'import yaml' ;;
     python3-jsonschema) PATH=/usr/bin:$PATH python3 -c 'import jsonschema' ;;
@@ -80,7 +81,7 @@ require() {
 require_build_packages() {
     require gcc libc6-dev cmake ninja-build pkg-config \
         libyaml-dev libjansson-dev zlib1g-dev libzstd-dev uthash-dev libsqlite3-dev \
-        libevent-dev "$@"
+        libevent-dev liblua5.4-dev "$@"
 }
 
 # Usage: configure FOLDER [CMAKE_OPTION...]

@@ -1,7 +1,10 @@
 /* The top of the cluster file, and the site's terms: fair_share, contract and debug. */
 #include "formats/cluster_yaml.h"
 
+#include <string.h>
+
 #include "base/time_text.h"
+#include "formats/slurm_conf_lines.h"
 #include "formats/topology_file.h"
 #include "formats/yaml_fields.h"
 
@@ -11,6 +14,8 @@
 #define LONGEST_WINDOW (3650 * DAY)
 #define LONGEST_PAUSE WEEK
 #define DEFAULT_DEBUG_TIME (30 * MINUTE)
+
+enum { LONGEST_SCRIPT = 1 << 20 };
 
 static bool read_fair_share(const yaml_value *map, fair_share *terms, error *err)
 {
@@ -73,9 +78,27 @@ static bool read_debug(const yaml_value *map, cluster *site, error *err)
     return true;
 }
 
+static bool read_script(const yaml_value *path, site_script *script, error *err)
+{
+    if (!path)
+        return true;
+    const char *name = NULL;
+    if (!yaml_as_text(path, &name, err))
+        return false;
+    input *source = conf_open_beside(name, path->where, err);
+    if (!source)
+        return false;
+    text content = {0};
+    bool ok = input_rest(source, LONGEST_SCRIPT, &content, err);
+    script->name = memory_copy_text(input_name(source), strlen(input_name(source)));
+    script->source = text_take(&content);
+    input_close(source);
+    return ok;
+}
+
 static void note_unused(const yaml_value *root, notes *remarks)
 {
-    static const char *const unused[] = {"services", "targets", "submit_filter"};
+    static const char *const unused[] = {"services", "targets"};
     for (int i = 0; i < COUNT_OF(unused); i++) {
         const yaml_value *value = yaml_find(root, unused[i]);
         if (value)
@@ -103,6 +126,7 @@ static bool read_root(const yaml_value *root, cluster_builder *into, error *err)
         !read_fair_share(yaml_find(root, "fair_share"), &site->fair_share, err) ||
         !check_usage_fits(root, site, err) ||
         !read_contract(yaml_find(root, "contract"), &site->contract, err) ||
+        !read_script(yaml_find(root, "submit_filter"), &site->submit_filter, err) ||
         !read_debug(yaml_find(root, "debug"), site, err))
         return false;
     note_unused(root, into->remarks);

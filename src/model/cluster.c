@@ -39,6 +39,8 @@ void cluster_destroy(cluster *self)
     names_free(&self->partition_names);
     topology_free(&self->wiring);
     accounts_free(&self->accounts);
+    free(self->submit_filter.name);
+    free(self->submit_filter.source);
     free(self);
 }
 

@@ -38,6 +38,11 @@ typedef struct {
     duration lasts; /* may be FOREVER */
 } outage;
 
+/* A script that the cluster file names, as it was when that file was read. */
+typedef struct {
+    char *name, *source; /* both NULL if there is none */
+} site_script;
+
 typedef struct {
     ARRAY(node) nodes;
     name_table node_names; /* a node's id is the id of its name */
@@ -55,6 +60,7 @@ typedef struct {
     debug_headroom debug;
     ARRAY(service) services;
     ARRAY(outage) outages;
+    site_script submit_filter;
 } cluster;
 
 /* A cluster with no nodes and the default terms. */

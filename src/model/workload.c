@@ -14,6 +14,7 @@ static const struct {
     [SKIP_NO_SUBMIT_TIME] = {"no_submit_time", "with no submission time"},
     [SKIP_REPEATED] = {"repeated", "repeated"},
     [SKIP_NEVER_FITS] = {"never_fits", "that can never fit"},
+    [SKIP_FILTERED] = {"filtered", "refused by the submit filter"},
 };
 
 workload *workload_create(const char *source)

@@ -58,6 +58,7 @@ typedef enum {
     SKIP_NO_SUBMIT_TIME,
     SKIP_REPEATED, /* the same run again, as when two dumps overlap */
     SKIP_NEVER_FITS,
+    SKIP_FILTERED,
     SKIP_REASONS
 } skip_reason;
 

@@ -6,6 +6,7 @@
 #include "base/keyed_sort.h"
 #include "base/quantity.h"
 #include "model/headroom.h"
+#include "replay/screening.h"
 
 static int64_t whole_seconds_up(duration length)
 {
@@ -161,7 +162,8 @@ experiment *experiment_create(cluster *site, workload *history, adjustments chan
         size_pool(self);
     find_period(self);
     settle_terms(self);
-    if (scale_arrivals(self, err) && bind_jobs(self, remarks, err))
+    if (scale_arrivals(self, err) && screen_workload(self->site, history, remarks, err) &&
+        bind_jobs(self, remarks, err))
         return self;
     experiment_destroy(self);
     return NULL;

@@ -1,0 +1,110 @@
+/* Asks the filter about each job, and reports on all of them in a few lines. */
+#include "replay/screening.h"
+
+#include "base/quantity.h"
+#include "filter/filter.h"
+
+/* The first few refusals are explained; more are named; the rest are only counted. */
+enum { MOST_EXPLAINED = 5, MOST_NAMED = 100 };
+
+/* Each stop may have cost a second, and a history may have a million jobs. */
+enum { MOST_STOPS = 100 };
+
+typedef struct {
+    filter *gate;
+    workload *history;
+    notes *remarks;
+    name_table heard; /* what the script has said about jobs that it accepted */
+    text named;       /* refused jobs, after those that were explained */
+    int stops;
+} screening;
+
+static filter_job describe(const workload *history, const workload_job *job)
+{
+    return (filter_job){
+        .user = names_get(&history->users, job->user),
+        .name = job->name,
+        .account = names_get(&history->accounts, job->account),
+        .partition = names_get(&history->words, job->partition),
+        .features = names_get(&history->words, job->features),
+        .gpu_type = names_get(&history->words, job->gpu_type),
+        .gpus = job->gpus,
+        .cpus = job->cpus,
+        .nodes = job->nodes,
+        .priority = job->priority,
+        .memory_mib = job->memory_mib,
+        .time_limit = job->time_limit,
+        .rules = {job->segment, job->spread_segments, job->consolidate_segments, job->exclusive},
+        .resumable = job->resumable,
+    };
+}
+
+static void remark_on(screening *self, const workload_job *job, const char *remark)
+{
+    notes_add(self->remarks, "%s:%ld: job %s: %s", self->history->source, job->line, job->id,
+              remark);
+}
+
+static void pass_on_news(screening *self, const workload_job *job, const notes *said)
+{
+    ARRAY_EACH (line, said) {
+        int known = names_count(&self->heard);
+        if (known < MOST_EXPLAINED && names_add(&self->heard, *line) == known)
+            remark_on(self, job, *line);
+    }
+}
+
+static bool accepts(screening *self, const workload_job *job, error *why)
+{
+    filter_job asked = describe(self->history, job);
+    notes said = {0};
+    filter_verdict verdict = filter_judge(self->gate, &asked, &said, why);
+    pass_on_news(self, job, &said);
+    notes_free(&said);
+    if (verdict == FILTER_ACCEPTED)
+        return true;
+    self->stops += verdict == FILTER_STOPPED;
+    int64_t count = ++self->history->skipped[SKIP_FILTERED];
+    if (count <= MOST_EXPLAINED)
+        remark_on(self, job, why->message);
+    else if (count <= MOST_NAMED)
+        text_printf(&self->named, "%s%s", self->named.length ? ", " : "", job->id);
+    return false;
+}
+
+static void keep_those_accepted(screening *self)
+{
+    workload *history = self->history;
+    int kept = 0;
+    for (int i = 0; i < history->jobs.count && self->stops < MOST_STOPS; i++) {
+        error why;
+        if (accepts(self, &history->jobs.items[i], &why))
+            history->jobs.items[kept++] = history->jobs.items[i];
+    }
+    history->jobs.count = kept;
+    int64_t refused = history->skipped[SKIP_FILTERED];
+    if (self->named.length)
+        notes_add(self->remarks, "the submit filter refuses %s more: %s%s",
+                  number_grouped((double)(refused - MOST_EXPLAINED), 0).string,
+                  text_string(&self->named), refused > MOST_NAMED ? ", and others" : "");
+}
+
+bool screen_workload(const cluster *site, workload *history, notes *remarks, error *err)
+{
+    if (!site->submit_filter.source)
+        return true;
+    screening self = {filter_create(&site->submit_filter, err), history, .remarks = remarks};
+    if (!self.gate)
+        return false;
+    keep_those_accepted(&self);
+    filter_destroy(self.gate);
+    names_free(&self.heard);
+    text_free(&self.named);
+    place script = {.file = site->submit_filter.name};
+    if (self.stops == MOST_STOPS)
+        return error_at(err, script, "it had to be stopped for %d jobs; mend it", MOST_STOPS);
+    return history->jobs.count > 0 ||
+           error_at(err, script,
+                    "it refuses every job; change it, or take submit_filter out of the cluster "
+                    "file");
+}
