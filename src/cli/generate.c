@@ -21,6 +21,10 @@ static const option own_options[] = {
      "a shared research cluster (the default), or one where a few huge jobs use nearly all the "
      "time",
      OPTION_CHOICE(generator_options, mix, MIX_GENERAL)},
+    {"segment", "G", "round large jobs to whole segments of G nodes, with --gpus-per-node",
+     OPTION_INT(generator_options, segment, 1, 1000)},
+    {"gpus-per-node", "N", "the GPUs on each node of a segment",
+     OPTION_INT(generator_options, gpus_per_node, 1, 1000)},
     {"seed", "S", "the same seed gives the same jobs (default 1)",
      OPTION_INT64(generator_options, seed, 0, INT64_MAX)},
     {0},
@@ -36,6 +40,21 @@ static const command_syntax syntax = {
                  "mete generate --mix large-model --gpus 2048 | mete replay - --gpus 2048"},
 };
 
+static bool check_sizes(const generator_options *asked, error *err)
+{
+    if (asked->largest > asked->gpus)
+        return error_set(err,
+                         "--largest: a job of %d GPUs would not fit in %d; lower it, or raise --gpus",
+                         asked->largest, asked->gpus);
+    if ((asked->segment > 0) != (asked->gpus_per_node > 0))
+        return error_set(err, "--segment and --gpus-per-node go together; give both");
+    int segment_gpus = asked->segment * asked->gpus_per_node;
+    if (segment_gpus > (asked->largest ? asked->largest : asked->gpus))
+        return error_set(err, "--segment: no job may have its %d GPUs; lower it, or raise %s",
+                         segment_gpus, asked->largest ? "--largest" : "--gpus");
+    return true;
+}
+
 int command_generate(int argc, char **argv)
 {
     generator_options asked = generator_defaults();
@@ -44,12 +63,8 @@ int command_generate(int argc, char **argv)
         return status;
 
     error err;
-    if (asked.largest > asked.gpus) {
-        error_set(&err,
-                  "--largest: a job of %d GPUs would not fit in %d; lower it, or raise --gpus",
-                  asked.largest, asked.gpus);
+    if (!check_sizes(&asked, &err))
         return console_error(&err);
-    }
     workload *history = generate_workload(&asked, &err);
     if (!history)
         return console_error(&err);

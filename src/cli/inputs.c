@@ -53,6 +53,12 @@ const option adjustment_flag_table[] = {
      OPTION_CONSTANT(adjustments, resumable, ANSWER_YES)},
     {"no-resumable", NULL, "jobs that do not say end when they are preempted",
      OPTION_CONSTANT(adjustments, resumable, ANSWER_NO)},
+    {"rules", "block|tree|both",
+     "treat the edges of the topology's blocks as limits, as preferences, or each in turn",
+     OPTION_CHOICE(adjustments, rules, RULES_BLOCK)},
+    {"cross-block-slowdown", "X",
+     "under a tree, a job that is split across racks takes X times as long (default 1)",
+     OPTION_NUMBER(adjustments, cross_block_slowdown, 1, 100)},
     {0},
 };
 

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     workload_flags workload;
     cluster_flags cluster;
-    adjustments changes; /* --load, --estimates, --min-runtime, --resumable and --no-resumable */
+    adjustments changes; /* --load, --estimates, --min-runtime and the like */
 } experiment_flags;
 
 extern const option workload_flag_table[], cluster_flag_table[], adjustment_flag_table[];

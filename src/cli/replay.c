@@ -1,4 +1,5 @@
 /* mete replay: runs a history under each policy, and shows how they compare. */
+#include <assert.h>
 #include <string.h>
 
 #include "base/suggest.h"
@@ -93,12 +94,19 @@ static const command_syntax syntax = {
                {"Results", own_options, 0}},
     .examples = {"mete replay jobs.csv --cluster cluster.yaml --report report.html",
                  "mete replay sacct.txt --nodes 32 --gpus-per-node 8 --min-runtime 8h --resumable",
+                 "mete replay jobs.csv --cluster racks.yaml --rules both --cross-block-slowdown 1.5",
                  "mete replay log.swf.gz --policy backfill --schedule schedule.csv"},
 };
 
 static bool settle_request(request *asked, error *err)
 {
-    if (asked->policies.count == 0 && asked->schedule_path)
+    bool both_rules = asked->inputs.changes.rules == RULES_BOTH;
+    if (both_rules && asked->schedule_path)
+        return error_set(err, "--schedule holds one schedule; write --rules block or --rules tree");
+    if (both_rules && asked->policies.count > 1)
+        return error_set(err, "--rules both compares the rules under one policy; name one, as in "
+                              "--policy mete");
+    if (asked->policies.count == 0 && (asked->schedule_path || both_rules))
         asked->policies = (policy_list){{POLICY_METE}, 1};
     if (asked->policies.count == 0)
         asked->policies = (policy_list){{POLICY_FIFO, POLICY_BACKFILL, POLICY_METE}, POLICIES};
@@ -139,21 +147,43 @@ static void show_progress(void *context, double fraction)
     progress_show(&shown->bar, shown->label, fraction);
 }
 
-static void run_policies(replay *self, const request *asked)
+static void run_policy(replay *self, const request *asked, policy rules, const char *name)
 {
-    labelled_bar shown = {.bar = progress_start(console_terminal(stderr))};
+    labelled_bar shown = {progress_start(console_terminal(stderr)), name};
+    simulation_options options = {.rules = rules,
+ .keep_placements = self->schedule_file || self->report_file,
+ .report_progress = show_progress, .context = &shown, .without_plans = asked->without_plans};
+    comparison_add(&self->results, name, simulate(self->setting, &self->jobs, options));
+    progress_erase(&shown.bar);
+}
+
+/* A tree can hold any job that blocks can, so both replay the same jobs. */
+static bool run_both_rules(replay *self, const request *asked, error *err)
+{
+    policy rules = asked->policies.items[0];
+    notes_add(&self->setting->assumptions,
+              "\"block\" and \"tree\" are the policy %s on the same racks, under each kind of rules.",
+              policy_name(rules));
+    run_policy(self, asked, rules, "block");
+    int jobs = self->setting->terms.count;
+    admission_free(&self->jobs);
+    topology_relax(&self->setting->site->wiring);
+    if (!admission_make(&self->jobs, self->setting, &self->remarks, err))
+        return false;
+    assert(self->setting->terms.count == jobs);
+    run_policy(self, asked, rules, "tree");
+    return true;
+}
+
+static bool run_policies(replay *self, const request *asked, error *err)
+{
     self->results.setting = self->setting;
     comparison_add_recorded(&self->results);
-    for (int i = 0; i < asked->policies.count; i++) {
-        simulation_options options = {.rules = asked->policies.items[i],
-                                      .keep_placements = self->schedule_file || self->report_file,
-                                      .report_progress = show_progress,
-                                      .context = &shown,
-                                      .without_plans = asked->without_plans};
-        shown.label = policy_name(options.rules);
-        comparison_add(&self->results, shown.label, simulate(self->setting, &self->jobs, options));
-    }
-    progress_erase(&shown.bar);
+    if (self->setting->changes.rules == RULES_BOTH)
+        return run_both_rules(self, asked, err);
+    for (int i = 0; i < asked->policies.count; i++)
+        run_policy(self, asked, asked->policies.items[i], policy_name(asked->policies.items[i]));
+    return true;
 }
 
 static bool write_files(const replay *self, error *err)
@@ -201,9 +231,7 @@ int command_replay(int argc, char **argv)
     error err;
     bool prepared = settle_request(&asked, &err) && prepare(&self, &asked, &err);
     console_flush_notes(&self.remarks);
-    if (prepared)
-        run_policies(&self, &asked);
-    if (prepared && write_files(&self, &err))
+    if (prepared && run_policies(&self, &asked, &err) && write_files(&self, &err))
         print_results(&self, &asked);
     else
         status = console_error(&err);

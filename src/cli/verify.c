@@ -127,8 +127,11 @@ static int judge(const request *asked, const experiment *setting)
     return status;
 }
 
-static bool check_standard_input(const request *asked, error *err)
+static bool check_request(const request *asked, error *err)
 {
+    if (asked->inputs.changes.rules == RULES_BOTH)
+        return error_set(err, "a schedule obeys one kind of rules; write --rules block or "
+                              "--rules tree");
     const char *cluster_path = asked->inputs.cluster.path;
     bool taken = strcmp(asked->inputs.workload.path, "-") == 0 ||
                  (cluster_path && strcmp(cluster_path, "-") == 0);
@@ -145,7 +148,7 @@ int command_verify(int argc, char **argv)
     if (!options_parse(&syntax, argc, argv, &asked, &status))
         return status;
     error err;
-    if (!check_standard_input(&asked, &err))
+    if (!check_request(&asked, &err))
         return console_error(&err);
 
     notes remarks = {0};

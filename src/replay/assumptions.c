@@ -109,6 +109,25 @@ static void state_ignored(experiment *setting, const census *count)
     text_free(&list);
 }
 
+static void state_racks(experiment *setting)
+{
+    notes *said = &setting->assumptions;
+    double slowdown = setting->changes.cross_block_slowdown;
+    bool has_tree =
+        setting->site->wiring.kind == TOPOLOGY_TREE || setting->changes.rules == RULES_BOTH;
+    if (has_tree && slowdown > 1)
+        notes_add(said,
+                  "Under tree rules, a job that is split across racks takes %g times as long. That "
+                  "is --cross-block-slowdown, not a measurement.",
+                  slowdown);
+    else if (has_tree)
+        notes_add(said, "Under tree rules, a job that is split across racks runs no slower, which "
+                        "flatters them; --cross-block-slowdown 1.5 would make it.");
+    else if (slowdown > 1)
+        notes_add(said, "Block rules split no job, so --cross-block-slowdown changes nothing; "
+                        "--rules both compares them with a tree.");
+}
+
 static void state_cluster(experiment *setting, const census *count)
 {
     notes *said = &setting->assumptions;
@@ -116,6 +135,7 @@ static void state_cluster(experiment *setting, const census *count)
     if (setting->site->flat)
         notes_add(said, "The GPUs form one flat pool: any will do, whatever a job's nodes.");
     state_ignored(setting, count);
+    state_racks(setting);
     if (count->ranged)
         notes_add(said, "A job with a range of GPUs runs on the fewest.");
     if (!tree->configured && tree->accounts.count > 2)

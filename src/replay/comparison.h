@@ -5,7 +5,7 @@
 #include "replay/scores.h"
 
 typedef struct {
-    const char *name; /* a policy's, or "recorded", whose schedule has no placements */
+    const char *name; /* a policy's; "block" or "tree"; or "recorded", with no placements */
     schedule plan;
     scores scores;
 } contender;

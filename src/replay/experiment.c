@@ -112,6 +112,21 @@ static void settle_terms(experiment *self)
     headroom_set_aside(site);
 }
 
+static bool settle_rules(experiment *self, error *err)
+{
+    topology *wiring = &self->site->wiring;
+    rack_rules rules = self->changes.rules;
+    if (wiring->kind == TOPOLOGY_FLAT && (rules || self->changes.cross_block_slowdown > 1))
+        return error_set(err, "%s: the cluster has no racks; name a topology in its file",
+                         rules ? "--rules" : "--cross-block-slowdown");
+    if (wiring->kind == TOPOLOGY_TREE && (rules == RULES_BLOCK || rules == RULES_BOTH))
+        return error_set(err, "--rules: the cluster's topology is a tree, which has no block sizes; "
+                              "describe its racks as blocks");
+    if (rules == RULES_TREE)
+        topology_relax(wiring);
+    return true;
+}
+
 /* Looks each name up once. `payers` has a slot for no name, and then one for each. */
 static bool find_payer(experiment *self, const workload_job *job, account_id *payers,
                        notes *remarks, error *err)
@@ -162,7 +177,7 @@ experiment *experiment_create(cluster *site, workload *history, adjustments chan
         size_pool(self);
     find_period(self);
     settle_terms(self);
-    if (scale_arrivals(self, err) && screen_workload(self->site, history, remarks, err) &&
+    if (settle_rules(self, err) && scale_arrivals(self, err) && screen_workload(self->site, history, remarks, err) &&
         bind_jobs(self, remarks, err))
         return self;
     experiment_destroy(self);

@@ -6,6 +6,9 @@
 #include "model/cluster.h"
 #include "model/workload.h"
 
+/* The rules for racks. A replay under both begins with blocks, and then relaxes them. */
+typedef enum { RULES_AS_WRITTEN, RULES_BLOCK, RULES_TREE, RULES_BOTH } rack_rules;
+
 /* What the user asked to change about the history. */
 typedef struct {
     double load;          /* arrivals come this many times as fast; 1 leaves them alone */
@@ -13,6 +16,7 @@ typedef struct {
     duration min_runtime; /* for jobs that state none, in place of the cluster's; or UNSTATED */
     answer resumable;     /* likewise */
 
+    rack_rules rules;
     /* Under a tree, a job split across racks takes this many times as long. 0 means 1. */
     double cross_block_slowdown;
 } adjustments;

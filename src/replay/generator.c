@@ -219,6 +219,22 @@ static void draw_times(generator *self, duration span)
     }
 }
 
+/* Rounds each large job to whole segments. It keeps its GPU time and its arrival, so that two sizes
+ * of segment can be compared on the same work. */
+static void cut_into_segments(generator *self)
+{
+    int unit = self->options->segment * self->options->gpus_per_node;
+    ARRAY_EACH (job, &self->history->jobs) {
+        if (2 * job->gpus <= unit)
+            continue;
+        int gpus = unit * min_int((job->gpus + unit / 2) / unit, max_int(self->largest / unit, 1));
+        job->run_time = divide_up(job->run_time / SECOND * job->gpus, gpus) * SECOND;
+        job->time_limit = divide_up(job->time_limit / SECOND * job->gpus, gpus) * SECOND;
+        job->gpus = job->most_gpus = gpus;
+        job->segment = self->options->segment;
+    }
+}
+
 static int by_submission(const void *left, const void *right)
 {
     const workload_job *a = left;
@@ -258,6 +274,8 @@ workload *generate_workload(const generator_options *options, error *err)
     duration span = 0;
     if (settle_span(&self, &span, err)) {
         draw_times(&self, span);
+        if (options->segment)
+            cut_into_segments(&self);
         put_in_order(self.history, span);
     } else {
         workload_destroy(self.history);

@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 #include "replay/outage_feed.h"
 #include "replay/owed.h"
+#include "replay/rack_scores.h"
 #include "replay/value.h"
 
 typedef ARRAY(int64_t) seconds_list;
@@ -133,6 +134,7 @@ scores scores_measure(const experiment *setting, const schedule *plan)
     measure_use(setting, plan, lives, &measured);
     measure_waits(setting, lives, &measured);
     measure_availability(setting, &measured);
+    racks_measure(setting, plan, &measured);
     owed_measure(setting, plan, lives, &measured);
     measured.value = value_measure(setting, plan);
     free(lives);

@@ -296,8 +296,9 @@ static void run_to_the_end(simulation *self)
 schedule simulate(const experiment *setting, const admission *jobs, simulation_options options)
 {
     simulation self = {setting, jobs, options, .by_end = EMPTY_SET, .next_demand = NEVER};
-    /* A failure must know who is on the node. */
-    self.options.keep_placements |= setting->site->outages.count > 0;
+    /* A failure must know who is on the node, and the scores for racks where each job lay. */
+    self.options.keep_placements |=
+        setting->site->outages.count > 0 || setting->site->wiring.kind != TOPOLOGY_FLAT;
     outage_feed_init(&self.outages, setting->site);
     gpu_picker_init(&self.picker, setting->site);
     ARRAY_RESERVE(&self.plan.stretches, jobs->arrivals.count);

@@ -110,6 +110,8 @@ static void append_glossary(text *out, const comparison *results)
         {"fifo", "starts jobs in order of arrival, and lets none pass."},
         {"backfill", "lets a later job pass if that does not delay the first in the queue."},
         {"mete", "serves accounts by their shares, and fills the gaps with other work."},
+        {"block", "makes a job wait until it fits within the fewest racks."},
+        {"tree", "prefers few racks, but starts a job wherever there is room."},
     };
     text_append(out, "<p class=\"remark\">");
     ARRAY_EACH (entry, &results->contenders)
@@ -162,6 +164,7 @@ void html_report_write(FILE *out, const comparison *results)
     html_timeline_section(&page, view);
     html_waits_section(&page, view);
     html_accounts_section(&page, view);
+    html_racks_section(&page, view);
     html_placements_section(&page, view, page.length < BODY_BYTES ? BODY_BYTES - page.length : 0);
     html_page_close(&page);
     (void)fwrite(page.characters, 1, page.length, out);

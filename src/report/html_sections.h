@@ -13,6 +13,9 @@ void html_waits_section(text *out, const replay_view *view);
 /* What each account was owed and what it got. */
 void html_accounts_section(text *out, const replay_view *view);
 
+/* How full each rack was, if the cluster has a topology. */
+void html_racks_section(text *out, const replay_view *view);
+
 /* A GPU-by-time chart for each contender that has placements. Together they keep to `most_bytes`,
  * if that leaves GPU_MAP_LEAST_BYTES for each. */
 void html_placements_section(text *out, const replay_view *view, size_t most_bytes);

@@ -72,6 +72,16 @@ static double lost_work(const scores *of)
     return of->lost_work;
 }
 
+static double fragmentation(const scores *of)
+{
+    return of->has_racks ? of->fragmentation : NAN;
+}
+
+static double split_jobs(const scores *of)
+{
+    return of->has_racks ? (double)of->split_jobs : NAN;
+}
+
 static double unfinished(const scores *of)
 {
     return of->unfinished;
@@ -107,6 +117,12 @@ const measure headline_measures[] = {
     {"Lost work",
      "The part of the GPU time held that went on restarts, or on work that was thrown away.",
      lost_work, UNIT_RATIO, LOWER_IS_BETTER, true},
+    {"Idle by fragmentation",
+     "The part of the cluster's GPU time that was idle while a job waited for no more GPUs than "
+     "were free, but could not be placed on them.",
+     fragmentation, UNIT_RATIO, LOWER_IS_BETTER, false},
+    {"Split jobs", "Jobs that ran across more racks' edges than block rules would allow.",
+     split_jobs, UNIT_COUNT, LOWER_IS_BETTER, false},
     {"Unfinished jobs", "Jobs that never ran, or were interrupted and could not resume.",
      unfinished, UNIT_COUNT, LOWER_IS_BETTER, true},
 };

@@ -115,6 +115,8 @@ color replay_view_contender_color(const replay_view *self, int index)
     const char *name = self->results->contenders.items[index].name;
     if (strcmp(name, "recorded") == 0)
         return COLOR_REFERENCE;
+    if (strcmp(name, "block") == 0) /* it stands beside "tree" alone, which has the last seat */
+        return COLOR_FIRST_SERIES;
     int seat = 0;
     while (seat < COUNT_OF(regulars) && strcmp(name, regulars[seat]) != 0)
         seat++;
