@@ -340,6 +340,10 @@ components:
         cpus: {type: integer}
         memory_mib: {type: integer}
         nodes: {type: integer}
+        segment: {type: integer, description: Its nodes stay together in groups of this many}
+        spread_segments: {type: boolean}
+        consolidate_segments: {type: boolean}
+        exclusive: {enum: [topo], description: It shares no block with another job}
         partition: {type: string}
         features: {type: string}
         time_limit: {$ref: "#/components/schemas/Span"}

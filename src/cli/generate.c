@@ -43,9 +43,9 @@ static const command_syntax syntax = {
 static bool check_sizes(const generator_options *asked, error *err)
 {
     if (asked->largest > asked->gpus)
-        return error_set(err,
-                         "--largest: a job of %d GPUs would not fit in %d; lower it, or raise --gpus",
-                         asked->largest, asked->gpus);
+        return error_set(
+            err, "--largest: a job of %d GPUs would not fit in %d; lower it, or raise --gpus",
+            asked->largest, asked->gpus);
     if ((asked->segment > 0) != (asked->gpus_per_node > 0))
         return error_set(err, "--segment and --gpus-per-node go together; give both");
     int segment_gpus = asked->segment * asked->gpus_per_node;

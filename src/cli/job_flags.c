@@ -124,6 +124,15 @@ static bool read_tasks(const option *self, const char *word, void *member, error
                           "with --array");
 }
 
+static bool read_exclusive(const option *self, const char *word, void *member, error *err)
+{
+    (void)self;
+    *(bool *)member = true;
+    return strcmp(word, "topo") == 0 ||
+           error_set(err, "a job can have only blocks to itself; write --exclusive=topo, or ask "
+                          "for all of a node's GPUs");
+}
+
 const option resource_flag_table[] = {
     {"gpus", "[TYPE:]N", "how many GPUs: 1 by default, 0 for none, or a range such as 2-8",
      .letter = 'G', OPTION_WITH(read_gpus, gpu_wish, job_flags, gpus)},
@@ -137,6 +146,14 @@ const option resource_flag_table[] = {
      OPTION_WITH(read_memory, int64_t, job_flags, memory_mib)},
     {"nodes", "N", "spread evenly over this many nodes", .letter = 'N',
      OPTION_INT(job_flags, nodes, 1, MOST_OF_ANYTHING)},
+    {"segment", "G", "keep its nodes together, in one rack, in groups of this many",
+     OPTION_INT(job_flags, rules.segment, 1, MOST_OF_ANYTHING)},
+    {"spread-segments", NULL, "put no two segments in one block",
+     OPTION_FLAG(job_flags, rules.spread)},
+    {"consolidate-segments", NULL, "keep all segments in one group of blocks",
+     OPTION_FLAG(job_flags, rules.consolidate)},
+    {"exclusive", "topo", "share no block with another job",
+     OPTION_WITH(read_exclusive, bool, job_flags, rules.exclusive)},
     {"ntasks", "1", "accepted for the sake of sbatch scripts", .letter = 'n',
      OPTION_WITH(read_tasks, int, job_flags, tasks)},
     {"partition", "NAME", "run only on this partition's nodes", .letter = 'p',
@@ -227,6 +244,16 @@ static void set_time(json_t *submission, const char *key, int64_t time)
         json_object_set_new(submission, key, json_real((double)time / SECOND));
 }
 
+static void apply_block_rules(const block_rules *rules, json_t *submission)
+{
+    set_count(submission, "segment", rules->segment);
+    if (rules->spread)
+        json_object_set_new(submission, "spread_segments", json_true());
+    if (rules->consolidate)
+        json_object_set_new(submission, "consolidate_segments", json_true());
+    set_text(submission, "exclusive", rules->exclusive ? "topo" : NULL);
+}
+
 static void apply_resources(const job_flags *self, json_t *submission)
 {
     if (self->gpus.least != NONE) {
@@ -251,6 +278,7 @@ static void apply_resources(const job_flags *self, json_t *submission)
 void job_flags_apply(const job_flags *self, json_t *submission)
 {
     apply_resources(self, submission);
+    apply_block_rules(&self->rules, submission);
     set_text(submission, "name", self->name);
     set_text(submission, "account", self->account);
     set_count(submission, "priority", self->priority);

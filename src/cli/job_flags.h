@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "cli/options.h"
+#include "model/topology.h"
 #include "model/workload.h"
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     gpu_wish gpus;
     int cpus, nodes, tasks, priority;
     int64_t memory_mib;
+    block_rules rules;
     const char *name, *account, *gpu_type, *partition, *features;
     job_kind kind;
     duration time_limit, min_runtime, grace;

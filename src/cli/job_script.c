@@ -67,6 +67,8 @@ static bool split_words(const char *line, word_list *words)
 
 static bool is_known_option(const char *word)
 {
+    if (starts_with(word, "--exclusive")) /* sbatch has it bare too, and with other values */
+        return strcmp(word, "--exclusive=topo") == 0;
     size_t length = strcspn(word, "=");
     for (const option_group *group = syntax.groups; group->options; group++) {
         for (const option *each = group->options; each->help; each++) {

@@ -8,6 +8,7 @@
 #include "daemon/gates.h"
 #include "daemon/launches.h"
 #include "daemon/live_job.h"
+#include "daemon/vetting.h"
 #include "model/headroom.h"
 
 /* A submission on its way in. */
@@ -29,6 +30,7 @@ static shape_request needs_of(const cluster *site, const submission *asked, cons
         .memory_mib = asked->memory_mib,
         .nodes = asked->nodes,
         .constraints = asked->constraints,
+        .rules = asked->rules,
         .uses_headroom =
             headroom_admits(site, asked->gpus, asked->time_limit, granted->min_runtime),
     };
@@ -156,6 +158,8 @@ static bool examine(server *self, application *form, admission_result *result, e
 {
     if (!count_tasks(self, form, &result->status, err) ||
         !gates_read_dependency(self, form->asked.dependency, false, &form->after, err) ||
+        !vet_submission(self->vetter, form->who->name, &form->asked, form->launch,
+                        &result->warnings, err) ||
         !choose_account(self, form, result, err))
         return false;
     if (form->asked.gpus == 0 && !self->site->states_cpus)
@@ -169,6 +173,9 @@ static bool examine(server *self, application *form, admission_result *result, e
                          "account allow",
                          err->message);
     warn_of_terms(form, &result->warnings);
+    if ((needs.rules.segment || needs.rules.exclusive) && self->site->wiring.kind != TOPOLOGY_BLOCK)
+        notes_add(&result->warnings, "--%s is ignored, since the cluster has no blocks",
+                  needs.rules.segment ? "segment" : "exclusive");
     if (dependency_verdict(&form->after) == VERDICT_FAILED)
         notes_add(&result->warnings, "the dependency can never be met, so the job is cancelled");
     return true;

@@ -30,6 +30,10 @@ static void copy_terms(workload *history, const submission *asked, workload_job 
     job->memory_mib = asked->memory_mib;
     job->cpus = asked->cpus;
     job->nodes = asked->nodes;
+    job->segment = asked->rules.segment;
+    job->spread_segments = asked->rules.spread;
+    job->consolidate_segments = asked->rules.consolidate;
+    job->exclusive = asked->rules.exclusive;
     job->gpus = asked->gpus;
     job->most_gpus = asked->most_gpus;
     job->priority = asked->priority;

@@ -26,6 +26,16 @@ static cluster *read_file(const char *path, notes *remarks, error *err)
     return site;
 }
 
+static bool replace_filter(server *self, const site_script *script, error *err)
+{
+    filter *fresh = NULL;
+    if (script->source && !(fresh = filter_create(script, err)))
+        return false;
+    filter_destroy(self->vetter);
+    self->vetter = fresh;
+    return true;
+}
+
 cluster *configuration_read(server *self, notes *remarks, error *err)
 {
     const char *path = self->options.cluster_path;
@@ -34,6 +44,10 @@ cluster *configuration_read(server *self, notes *remarks, error *err)
         return NULL;
     if (!self->executor->calls->describe(self->executor, site, err)) {
         error_locate(err, (place){.file = path});
+        cluster_destroy(site);
+        return NULL;
+    }
+    if (!replace_filter(self, &site->submit_filter, err)) {
         cluster_destroy(site);
         return NULL;
     }

@@ -5,7 +5,8 @@
 #include "base/notes.h"
 #include "daemon/state.h"
 
-/* Reads the cluster file, if there is one, and has the engine check it or fill it in. */
+/* Reads the cluster file, if there is one, and has the engine check it or fill it in. Its
+ * submit filter takes effect at once, so the site must then be installed. */
 cluster *configuration_read(server *self, notes *remarks, error *err);
 
 /* Takes over `site`, which may be the present one, and builds a new core for it. */

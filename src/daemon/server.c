@@ -175,6 +175,7 @@ void server_destroy(server *self)
         live_job_forget(self, self->jobs->id);
     configuration_drop(self);
     cluster_destroy(self->site);
+    filter_destroy(self->vetter);
     store_close(self->records);
     free_agenda(&self->due);
     ARRAY_FREE(&self->to_review);

@@ -13,6 +13,7 @@
 #include "daemon/server.h"
 #include "daemon/submission.h"
 #include "engines/engine.h"
+#include "filter/filter.h"
 
 /* Those from STATE_COMPLETED on are final. */
 typedef enum {
@@ -167,6 +168,7 @@ struct server {
 
     /* Replaced together by a new configuration. */
     cluster *site;
+    filter *vetter; /* NULL if the site has no submit filter */
     shape_table *shapes;
     journal *scheduler; /* NULL until the core has been built */
     ARRAY(node_status) nodes;

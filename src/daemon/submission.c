@@ -77,6 +77,13 @@ static bool check_kind(const field *self, const json_t *value, error *err)
     return error_set(err, "there is no such kind; write training, batch-inference or quantization");
 }
 
+static bool check_exclusive(const field *self, const json_t *value, error *err)
+{
+    (void)self;
+    return (json_is_string(value) && strcmp(json_string_value(value), "topo") == 0) ||
+           error_set(err, "a job can have only blocks to itself; write \"topo\", or leave it out");
+}
+
 static bool check_path(const field *self, const json_t *value, error *err)
 {
     char *path = json_bytes_read(value, err);
@@ -116,6 +123,10 @@ static const field fields[] = {
     {"cpus", check_integer, .high = INT_MAX},
     {"memory_mib", check_integer, .high = INT_MAX},
     {"nodes", check_integer, .high = MOST_NODES},
+    {"segment", check_integer, .low = 1, .high = MOST_NODES},
+    {"spread_segments", check_flag, .low = 0},
+    {"consolidate_segments", check_flag, .low = 0},
+    {"exclusive", check_exclusive, .low = 0},
     {"partition", check_text, .high = LONGEST_WORD},
     {"features", check_text, .high = LONGEST_EXPRESSION},
     {"time_limit", check_span, .low = 1},
@@ -233,6 +244,10 @@ submission submission_read(const json_t *terms)
         .array = text_of(terms, "array"),
         .constraints = {text_of(terms, "gpu_type"), text_of(terms, "partition"),
                         text_of(terms, "features")},
+        .rules = {.segment = integer_of(terms, "segment", 0),
+                  .spread = json_is_true(json_object_get(terms, "spread_segments")),
+                  .consolidate = json_is_true(json_object_get(terms, "consolidate_segments")),
+                  .exclusive = json_object_get(terms, "exclusive") != NULL},
         .gpus = integer_of(terms, "gpus", 1),
         .cpus = integer_of(terms, "cpus", 0),
         .memory_mib = integer_of(terms, "memory_mib", 0),

@@ -12,6 +12,7 @@
 typedef struct {
     const char *name, *account, *kind, *dependency, *array;
     constraints constraints;
+    block_rules rules;
     int gpus, most_gpus, cpus, memory_mib, nodes, priority, signal;
     duration time_limit;         /* may be FOREVER */
     duration min_runtime, grace; /* may be UNSTATED */

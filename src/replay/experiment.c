@@ -120,8 +120,9 @@ static bool settle_rules(experiment *self, error *err)
         return error_set(err, "%s: the cluster has no racks; name a topology in its file",
                          rules ? "--rules" : "--cross-block-slowdown");
     if (wiring->kind == TOPOLOGY_TREE && (rules == RULES_BLOCK || rules == RULES_BOTH))
-        return error_set(err, "--rules: the cluster's topology is a tree, which has no block sizes; "
-                              "describe its racks as blocks");
+        return error_set(err,
+                         "--rules: the cluster's topology is a tree, which has no block sizes; "
+                         "describe its racks as blocks");
     if (rules == RULES_TREE)
         topology_relax(wiring);
     return true;
@@ -177,8 +178,8 @@ experiment *experiment_create(cluster *site, workload *history, adjustments chan
         size_pool(self);
     find_period(self);
     settle_terms(self);
-    if (settle_rules(self, err) && scale_arrivals(self, err) && screen_workload(self->site, history, remarks, err) &&
-        bind_jobs(self, remarks, err))
+    if (settle_rules(self, err) && scale_arrivals(self, err) &&
+        screen_workload(self->site, history, remarks, err) && bind_jobs(self, remarks, err))
         return self;
     experiment_destroy(self);
     return NULL;

@@ -17,7 +17,8 @@ typedef struct {
     double load;  /* GPU time asked for, over `gpus` times the span of submissions; above 0 */
     int64_t seed;
     job_mix mix;
-    int segment, gpus_per_node; /* both 0, or a segment's nodes and their GPUs; it fits in `largest` */
+    int segment,
+        gpus_per_node; /* both 0, or a segment's nodes and their GPUs; it fits in `largest` */
 } generator_options;
 
 /* What `mete generate` makes when it is told nothing. */
