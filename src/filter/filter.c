@@ -44,17 +44,20 @@ static bool start_child(filter *self, error *err)
     return true;
 }
 
-static void end_child(filter *self)
+/* Returns the signal that ended it, or 0. */
+static int end_child(filter *self)
 {
     if (!self->child)
-        return;
+        return 0;
+    int status = 0;
     /* If another part of the program has reaped it, its id may be someone else's by now. */
-    if (waitpid(self->child, NULL, WNOHANG) == 0) {
+    if (waitpid(self->child, &status, WNOHANG) == 0) {
         kill(self->child, SIGKILL);
-        TEMP_FAILURE_RETRY(waitpid(self->child, NULL, 0));
+        TEMP_FAILURE_RETRY(waitpid(self->child, &status, 0));
     }
     close(self->socket);
     self->child = 0;
+    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }
 
 static bool send_question(filter *self, const text *question, error *err)
@@ -73,18 +76,20 @@ static bool ask(filter *self, const text *question, error *err)
     if (!send_question(self, question, err))
         return false;
     const char *name = self->script.name;
-    if (!channel_receive(self->socket, &self->reply))
-        error_set(err, "%s: it was stopped after %d s of processor time", name,
-                  MOST_SCRIPT_CPU_SECONDS);
-    else if (*text_string(&self->reply) == REPLY_OUT_OF_STEPS)
-        error_set(err, "%s: it was stopped after %s steps", name,
-                  number_grouped(MOST_SCRIPT_STEPS, 0).string);
-    else if (*text_string(&self->reply) == REPLY_OUT_OF_MEMORY)
-        error_set(err, "%s: it was stopped at %d MiB of memory", name, MOST_SCRIPT_MIB);
-    else
+    bool replied = channel_receive(self->socket, &self->reply);
+    int kind = replied ? *text_string(&self->reply) : 0;
+    if (kind == REPLY_ACCEPTED || kind == REPLY_REFUSED || kind == REPLY_FAILED)
         return true;
-    end_child(self);
-    return false;
+    int ended_by = end_child(self);
+    if (kind == REPLY_OUT_OF_STEPS)
+        return error_set(err, "%s: it was stopped after %s steps", name,
+                         number_grouped(MOST_SCRIPT_STEPS, 0).string);
+    if (kind == REPLY_OUT_OF_MEMORY)
+        return error_set(err, "%s: it was stopped at %d MiB of memory", name, MOST_SCRIPT_MIB);
+    if (ended_by == SIGPROF)
+        return error_set(err, "%s: it was stopped after %d s of processor time", name,
+                         MOST_SCRIPT_CPU_SECONDS);
+    return error_set(err, "%s: its process gave no answer", name);
 }
 
 static bool ask_without_fault(filter *self, const text *question, error *err)

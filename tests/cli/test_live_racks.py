@@ -3,6 +3,7 @@ import csv
 import io
 import os
 import signal
+from pathlib import Path
 
 from harness import ROOT
 from live_harness import LiveTest, parent_of, until
@@ -63,14 +64,11 @@ class LiveRacksTest(LiveTest):
         self.assert_runs()
 
     def test_the_filter_is_replaced_if_killed_and_ends_with_the_daemon(self):
-        def children():
-            return {pid for pid in self.own_processes() if parent_of(pid) == self.daemon.pid}
-
         self.write_filter("slurm.log_user('closed') return slurm.ERROR")
         self.serve(cluster=FILTERED)
-        (child,) = children()
+        (child,) = [pid for pid in self.own_processes() if parent_of(pid) == self.daemon.pid]
         os.kill(child, signal.SIGKILL)
-        until(lambda: not children(), "the filter to end")
+        until(lambda: ") Z " in Path(f"/proc/{child}/stat").read_text(), "the filter to end")
         self.assertIn("closed", self.refusal())
         self.kill()
         until(lambda: not self.own_processes(), "the new filter to end")
@@ -103,4 +101,4 @@ class LiveRacksTest(LiveTest):
         self.write("go", "")
         self.assertEqual(self.wait(job)["state"], "completed")
         self.stop()
-        self.mete("audit", "--state", self.state)
+        self.mete("audit", self.state)
