@@ -92,10 +92,11 @@ static const command_syntax syntax = {
                {"Cluster", cluster_flag_table, offsetof(request, inputs.cluster)},
                {"What if", adjustment_flag_table, offsetof(request, inputs.changes)},
                {"Results", own_options, 0}},
-    .examples = {"mete replay jobs.csv --cluster cluster.yaml --report report.html",
-                 "mete replay sacct.txt --nodes 32 --gpus-per-node 8 --min-runtime 8h --resumable",
-                 "mete replay jobs.csv --cluster racks.yaml --rules both --cross-block-slowdown 1.5",
-                 "mete replay log.swf.gz --policy backfill --schedule schedule.csv"},
+    .examples =
+        {"mete replay jobs.csv --cluster cluster.yaml --report report.html",
+         "mete replay sacct.txt --nodes 32 --gpus-per-node 8 --min-runtime 8h --resumable",
+         "mete replay jobs.csv --cluster racks.yaml --rules both --cross-block-slowdown 1.5",
+         "mete replay log.swf.gz --policy backfill --schedule schedule.csv"},
 };
 
 static bool settle_request(request *asked, error *err)
@@ -151,8 +152,10 @@ static void run_policy(replay *self, const request *asked, policy rules, const c
 {
     labelled_bar shown = {progress_start(console_terminal(stderr)), name};
     simulation_options options = {.rules = rules,
- .keep_placements = self->schedule_file || self->report_file,
- .report_progress = show_progress, .context = &shown, .without_plans = asked->without_plans};
+                                  .keep_placements = self->schedule_file || self->report_file,
+                                  .report_progress = show_progress,
+                                  .context = &shown,
+                                  .without_plans = asked->without_plans};
     comparison_add(&self->results, name, simulate(self->setting, &self->jobs, options));
     progress_erase(&shown.bar);
 }
@@ -161,9 +164,10 @@ static void run_policy(replay *self, const request *asked, policy rules, const c
 static bool run_both_rules(replay *self, const request *asked, error *err)
 {
     policy rules = asked->policies.items[0];
-    notes_add(&self->setting->assumptions,
-              "\"block\" and \"tree\" are the policy %s on the same racks, under each kind of rules.",
-              policy_name(rules));
+    notes_add(
+        &self->setting->assumptions,
+        "\"block\" and \"tree\" are the policy %s on the same racks, under each kind of rules.",
+        policy_name(rules));
     run_policy(self, asked, rules, "block");
     int jobs = self->setting->terms.count;
     admission_free(&self->jobs);

@@ -6,8 +6,8 @@
 #include "methods/shape_table.h"
 #include "replay/outage_feed.h"
 
-/* What happens to a stretch. */
-typedef enum { ROW_WAITS, ROW_STARTS, ROW_ENDS } row_stage;
+/* What happens to a job's stretch, or to a replica's. */
+typedef enum { ROW_WAITS, ROW_STARTS, ROW_ENDS, REPLICA_STARTS, REPLICA_ENDS } row_stage;
 
 /* The waiting jobs of one shape. */
 typedef struct {
@@ -92,7 +92,7 @@ static void add_span(resources *amount, const resources *capacity, gpu_span span
     }
 }
 
-/* What a stretch keeps from other jobs. It lasts until the next call. */
+/* What a stretch keeps from others, until the next call. A replica has no `wanted`. */
 static const placement *held_by(sweep *self, const stretch *row, const shape *wanted)
 {
     const cluster *site = self->setting->site;
@@ -103,11 +103,12 @@ static const placement *held_by(sweep *self, const stretch *row, const shape *wa
             ARRAY_PUSH(&self->held, (portion){.node = span.node});
         add_span(&ARRAY_LAST(&self->held)->amount, &site->nodes.items[span.node].capacity, span);
     }
-    placement_widen(site, wanted, &self->held);
+    if (wanted)
+        placement_widen(site, wanted, &self->held);
     return &self->held;
 }
 
-static void apply(sweep *self, const stretch *row, row_stage stage)
+static void apply_to_job(sweep *self, const stretch *row, row_stage stage)
 {
     const shape *wanted = shape_of(self, row);
     if (!wanted)
@@ -120,6 +121,16 @@ static void apply(sweep *self, const stretch *row, row_stage stage)
     } else {
         vacancy_give(&self->free, held_by(self, row, wanted));
     }
+}
+
+static void apply(sweep *self, int index, row_stage stage)
+{
+    if (stage == REPLICA_STARTS)
+        vacancy_take(&self->free, held_by(self, &self->plan->replicas.items[index], NULL));
+    else if (stage == REPLICA_ENDS)
+        vacancy_give(&self->free, held_by(self, &self->plan->replicas.items[index], NULL));
+    else
+        apply_to_job(self, &self->plan->stretches.items[index], stage);
 }
 
 /* The idle GPUs of the right kinds, wherever they lie. */
@@ -162,6 +173,10 @@ static keyed_list list_changes(const workload *history, const schedule *plan)
         ARRAY_PUSH(&changes, (keyed){row->end, i, ROW_ENDS});
         ready[row->job] = row->end;
     }
+    for (int i = 0; i < plan->replicas.count; i++) {
+        ARRAY_PUSH(&changes, (keyed){plan->replicas.items[i].start, i, REPLICA_STARTS});
+        ARRAY_PUSH(&changes, (keyed){plan->replicas.items[i].end, i, REPLICA_ENDS});
+    }
     free(ready);
     keyed_sort(&changes);
     return changes;
@@ -176,8 +191,7 @@ static double stranded_gpu_time(sweep *self, instant begin, instant end)
     int next = 0;
     for (instant now = begin; now < end;) {
         for (; next < changes.count && changes.items[next].key <= now; next++)
-            apply(self, &self->plan->stretches.items[changes.items[next].item],
-                  (row_stage)changes.items[next].amount);
+            apply(self, changes.items[next].item, (row_stage)changes.items[next].amount);
         while (outage_feed_time(&outages) <= now) {
             node_change change = outage_feed_next(&outages);
             vacancy_set_open(&self->free, change.node, change.state == NODE_UP);

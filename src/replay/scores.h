@@ -32,8 +32,8 @@ typedef struct {
     double occupancy, allocated_occupancy, availability;
     double owed_delivered, owed_delivered_worst;
     double lost_work;
-    double value; /* see replay/value.h */
-    bool has_racks; /* the next two apply */
+    double value;         /* see replay/value.h */
+    bool has_racks;       /* the next two apply */
     double fragmentation; /* the part of GPU time left idle only by where the idle GPUs lay */
     int split_jobs;
     spread wait, large_job_wait, turnaround;

@@ -73,9 +73,9 @@ static json_t *scores_json(const account_tree *tree, const scores *of)
     put_number(object, "availability", of->availability);
     put_number(object, "lost_work", of->lost_work);
     put(object, "value", json_of_number(of->value, MEAN_DECIMALS));
-    put(object, "fragmentation", of->has_racks ? json_of_number(of->fragmentation, DECIMALS) : json_null());
-    put(object, "split_jobs",
-        of->has_racks ? json_integer(of->split_jobs) : json_null());
+    put(object, "fragmentation",
+        of->has_racks ? json_of_number(of->fragmentation, DECIMALS) : json_null());
+    put(object, "split_jobs", of->has_racks ? json_integer(of->split_jobs) : json_null());
     put(object, "unmet_demand", json_null()); /* applies only to services */
     put_integer(object, "preemptions", of->preemptions);
     put_number(object, "owed_delivered", of->owed_delivered);

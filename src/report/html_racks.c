@@ -27,7 +27,7 @@ static const struct {
     color shade;
 } layers[LAYERS] = {
     [LAYER_SPLIT] = {"held by split jobs", COLOR_FIRST_SERIES + 1},
-    [LAYER_WHOLE] = {"held by other jobs", COLOR_FIRST_SERIES},
+    [LAYER_WHOLE] = {"held by other work", COLOR_FIRST_SERIES},
 };
 
 /* One rack, or several neighbours where there are too many. */
@@ -72,17 +72,23 @@ static void rack_chart_free(rack_chart *self)
             series_destroy(self->rows[i].up_to[each]);
 }
 
+static void add_run(rack_chart *self, const schedule *plan, const stretch *stay, layer own)
+{
+    for (int i = 0; i < stay->span_count; i++) {
+        gpu_span span = plan->spans.items[stay->first_span + i];
+        rack_row *row = row_of(self, span.node);
+        for (layer each = own; row && span.first != NONE && each < LAYERS; each++)
+            series_add(row->up_to[each], stay->start, stay->end, span.count);
+    }
+}
+
 static void add_runs(rack_chart *self, const experiment *setting, const schedule *plan)
 {
-    ARRAY_EACH (stay, &plan->stretches) {
-        layer own = stretch_is_split(setting, plan, stay) ? LAYER_SPLIT : LAYER_WHOLE;
-        for (int i = 0; i < stay->span_count; i++) {
-            gpu_span span = plan->spans.items[stay->first_span + i];
-            rack_row *row = row_of(self, span.node);
-            for (layer each = own; row && span.first != NONE && each < LAYERS; each++)
-                series_add(row->up_to[each], stay->start, stay->end, span.count);
-        }
-    }
+    ARRAY_EACH (stay, &plan->stretches)
+        add_run(self, plan, stay,
+                stretch_is_split(setting, plan, stay) ? LAYER_SPLIT : LAYER_WHOLE);
+    ARRAY_EACH (stay, &plan->replicas)
+        add_run(self, plan, stay, LAYER_WHOLE);
 }
 
 /* A staircase that stands on the floor of a row. */
