@@ -23,6 +23,7 @@ static const command commands[] = {
     {"convert", command_convert, "write any workload as native CSV"},
     {"generate", command_generate, "invent a workload"},
     {"verify", command_verify, "check a schedule against its workload and cluster"},
+    {"topology", command_topology, "list a topology, or try a job on it"},
     {"audit", command_audit, "check a daemon's store and its recorded decisions"},
     {.summary = "Live commands, for your jobs"},
     {"submit", command_submit, "queue a command, and print the job's id"},
@@ -44,7 +45,6 @@ static const command commands[] = {
     {"reload", command_reload, "read the cluster file again"},
     {"history", command_history, "write the ended jobs as a workload"},
     {.summary = "About mete"},
-    {"topology", command_topology, "list a topology, or try a job on it"},
     {"help", command_help, "show a command's options and examples"},
     {"version", command_version, "print the version"},
 };

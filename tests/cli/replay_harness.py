@@ -8,7 +8,8 @@ from harness import MeteTest
 MINUTE, HOUR, DAY, WEEK = 60, 3600, 86400, 604800
 GRACE = 30
 COLUMNS = ("id", "submit", "duration", "gpus", "account", "user", "priority", "time_limit",
-           "min_runtime", "resumable", "nodes", "gpu_type")
+           "min_runtime", "resumable", "nodes", "gpu_type", "segment", "spread_segments",
+           "consolidate_segments", "exclusive")
 
 
 class Run(NamedTuple):

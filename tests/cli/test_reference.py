@@ -60,6 +60,12 @@ class Reference(MeteTest):
         self.assertGreaterEqual(scores["occupancy"], 0.958)
         self.assertGreaterEqual(scores["owed_delivered"], 0.97)
 
+    def test_philly_loses_little_to_rack_boundaries(self):
+        racks, flat = self.philly("nvl72", "mete"), self.philly("flat-324", "mete")
+        self.assertGreaterEqual(racks["owed_delivered"], 0.99)
+        self.assertLessEqual(flat["occupancy"] - racks["occupancy"], 0.0075)
+        self.assertLessEqual(racks["large_job_wait_s"]["mean"], 250000)
+
     def test_two_replays_of_philly_give_the_same_bytes(self):
         def outputs():
             shown = self.mete("replay", PHILLY, "--cluster", WORKLOADS / "philly-160.yaml",
