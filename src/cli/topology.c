@@ -18,8 +18,16 @@ typedef struct {
     bool json;
     int nodes;
     block_rules rules;
-    option_list unavailable;
+    const char *unavailable;
 } request;
+
+/* Unlike other values it may be empty, as when sinfo finds no drained node. */
+static bool read_hosts(const option *self, const char *word, void *member, error *err)
+{
+    (void)self, (void)err;
+    *(const char **)member = word;
+    return true;
+}
 
 static const option file_options[] = {
     {NULL, "FILE", "a topology.yaml or topology.conf, or a cluster that has one",
@@ -39,8 +47,8 @@ static const option job_options[] = {
      OPTION_FLAG(request, rules.spread)},
     {"consolidate-segments", NULL, "keep all segments in one group of blocks",
      OPTION_FLAG(request, rules.consolidate)},
-    {"unavailable", "HOSTS", "nodes that are busy or drained, as a host list; repeatable",
-     OPTION_LIST(request, unavailable)},
+    {"unavailable", "HOSTS", "nodes that are busy or drained, as a host list",
+     OPTION_WITH(read_hosts, const char *, request, unavailable)},
     {0},
 };
 
@@ -227,32 +235,34 @@ static bool close_node(void *context, const char *name, error *err)
 static int place_job(const request *asked, const cluster *site)
 {
     error err;
-    bool ok = site->nodes.count > 0 ||
-              error_at(&err, (place){.file = asked->path},
-                       "the topology names no nodes; give the cluster file instead");
-    if (!ok)
+    if (site->nodes.count == 0) {
+        error_at(&err, (place){.file = asked->path},
+                 "the topology names no nodes; give the cluster file instead");
         return console_error(&err);
+    }
     if (asked->rules.segment && site->wiring.kind != TOPOLOGY_BLOCK)
         console_note("--segment is ignored, since the topology has no blocks");
     vacancy available;
     vacancy_init(&available, site);
-    for (int i = 0; ok && i < asked->unavailable.count; i++)
-        ok = hostlist_each(asked->unavailable.items[i], close_node, &available, &err) ||
-             error_locate(&err, (place){.field = "--unavailable"});
-    trial tried = ok ? try_job(asked, &available) : (trial){0};
-    if (ok)
+    int status;
+    if (hostlist_each(asked->unavailable, close_node, &available, &err)) {
+        trial tried = try_job(asked, &available);
         print_trial(site, &tried, asked->json);
-    int status = tried.nodes.count > 0 ? STATUS_OK : STATUS_FAILED;
-    ARRAY_FREE(&tried.nodes);
-    text_free(&tried.reason);
+        status = tried.nodes.count > 0 ? STATUS_OK : STATUS_FAILED;
+        ARRAY_FREE(&tried.nodes);
+        text_free(&tried.reason);
+    } else {
+        error_locate(&err, (place){.field = "--unavailable"});
+        status = console_error(&err);
+    }
     vacancy_free(&available);
-    return ok ? status : console_error(&err);
+    return status;
 }
 
 static int run(const command_syntax *syntax, int (*act)(const request *, const cluster *), int argc,
                char **argv)
 {
-    request asked = {0};
+    request asked = {.unavailable = ""};
     int status = STATUS_OK;
     if (!options_parse(syntax, argc, argv, &asked, &status))
         return status;
