@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/arithmetic.h"
 #include "base/hostlist.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -14,7 +15,7 @@
 #include "report/topology_listing.h"
 
 typedef struct {
-    const char *path, *name;
+    const char *verb, *path, *name;
     bool json;
     int nodes;
     block_rules rules;
@@ -50,6 +51,18 @@ static const option job_options[] = {
     {"unavailable", "HOSTS", "nodes that are busy or drained, as a host list",
      OPTION_WITH(read_hosts, const char *, request, unavailable)},
     {0},
+};
+
+static const option verb_options[] = {
+    {NULL, "COMMAND", "show or place", OPTION_TEXT(request, verb), .required = true},
+    {0},
+};
+
+static const command_syntax overview_syntax = {
+    .name = "topology",
+    .about = "`show` checks and lists a topology, and `place` tries one job on it.",
+    .groups = {{"Options", verb_options, 0}},
+    .examples = {"mete topology show topology.yaml", "mete topology place --help"},
 };
 
 static const command_syntax show_syntax = {
@@ -275,20 +288,16 @@ static int run(const command_syntax *syntax, int (*act)(const request *, const c
 
 int command_topology(int argc, char **argv)
 {
-    const char *verb = argc > 1 ? argv[1] : "--help";
-    if (strcmp(verb, "show") == 0)
+    if (argc > 1 && strcmp(argv[1], "show") == 0)
         return run(&show_syntax, show, argc - 1, argv + 1);
-    if (strcmp(verb, "place") == 0)
+    if (argc > 1 && strcmp(argv[1], "place") == 0)
         return run(&place_syntax, place_job, argc - 1, argv + 1);
+    request asked = {0};
+    int status = STATUS_OK;
+    if (!options_parse(&overview_syntax, min_int(argc, 2), argv, &asked, &status))
+        return status;
     error err;
-    if (strcmp(verb, "--help") != 0 && strcmp(verb, "-h") != 0) {
-        error_set(&err, "unknown command \"topology %s\"; write `mete topology show` or `place`",
-                  verb);
-        return console_error(&err);
-    }
-    terminal screen = console_terminal(stdout);
-    options_print_help(&show_syntax, &screen);
-    putchar('\n');
-    options_print_help(&place_syntax, &screen);
-    return STATUS_OK;
+    error_set(&err, "unknown command \"topology %s\"; write show or place after topology",
+              asked.verb);
+    return console_error(&err);
 }

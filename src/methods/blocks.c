@@ -3,6 +3,7 @@
  * next size down, than it must. */
 #include "methods/blocks.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <stddef.h>
 
@@ -81,6 +82,7 @@ static int take_from(range blocks, int wanted, bool spread)
     int taken = min_int(wanted, left_in(blocks));
     for (int needed = taken; needed > 0;) {
         block_stock *chosen = best_fitting(blocks, 1, needed).begin;
+        assert(chosen);
         int count = min_int(needed, chosen->free - chosen->taken);
         chosen->taken += count;
         needed -= count;
@@ -100,7 +102,7 @@ static bool qualifies(range group, const demand *wanted)
         ARRAY_PUSH(&pieces, left_in(piece));
     ARRAY_SORT(&pieces, ints_descending);
     int total = 0;
-    for (int i = 0; i < min_int(pieces.count, wanted->most_pieces); i++)
+    for (int i = 0; i < pieces.count && i < wanted->most_pieces; i++)
         total += pieces.items[i];
     ARRAY_FREE(&pieces);
     return total >= wanted->nodes;

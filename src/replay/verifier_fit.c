@@ -160,8 +160,8 @@ static bool blocks_can_hold(fit_oracle *self, const workload_job *job)
         ARRAY_EACH (id, members)
             ARRAY_PUSH(&rooms, fit_room(&needs, &site->nodes.items[*id], allowed[*id]));
     int nodes = count_nodes(&needs, &rooms);
-    int part =
-        needs.nodes ? (int)divide_up(needs.units, nodes) : min_int(rooms.items[0], needs.units);
+    int part = needs.nodes ? (int)divide_up(needs.units, needs.nodes)
+                           : min_int(rooms.items[0], needs.units);
     int *offered = memory_zeroed((size_t)wiring->blocks.count, sizeof *offered);
     for (block_id block = 0; block < wiring->blocks.count; block++)
         ARRAY_EACH (id, &wiring->blocks.items[block])
