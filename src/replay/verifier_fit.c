@@ -2,6 +2,7 @@
  */
 #include "replay/verifier_fit.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/arithmetic.h"
@@ -159,6 +160,7 @@ static bool blocks_can_hold(fit_oracle *self, const workload_job *job)
     ARRAY_EACH (members, &wiring->blocks)
         ARRAY_EACH (id, members)
             ARRAY_PUSH(&rooms, fit_room(&needs, &site->nodes.items[*id], allowed[*id]));
+    assert(rooms.count > 0);
     int nodes = count_nodes(&needs, &rooms);
     int part = needs.nodes ? (int)divide_up(needs.units, needs.nodes)
                            : min_int(rooms.items[0], needs.units);
