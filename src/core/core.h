@@ -72,6 +72,7 @@ typedef enum {
     EVENT_USAGE,          /* usage: a run that ended before this core was made */
     EVENT_DEMAND_CHANGED, /* demand */
     EVENT_PLAN_READY,     /* plan */
+    EVENT_MAINTENANCE,    /* window, where: its nodes, whole; or NULL to cancel it */
 } event_kind;
 
 typedef struct {
@@ -87,6 +88,12 @@ typedef struct {
     int gpus;
     instant until;
 } demand_correction;
+
+/* A time for which nodes are set aside. No job starts on them unless its limit ends before. */
+typedef struct {
+    int key; /* the driver's; it replaces any earlier window with the same */
+    instant from, until;
+} maintenance_window;
 
 /* Waiting jobs in the order in which they had best start, each with its best width. */
 typedef struct {
@@ -111,6 +118,7 @@ typedef struct {
     node_state state;
     past_usage usage;
     demand_correction demand;
+    maintenance_window window;
     const job_plan *plan;
 } event;
 
@@ -135,11 +143,11 @@ typedef struct {
 } pass_result;
 
 typedef enum {
-    WAIT_NONE,       /* it is not waiting, or no pass has seen it */
-    WAIT_BUSY,       /* what it needs is in use, and it may not take it */
-    WAIT_RESERVED,   /* what is free is being kept for a job ahead of it */
-    WAIT_TURN,       /* the policy lets no job pass another */
-    WAIT_CAP,        /* its account or user holds all that it may */
+    WAIT_NONE,     /* it is not waiting, or no pass has seen it */
+    WAIT_BUSY,     /* what it needs is in use, and it may not take it */
+    WAIT_RESERVED, /* what is free is being kept for a job ahead of it, a service or maintenance */
+    WAIT_TURN,     /* the policy lets no job pass another */
+    WAIT_CAP,      /* its account or user holds all that it may */
     WAIT_NODES_DOWN, /* the nodes in service cannot hold it */
     WAIT_EVICTION,   /* other jobs are being stopped for it */
     WAIT_BACKOFF,    /* its last start failed */

@@ -3,6 +3,7 @@
 #include "core/elastic.h"
 #include "core/evictions.h"
 #include "core/jobs.h"
+#include "core/maintenance.h"
 #include "core/plans.h"
 #include "core/runs.h"
 #include "core/services.h"
@@ -151,6 +152,9 @@ run_id core_apply(core *self, const event *what, instant now)
         break;
     case EVENT_DEMAND_CHANGED:
         services_correct(self, what->demand);
+        break;
+    case EVENT_MAINTENANCE:
+        maintenance_set(self, what->window, what->where);
         break;
     case EVENT_PLAN_READY:
         plans_adopt(self, what->plan);

@@ -191,7 +191,10 @@ static bool is_hopeless(const core *self, const job *which)
     if (payer->thwarted_in_pass != self->passes || which->has_lent)
         return false;
     const job *thwarted = core_job(self, payer->thwarted);
-    return thwarted->kind == which->kind && thwarted->request.priority >= which->request.priority &&
+    return thwarted->kind == which->kind &&
+           (self->maintenance.count == 0 ||
+            thwarted->request.time_limit <= which->request.time_limit) &&
+           thwarted->request.priority >= which->request.priority &&
            shape_covers(which->request.shape, thwarted->request.shape) &&
            jobs_stay(self, thwarted, 0).until <= jobs_stay(self, which, 0).until;
 }

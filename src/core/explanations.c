@@ -18,7 +18,8 @@ const char *wait_reason_phrase(wait_reason reason)
     static const char *const phrases[] = {
         [WAIT_NONE] = "it has not been considered yet",
         [WAIT_BUSY] = "what it needs is in use by jobs that it may not stop",
-        [WAIT_RESERVED] = "the free GPUs are reserved for a job that is ahead of it",
+        [WAIT_RESERVED] =
+            "the free GPUs are reserved for a job that is ahead of it, a service or maintenance",
         [WAIT_TURN] = "an earlier job is waiting, and none may pass it",
         [WAIT_CAP] = "its account or its user has no room for it under a cap on GPUs",
         [WAIT_NODES_DOWN] = "too many of the nodes that it needs are drained or down",

@@ -144,7 +144,7 @@ period jobs_stay(const core *self, const job *which, instant from)
     instant limit = instant_after(from, request->time_limit);
     instant exposed = instant_after(from, jobs_protection(self, which));
     instant yields = min_i64(limit, instant_after(exposed, request->grace));
-    return (period){from, request->resumable ? yields : limit, yields};
+    return (period){from, request->resumable ? yields : limit, yields, limit};
 }
 
 bool jobs_can_fit(const core *self, const job *which)

@@ -1,5 +1,6 @@
 /* What every pass does, whatever the policy. */
 #include "core/jobs.h"
+#include "core/maintenance.h"
 #include "core/policies.h"
 #include "core/reservations.h"
 #include "core/runs.h"
@@ -24,6 +25,7 @@ static void begin_pass(core *self)
     self->result.decisions.count = self->decided.count = 0;
     self->result.next_pass = NEVER;
     timeline_clear(&self->claims);
+    maintenance_lay_claims(self);
     self->rises_are_claimed = false;
     reservations_clear(self);
 }

@@ -94,9 +94,10 @@ job_plan core_make_plan(const core *self, instant now)
     take_snapshot(self, now, &ids, &problem);
     rolling_plan(&problem);
     keyed_list by_start = {0};
-    for (int i = 0; i < problem.jobs.count; i++)
-        if (problem.jobs.items[i].start != NONE)
-            ARRAY_PUSH(&by_start, (keyed){problem.jobs.items[i].start, .item = i});
+    for (int i = 0; i < problem.jobs.count; i++) {
+        int start = problem.jobs.items[i].start;
+        ARRAY_PUSH(&by_start, (keyed){start == NONE ? PLAN_STEPS : start, .item = i});
+    }
     keyed_sort(&by_start);
     job_plan plan = {0};
     ARRAY_EACH (each, &by_start)

@@ -39,7 +39,7 @@ static bool plan_soonest(core *self, job_id id, const timeline *claims, instant 
             view sight = {&self->free, claims, made->stay};
             found = placement_find(&sight, which->request.shape, &made->where);
         }
-        ahead.time = next;
+        ahead.time = min_i64(next, timeline_next_end(&self->claims, ahead.time));
     }
     if (found)
         measure_spare(self, which->request.shape, made);
@@ -124,7 +124,7 @@ bool reservations_plan(core *self)
             adopt_plan(self, next.job, &made);
         plan_free(&made);
     }
-    return self->claims.starts.count > 0;
+    return self->claims.terms.count > 0;
 }
 
 /* Both must be in order of node. */
@@ -161,6 +161,8 @@ bool reservations_make_way(core *self, job_id id)
     reservations *reserved = &self->reserved;
     const shape *wanted = core_job(self, id)->request.shape;
     view unclaimed = {.vacancy = &self->free};
+    if (self->maintenance.count > 0)
+        return false;
     if (wanted->gpus > reserved->surplus || !placement_find(&unclaimed, wanted, &self->found))
         return false;
     plan made = {0};

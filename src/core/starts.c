@@ -82,6 +82,10 @@ void starts_pass_over(core *self, job_id id, wait_reason reason)
     duration longest = 0;
     if (reason == WAIT_RESERVED || reason == WAIT_BUSY) {
         period stay = jobs_stay(self, core_job(self, id), self->now);
+        /* A group is sorted by stay, which says nothing of who has a shorter limit. */
+        if (reason == WAIT_RESERVED && timeline_needs_shorter_limit(&self->claims, stay) &&
+            queue_skip(&self->waiting, id, (int)reason))
+            return;
         longest = timeline_last_start(&self->claims, stay) - self->now;
     }
     queue_pass_over(&self->waiting, id, longest > 0 ? longest : NO_SPAN, (int)reason);

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "core/maintenance.h"
 #include "core/services.h"
 
 core *core_create(const cluster *site, policy rules, instant now)
@@ -70,6 +71,7 @@ core *core_copy(const core *self)
     vacancy_unshare(&copy->free);
     vacancy_unshare(&copy->in_service);
     vacancy_unshare(&copy->sandbox);
+    maintenance_unshare(copy);
     services_unshare(copy);
     unshare_work(copy);
     unshare_accounts(copy);
@@ -124,6 +126,7 @@ void core_destroy(core *self)
     vacancy_free(&self->free);
     vacancy_free(&self->in_service);
     vacancy_free(&self->sandbox);
+    maintenance_free(self);
     services_free(self);
     free_work(self);
     free_accounts(self);

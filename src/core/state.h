@@ -58,6 +58,11 @@ typedef struct {
     bool marked;      /* scratch for one search, which clears it */
 } run;
 
+typedef struct {
+    maintenance_window window;
+    placement where;
+} closure;
+
 /* GPUs that are being freed for a job. */
 typedef struct {
     job_id job;
@@ -154,6 +159,7 @@ struct core {
 
     ARRAY(node_state) node_states;
     int evicting_nodes;
+    ARRAY(closure) maintenance;
     vacancy free;
     vacancy in_service; /* as if nothing ran */
     int64_t weight_in_service;

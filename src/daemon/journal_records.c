@@ -19,6 +19,7 @@ static const char *const event_names[] = {
     [EVENT_USAGE] = "usage",
     [EVENT_DEMAND_CHANGED] = "demand-changed",
     [EVENT_PLAN_READY] = "plan-ready",
+    [EVENT_MAINTENANCE] = "maintenance",
 };
 
 static const field event_fields[] = {
@@ -50,6 +51,9 @@ static const field event_fields[] = {
     FIELD(event, demand.service),
     FIELD(event, demand.gpus),
     FIELD(event, demand.until),
+    FIELD(event, window.key),
+    FIELD(event, window.from),
+    FIELD(event, window.until),
     {0},
 };
 
@@ -96,6 +100,8 @@ static json_t *shape_to_json(const shape_request *asked)
     set_unless_empty(object, "gpu_types", asked->constraints.gpu_types);
     set_unless_empty(object, "partitions", asked->constraints.partitions);
     set_unless_empty(object, "features", asked->constraints.features);
+    set_unless_empty(object, "only_nodes", asked->only_nodes);
+    set_unless_empty(object, "excluded_nodes", asked->excluded_nodes);
     return object;
 }
 
@@ -105,6 +111,10 @@ static void shape_from_json(const json_t *object, recorded_event *into)
     into->gpu_types = string_from_json(json_object_get(object, "gpu_types"));
     into->partitions = string_from_json(json_object_get(object, "partitions"));
     into->features = string_from_json(json_object_get(object, "features"));
+    into->asked.only_nodes = into->only_nodes =
+        string_from_json(json_object_get(object, "only_nodes"));
+    into->asked.excluded_nodes = into->excluded_nodes =
+        string_from_json(json_object_get(object, "excluded_nodes"));
     into->asked.constraints = (constraints){into->gpu_types, into->partitions, into->features};
 }
 
@@ -164,6 +174,8 @@ void recorded_event_free(recorded_event *self)
     free(self->gpu_types);
     free(self->partitions);
     free(self->features);
+    free(self->only_nodes);
+    free(self->excluded_nodes);
 }
 
 json_t *journal_pass_to_json(const pass_result *result)

@@ -20,7 +20,7 @@ typedef struct {
     run_id answer;
     placement where;
     job_plan plan;
-    char *gpu_types, *partitions, *features;
+    char *gpu_types, *partitions, *features, *only_nodes, *excluded_nodes;
 } recorded_event;
 
 const char *journal_event_name(event_kind kind);

@@ -181,6 +181,7 @@ void queue_begin_round(queue *self, int line, int obstacle, instant now)
         queue_group *group = &self->groups.items[*id];
         group->candidate = group->jobs.first;
         group->longest = FOREVER;
+        group->skips = 0;
         group->obstacle = obstacle;
     }
 }
@@ -221,6 +222,17 @@ void queue_pass_over(queue *self, int job, duration longest_span, int obstacle)
     self->lines.items[self->entries.items[job].ticket.line].passed_over = true;
     group->longest = longest_span;
     group->candidate = ordered_first_within(&self->order_forest, &group->jobs, longest_span);
+}
+
+bool queue_skip(queue *self, int job, int obstacle)
+{
+    enum { MOST_SKIPS = 256 };
+    queue_group *group = &self->groups.items[self->entries.items[job].group];
+    if (group->skips++ >= MOST_SKIPS)
+        return false;
+    queue_pass_over(self, job, group->longest, obstacle);
+    group->candidate = ordered_next(&self->order_forest, job);
+    return true;
 }
 
 int queue_obstacle(const queue *self, int job)

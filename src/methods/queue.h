@@ -39,6 +39,7 @@ typedef struct {
     instant moved_at; /* see queue_note_progress() */
     int candidate;    /* the next to try in this round, or NONE */
     duration longest; /* the longest span that is still on offer */
+    int skips;        /* in this round */
     int obstacle;     /* for the caller: what stopped it last */
 } queue_group;
 
@@ -114,6 +115,9 @@ enum { NO_SPAN = -1 };
 
 /* For the rest of the round, offers only jobs of this one's group with at most this span. */
 void queue_pass_over(queue *self, int job, duration longest_span, int obstacle);
+
+/* Offers the job's next neighbour in its group instead. Fails once a round has done that often. */
+bool queue_skip(queue *self, int job, int obstacle);
 
 /* What stopped a waiting job's group in the last round. */
 int queue_obstacle(const queue *self, int job);

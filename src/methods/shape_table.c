@@ -76,13 +76,15 @@ static bool keep_to_blocks(const cluster *site, bank_mask *banks)
     return wired;
 }
 
-static verdict find_set(const cluster *site, constraints wanted, bool uses_headroom)
+static verdict find_set(const cluster *site, const shape_request *wanted, bool uses_headroom)
 {
     verdict found = {0};
     found.set.banks = memory_zeroed((size_t)site->nodes.count, sizeof(bank_mask));
     found.set.nodes = memory_zeroed((size_t)bits_words(site->nodes.count), sizeof(uint64_t));
     error err;
-    if (!eligibility_find(site, wanted, found.set.banks, &err))
+    if (!eligibility_find(site, wanted->constraints, found.set.banks, &err) ||
+        !eligibility_narrow(site, wanted->only_nodes, wanted->excluded_nodes, found.set.banks,
+                            &err))
         found.refusal = memory_copy_text(err.message, strlen(err.message));
     found.wired = keep_to_blocks(site, found.set.banks);
     for (node_id id = 0; id < site->nodes.count; id++) {
@@ -94,9 +96,11 @@ static verdict find_set(const cluster *site, constraints wanted, bool uses_headr
     return found;
 }
 
-static int intern_set(shape_table *self, constraints wanted, bool uses_headroom)
+static int intern_set(shape_table *self, const shape_request *wanted, bool uses_headroom)
 {
-    const char *parts[] = {wanted.gpu_types, wanted.partitions, wanted.features};
+    const char *parts[] = {wanted->constraints.gpu_types, wanted->constraints.partitions,
+                           wanted->constraints.features, wanted->only_nodes,
+                           wanted->excluded_nodes};
     text_clear(&self->key);
     text_append_char(&self->key, uses_headroom ? 'y' : 'n');
     for (int i = 0; i < COUNT_OF(parts); i++)
@@ -183,13 +187,13 @@ static shape draft(const shape_table *self, const shape_request *request, int se
 /* Adds the request at one width to the verdict, or says why that width can never run. */
 static char *add_width(shape_table *self, const shape_request *request, int gpus, verdict *answer)
 {
-    shape made = draft(self, request, intern_set(self, request->constraints, true), gpus);
+    shape made = draft(self, request, intern_set(self, request, true), gpus);
     if (!shape_divide(&made, self->site))
         return explain_misfit(&made);
     if (!obeys_wiring(self, &made))
         return explain_wiring(self, &made);
     if (!request->uses_headroom && self->site->debug.gpus > 0) {
-        shape ordinary = draft(self, request, intern_set(self, request->constraints, false), gpus);
+        shape ordinary = draft(self, request, intern_set(self, request, false), gpus);
         if (shape_divide(&ordinary, self->site) && ordinary.nodes == made.nodes &&
             obeys_wiring(self, &ordinary))
             made = ordinary;
@@ -263,6 +267,8 @@ static shape_request essentials(const cluster *site, shape_request request)
                                   .constraints = {"", "", ""},
                                   .most_gpus = request.most_gpus,
                                   .elastic = request.elastic};
+    request.only_nodes = request.only_nodes ? request.only_nodes : "";
+    request.excluded_nodes = request.excluded_nodes ? request.excluded_nodes : "";
     if (request.rules.segment == 0)
         request.rules.spread = request.rules.consolidate = false;
     request.most_gpus = max_int(request.most_gpus, request.gpus);
@@ -272,7 +278,7 @@ static shape_request essentials(const cluster *site, shape_request request)
 const shape *shapes_intern(shape_table *self, const shape_request *request, error *err)
 {
     shape_request wanted = essentials(self->site, *request);
-    int set = intern_set(self, wanted.constraints, true);
+    int set = intern_set(self, &wanted, true);
     const verdict *found = &self->sets.items[set];
     if (!found->refusal) {
         int flags = wanted.uses_headroom | wanted.elastic << 1 | wanted.rules.spread << 2 |

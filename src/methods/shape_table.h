@@ -11,6 +11,7 @@ typedef struct {
     int64_t memory_mib;
     int nodes; /* 0: as few as can hold it */
     constraints constraints;
+    const char *only_nodes, *excluded_nodes; /* host lists; each may be NULL or "" */
     block_rules rules;
     int most_gpus;      /* above `gpus` for a range */
     bool elastic;       /* its widths step by GPUs, then nodes or segments; not powers of two */

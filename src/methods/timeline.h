@@ -12,22 +12,26 @@
 typedef struct {
     instant from, until;
     instant yields; /* to a service, for which even work that cannot resume is stopped */
+    instant ends;   /* of its own accord, as it must before maintenance */
 } period;
 
 static inline period period_of(instant from, instant until)
 {
-    return (period){from, until, until};
+    return (period){from, until, until, until};
 }
 
+typedef enum { CLAIM_FOR_JOB, CLAIM_FOR_SERVICE, CLAIM_FOR_MAINTENANCE } claim_kind;
+
+/* Only maintenance is planned to end. */
 typedef struct {
-    instant from;
-    bool for_service;
-} claim_start;
+    claim_kind kind;
+    instant from, until;
+} claim_term;
 
 /* A claim's hold on one node. */
 typedef struct {
     node_id node;
-    claim_start start;
+    claim_term term;
     resources need;
     resources spare; /* what will be left beside it, for stays that last beyond its start */
     int next;        /* the node's next hold */
@@ -35,8 +39,8 @@ typedef struct {
 
 typedef struct {
     ARRAY(hold) holds;
-    int_array first_hold; /* for each node */
-    ARRAY(claim_start) starts;
+    int_array first_hold;    /* for each node */
+    ARRAY(claim_term) terms; /* of each claim */
 } timeline;
 
 void timeline_init(timeline *self, int nodes);
@@ -52,6 +56,9 @@ void timeline_claim(timeline *self, const placement *where, const placement *spa
 void timeline_claim_for_service(timeline *self, const placement *where, const placement *spare,
                                 instant from);
 
+/* The same for maintenance, which leaves nothing spare. */
+void timeline_claim_for_maintenance(timeline *self, const placement *where, period window);
+
 /* Notes a new stay, which uses up the spare room beside any claim that begins during it. */
 void timeline_occupy(timeline *self, const placement *where, period stay);
 
@@ -61,5 +68,11 @@ void timeline_restrict(const timeline *self, node_id which, period stay, resourc
 /* The start of the last claim that begins during a stay, or `stay.from` if none does. Only a stay
  * that is over by then could find more room than this one. */
 instant timeline_last_start(const timeline *self, period stay);
+
+/* Whether a stay would run into maintenance although it could be stopped before. */
+bool timeline_needs_shorter_limit(const timeline *self, period stay);
+
+/* The first time after `when` at which a claim ends, or NEVER. */
+instant timeline_next_end(const timeline *self, instant when);
 
 #endif

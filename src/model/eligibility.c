@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/hostlist.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "model/features.h"
@@ -156,4 +157,43 @@ bool eligibility_find(const cluster *site, constraints wanted, bank_mask *masks,
     text_free(&self.word);
     text_free(&self.unknown);
     return ok;
+}
+
+typedef struct {
+    const cluster *site;
+    bool *listed; /* for each node */
+    bool mark;
+} node_list;
+
+static bool mark_host(void *context, const char *host, error *err)
+{
+    (void)err;
+    node_list *list = context;
+    node_id id = names_find(&list->site->node_names, host);
+    if (id != NONE)
+        list->listed[id] = list->mark;
+    return true;
+}
+
+bool eligibility_narrow(const cluster *site, const char *only, const char *excluded,
+                        bank_mask *masks, error *err)
+{
+    if (!*only && !*excluded)
+        return true;
+    bool *listed = memory_zeroed((size_t)site->nodes.count, sizeof *listed);
+    for (node_id id = 0; !*only && id < site->nodes.count; id++)
+        listed[id] = true;
+    bool ok =
+        (!*only || hostlist_each(only, mark_host, &(node_list){site, listed, true}, err)) &&
+        (!*excluded || hostlist_each(excluded, mark_host, &(node_list){site, listed, false}, err));
+    bool any = false;
+    for (node_id id = 0; id < site->nodes.count; id++) {
+        masks[id] = listed[id] ? masks[id] : 0;
+        any = any || masks[id];
+    }
+    free(listed);
+    return ok &&
+           (any ||
+            error_set(
+                err, "its lists of nodes leave none that it may use; name more, or exclude fewer"));
 }

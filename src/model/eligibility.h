@@ -22,4 +22,9 @@ typedef struct {
  * a valid expression. A name that the cluster lacks matches no node. */
 bool eligibility_find(const cluster *site, constraints wanted, bank_mask *masks, error *err);
 
+/* Bars the nodes that are outside one host list, unless it is "", or inside the other. Fails if a
+ * list is faulty or no node is left. */
+bool eligibility_narrow(const cluster *site, const char *only, const char *excluded,
+                        bank_mask *masks, error *err);
+
 #endif

@@ -1,0 +1,97 @@
+"""Rolling plans in the mete policy, jobs with a range of GPUs, and the value of a replay."""
+import math
+
+from replay_harness import DAY, HOUR, MINUTE, ReplayTest, batch, job, site
+
+
+def discounted_hours(age, length):
+    return (0.98 ** (age + length) - 0.98 ** age) / math.log(0.98)
+
+
+class Value(ReplayTest):
+    def value(self, cluster, jobs, policy="mete"):
+        self.replay(cluster, jobs, policy)
+        scores = self.mete_json("replay", "jobs.csv", "--cluster", "cluster.yaml")
+        return scores["policies"][policy]["value"]
+
+    def test_each_hour_of_work_is_discounted_from_the_submission(self):
+        value = self.value(site(1), [job("a", 0, 10 * HOUR, 8, priority=3),
+                                     job("b", HOUR, 2 * HOUR, 4, priority=2)], "fifo")
+        self.assertAlmostEqual(value, 24 * discounted_hours(0, 10) + 8 * discounted_hours(9, 2),
+                               delta=0.06)
+
+    def test_work_that_is_thrown_away_is_worth_nothing(self):
+        value = self.value(site(1), [job("a", 0, DAY, 8, min_runtime=0, resumable="no"),
+                                     job("b", HOUR, HOUR, 8, "b")])
+        self.assertAlmostEqual(value, 40 * discounted_hours(30 / HOUR, 1), delta=0.06)
+
+    def test_the_planner_beats_priority_order_which_beats_fifo(self):
+        totals = {"fifo": 0, "plain": 0, "planned": 0}
+        for seed in range(1, 4):
+            self.write("jobs.csv", self.mete("generate", "--jobs", 600, "--accounts", 1, "--gpus",
+                                             32, "--load", 1.5, "--seed", seed).stdout)
+            replay = "replay", "jobs.csv", "--nodes", 4, "--gpus-per-node", 8, "--policy"
+            plain = self.mete_json(*replay, "fifo,mete", "--no-plans")["policies"]
+            totals["fifo"] += plain["fifo"]["value"]
+            totals["plain"] += plain["mete"]["value"]
+            totals["planned"] += self.mete_json(*replay, "mete")["policies"]["mete"]["value"]
+        self.assertGreater(totals["planned"], totals["plain"])
+        self.assertGreater(totals["plain"], totals["fifo"])
+
+
+class Order(ReplayTest):
+    """A job holds the one node for five hours while others queue."""
+
+    def order(self, *jobs):
+        plan = self.replay(site(1, protection=None), [job("first", 0, 5 * HOUR, 8), *jobs])
+        return [run.job for run in plan.all[1:]]
+
+    @staticmethod
+    def waiting(name, submit, hours, **columns):
+        return job(name, submit, hours * HOUR, 8, time_limit=hours * HOUR, **columns)
+
+    def test_the_work_that_is_worth_most_now_goes_first(self):
+        self.assertEqual(self.order(self.waiting("stale", 1, 2), self.waiting("fresh", 4 * HOUR, 3)),
+                         ["fresh", "stale"])
+
+    def test_jobs_that_ask_for_the_same_keep_their_order(self):
+        self.assertEqual(self.order(self.waiting("old", 1, 2), self.waiting("new", 4 * HOUR, 2)),
+                         ["old", "new"])
+
+    def test_a_plan_takes_no_turn_from_another_user_or_a_higher_priority(self):
+        for columns in ({"user": "other"}, {"priority": 6}):
+            with self.subTest(columns):
+                self.assertEqual(self.order(self.waiting("stale", 1, 2, **columns),
+                                            self.waiting("fresh", 4 * HOUR, 3)),
+                                 ["stale", "fresh"])
+
+    def test_jobs_with_no_limit_go_by_priority_and_age(self):
+        self.assertEqual(self.order(job("old", 1, HOUR, 8), job("new", 4 * HOUR, 2 * HOUR, 8),
+                                    job("urgent", 4 * HOUR, HOUR, 8, priority=9)),
+                         ["urgent", "old", "new"])
+
+
+class Ranges(ReplayTest):
+    def test_a_range_takes_the_widest_power_of_two_that_nobody_wants(self):
+        for limit in ("", 8 * HOUR):
+            with self.subTest(limit=limit):
+                (run,) = self.replay(site(4), [job("a", 0, 8 * HOUR, "3-20", time_limit=limit)]).all
+                self.assertEqual((run.gpus, run.end), (16, 90 * MINUTE))
+
+    def test_a_range_with_no_power_of_two_gets_its_low_end(self):
+        self.assertEqual(self.replay(site(1), [job("a", 0, HOUR, "5-7")]).all[0].gpus, 5)
+
+    def test_ranges_leave_room_for_each_other(self):
+        plan = self.replay(site(1), batch("a", 4, 0, HOUR, "2-8"))
+        self.assertEqual([(run.start, run.gpus) for run in plan.all], [(0, 2)] * 4)
+
+    def test_a_job_keeps_the_width_that_it_started_with(self):
+        plan = self.replay(site(1), [job("a", 0, 4 * DAY, "2-8"), job("b", HOUR, HOUR, 4, "b")])
+        self.assertEqual([run.gpus for run in plan.runs("a")], [8, 8])
+
+    def test_a_cap_limits_the_width(self):
+        cluster = site(2, accounts={"a": {"share": 1, "max_gpus": 6}})
+        self.assertEqual(self.replay(cluster, [job("a", 0, HOUR, "1-16")]).all[0].gpus, 4)
+
+    def test_the_baselines_give_the_narrowest(self):
+        self.assertEqual(self.replay(site(1), [job("a", 0, HOUR, "2-8")], "fifo").all[0].gpus, 2)
