@@ -45,6 +45,8 @@ static const command commands[] = {
     {"reload", command_reload, "read the cluster file again"},
     {"history", command_history, "write the ended jobs as a workload"},
     {.summary = "About mete"},
+    {"topology", command_topology, "list a topology, or try a job on it"},
+    {"plan", command_plan, "place jobs and services over a horizon, for the most value"},
     {"help", command_help, "show a command's options and examples"},
     {"version", command_version, "print the version"},
 };

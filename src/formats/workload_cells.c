@@ -147,7 +147,7 @@ bool cells_cpus(row_reader *self, int *result, error *err)
            round_up(cell, number * self->map.unit[JOB_CPUS], result, err);
 }
 
-static bool read_gpu_range(const char *cell, int *least, int *most, error *err)
+bool gpu_range_parse(const char *cell, int *least, int *most, error *err)
 {
     double low = 0;
     double high = 0;
@@ -172,7 +172,7 @@ bool cells_gpus(row_reader *self, int *least, int *most, error *err)
         return false;
     double number = 0;
     if (!number_parse(cell, &number, err))
-        return read_gpu_range(cell, least, most, err);
+        return gpu_range_parse(cell, least, most, err);
     if (number > 1 && number != floor(number))
         return error_set(err, "%.80s is not a whole number; write a count such as 4", cell);
     number *= self->map.unit[JOB_GPUS];

@@ -8,7 +8,6 @@
 #include "base/ascii.h"
 #include "base/quantity.h"
 #include "base/time_text.h"
-#include "model/workload.h"
 
 /* Lists of names are separated by spaces. A vague one counts only if no better column exists. */
 static const struct {
@@ -174,4 +173,22 @@ const char *job_kind_name(int kind)
         [KIND_QUANTIZATION] = "quantization",
     };
     return kind < COUNT_OF(names) ? names[kind] : NULL;
+}
+
+bool job_kind_parse(const char *word, job_kind *result, error *err)
+{
+    for (int kind = 0; job_kind_name(kind); kind++) {
+        const char *name = job_kind_name(kind);
+        const char *at = word;
+        while (*at && *name == (*at == '_' || *at == ' ' ? '-' : ascii_lower(*at)))
+            at++, name++;
+        if (!*at && !*name) {
+            *result = kind;
+            return true;
+        }
+    }
+    return error_set(err,
+                     "\"%.80s\" is not a kind of job; write training, batch-inference or "
+                     "quantization",
+                     word);
 }

@@ -2,6 +2,9 @@
 #ifndef METE_FORMATS_WORKLOAD_FIELDS_H
 #define METE_FORMATS_WORKLOAD_FIELDS_H
 
+#include "base/error.h"
+#include "model/workload.h"
+
 /* mete's own columns, in the order in which it writes them, and then some that it only reads. */
 typedef enum {
     JOB_ID,
@@ -56,5 +59,8 @@ double job_field_unit(job_field field, const char *name);
 
 /* The name of a job_kind in a file; "" for KIND_BLANK, and NULL past the last. */
 const char *job_kind_name(int kind);
+
+/* Reads such a name in any letter case, with an underscore or a space for its hyphen. */
+bool job_kind_parse(const char *word, job_kind *result, error *err);
 
 #endif

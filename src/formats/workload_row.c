@@ -37,23 +37,6 @@ static bool is_blank(const row_reader *self, job_field field)
     return false;
 }
 
-static bool read_kind(row_reader *self, const char *cell, job_kind *result, error *err)
-{
-    text_clear(&self->scratch);
-    for (const char *at = cell; *at; at++)
-        text_append_char(&self->scratch, (char)(*at == '_' || *at == ' ' ? '-' : *at));
-    for (int kind = 0; job_kind_name(kind); kind++) {
-        if (strcasecmp(text_string(&self->scratch), job_kind_name(kind)) == 0) {
-            *result = kind;
-            return true;
-        }
-    }
-    return error_set(err,
-                     "\"%.80s\" is not a kind of job; write training, batch-inference or "
-                     "quantization",
-                     cell);
-}
-
 /* Kept in one spelling, so that equal curves share a name. */
 static bool read_speedup(row_reader *self, const char *cell, name_id *result, error *err)
 {
@@ -158,7 +141,7 @@ static bool read_word(row_reader *self, job_field field, workload_job *job, erro
     case JOB_FEATURES:
         return keep_name(&into->words, cell, &job->features);
     case JOB_KIND:
-        return read_kind(self, cell, &job->kind, err);
+        return job_kind_parse(cell, &job->kind, err);
     case JOB_RESUMABLE:
         return read_answer(cell, &job->resumable, err);
     case JOB_SPREAD_SEGMENTS:

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Each round of a knock-out starts this much cooler, so that it keeps more of what was found. */
+#define ROUND_COOLING 0.9
+
 annealer annealer_start(plan_decoder decoder)
 {
     return (annealer){.decoder = decoder, .chance = {1}, .value = -INFINITY};
@@ -58,7 +61,7 @@ void turn_order_sort(turn_order *self, const double *merits)
     ARRAY_FREE(&ranks);
 }
 
-double annealer_offer(annealer *self, const turn_order *order)
+double annealer_offer(annealer *self, turn_order *order)
 {
     double value = self->decoder.decode(self->decoder.context, order, &self->effort);
     if (value > self->value) {
@@ -92,11 +95,11 @@ static void change(annealer *self, turn_order *order)
     while (order->count > 0 && random_between(&self->chance, 0, 2) == 0);
 }
 
-void annealer_walk(annealer *self, const turn_order *from, int64_t effort, double hot, double cold)
+void annealer_walk(annealer *self, int64_t effort, double hot, double cold)
 {
     turn_order here = {0};
     turn_order next = {0};
-    turn_order_copy(&here, from);
+    turn_order_copy(&here, &self->best);
     int64_t began = self->effort;
     double value = annealer_offer(self, &here);
     while (here.count > 0 && self->effort - began < effort) {
@@ -114,4 +117,37 @@ void annealer_walk(annealer *self, const turn_order *from, int64_t effort, doubl
     }
     ARRAY_FREE(&here);
     ARRAY_FREE(&next);
+}
+
+static int compare_rivals(const void *left, const void *right)
+{
+    const annealer *a = left;
+    const annealer *b = right;
+    if (a->value != b->value)
+        return a->value > b->value ? -1 : 1;
+    return (a->chance.state > b->chance.state) - (a->chance.state < b->chance.state);
+}
+
+void annealer_knock_out(annealer *self, int rivals, int64_t effort, double hot, double cold)
+{
+    ARRAY(annealer) field = {0};
+    for (int i = 0; i < rivals; i++) {
+        ARRAY_PUSH(&field, *self);
+        ARRAY_UNSHARE(&ARRAY_LAST(&field)->best);
+        ARRAY_LAST(&field)->chance.state = random_next(&self->chance);
+    }
+    int rounds = 0;
+    for (int left = rivals; left > 0; left /= 2)
+        rounds++;
+    for (int left = rivals; left > 0; left /= 2) {
+        for (int i = 0; i < left; i++)
+            annealer_walk(&field.items[i], effort / rounds / left, hot, cold);
+        array_sort(field.items, left, sizeof *field.items, compare_rivals);
+        hot = fmax(cold, hot * ROUND_COOLING);
+    }
+    self->effort += effort;
+    annealer_offer(self, &field.items[0].best);
+    ARRAY_EACH (rival, &field)
+        annealer_free(rival);
+    ARRAY_FREE(&field);
 }

@@ -25,8 +25,9 @@ typedef ARRAY(plan_turn) turn_order;
 
 typedef struct {
     void *context;
-    /* The order's value, or -INFINITY if it makes no plan. Adds at least 1 to `*effort`. */
-    double (*decode)(void *context, const turn_order *order, int64_t *effort);
+    /* The order's value, or -INFINITY if it makes no plan. Adds at least 1 to `*effort`. It may
+     * change the wishes to others that make the same plan. */
+    double (*decode)(void *context, turn_order *order, int64_t *effort);
     /* Changes the wishes of the turn at `index`. It may add or remove turns. False if it changed
      * nothing. */
     bool (*vary)(void *context, turn_order *order, int index, random_stream *chance);
@@ -44,11 +45,16 @@ annealer annealer_start(plan_decoder decoder);
 void annealer_free(annealer *self);
 
 /* Decodes an order, and keeps a copy if it is worth more than the best. Returns its value. */
-double annealer_offer(annealer *self, const turn_order *order);
+double annealer_offer(annealer *self, turn_order *order);
 
-/* Spends `effort` on a walk from `from`, which may be the best order. A loss of about the
- * temperature is often accepted; that falls from `hot` to `cold`. With both 0, none is. */
-void annealer_walk(annealer *self, const turn_order *from, int64_t effort, double hot, double cold);
+/* Spends `effort` on a walk from the best order. A loss of about the temperature is often
+ * accepted; that falls from `hot` to `cold`. With both 0, none is. */
+void annealer_walk(annealer *self, int64_t effort, double hot, double cold);
+
+/* Spends `effort` on a knock-out among `rivals` searches. In each round each takes a walk, and the
+ * better half goes on. Where the large jobs go is settled early in a walk and seldom undone, so
+ * many short walks find better places for them than a long one does. */
+void annealer_knock_out(annealer *self, int rivals, int64_t effort, double hot, double cold);
 
 void turn_order_copy(turn_order *to, const turn_order *from);
 

@@ -135,7 +135,7 @@ static void clear(counts *self)
 }
 
 /* Leaves the plan in the problem's jobs. */
-static double decode(void *context, const turn_order *order, int64_t *effort)
+static double decode(void *context, turn_order *order, int64_t *effort)
 {
     counts *self = context;
     clear(self);
@@ -213,7 +213,7 @@ void rolling_plan(rolling_problem *problem)
     offer_first_orders(&self, &search);
     /* There is no time to recover from a loss, so the walk only climbs. */
     int64_t effort = min_i64(MOST_EFFORT, (int64_t)EFFORT_PER_JOB * problem->jobs.count);
-    annealer_walk(&search, &search.best, effort, 0, 0);
+    annealer_walk(&search, effort, 0, 0);
     decode(&self, &search.best, &search.effort);
 
     annealer_free(&search);

@@ -26,9 +26,8 @@ static void release(rolling_problem *problem)
     ARRAY_FREE(&problem->jobs);
 }
 
-static void equals_keep_their_order(void **state)
+TEST(equals_keep_their_order)
 {
-    (void)state;
     rolling_problem problem = level_problem(8);
     for (int i = 0; i < 30; i++)
         add(&problem, 5, 16, 8, 8);
@@ -40,9 +39,8 @@ static void equals_keep_their_order(void **state)
     release(&problem);
 }
 
-static void short_jobs_share_a_step(void **state)
+TEST(short_jobs_share_a_step)
 {
-    (void)state;
     rolling_problem problem = level_problem(8);
     for (int i = 0; i < 5; i++)
         add(&problem, 1, 2, 8, 8);
@@ -52,9 +50,8 @@ static void short_jobs_share_a_step(void **state)
     release(&problem);
 }
 
-static void a_range_widens_only_for_a_gain(void **state)
+TEST(a_range_widens_only_for_a_gain)
 {
-    (void)state;
     rolling_problem problem = level_problem(100);
     add(&problem, 1, 1e12, 3, 31);
     add(&problem, 1, 0.7, 3, 31);
@@ -87,9 +84,8 @@ static double book_earliest(int *room, const rolling_job *waiting)
     return book(room, waiting, start, gpus);
 }
 
-static void plans_fit_and_never_trail_the_given_order(void **state)
+TEST(plans_fit_and_never_trail_the_given_order)
 {
-    (void)state;
     for (uint64_t seed = 1; seed <= 40; seed++) {
         random_stream chance = {seed};
         rolling_problem problem = level_problem(0);
