@@ -43,7 +43,8 @@ class LiveRacksTest(LiveTest):
         self.assert_runs()
 
     def test_the_filter_sees_the_command_and_the_real_user(self):
-        self.write_filter("print(options.argv[3], options.chdir, os.getenv('X'), os.getenv('USER'))")
+        self.write_filter("print(options.argv[3], options.chdir, "
+                          "os.getenv('X'), os.getenv('USER'))")
         self.serve(cluster=FILTERED)
         answer = self.offer("exit", environment=["X=a=b", "USER=another"])
         user = self.job(answer["id"])["user"]

@@ -81,7 +81,8 @@ class RackReplayTest(MeteTest):
 
     def test_generated_segments_keep_each_job_s_arrival_and_work(self):
         def generate(*options):
-            done = self.mete("generate", "--mix=large-model", "--jobs=2000", "--gpus=1152", *options)
+            done = self.mete("generate", "--mix=large-model", "--jobs=2000", "--gpus=1152",
+                             *options)
             return list(csv.DictReader(io.StringIO(done.stdout)))
 
         plain, cut = generate(), generate("--segment=18", "--gpus-per-node=4")
