@@ -149,7 +149,7 @@ static int idle_for(const sweep *self, const shape *wanted)
 /* The idle GPUs that waiting jobs could take, if only they lay together. */
 static int stranded_gpus(const sweep *self, instant now)
 {
-    view sight = {.vacancy = &self->free, .stay = {.from = now, .until = NEVER}};
+    view sight = {.vacancy = &self->free, .stay = {.from = now, .until = NEVER, .yields = NEVER}};
     int left = self->free.free_gpus;
     ARRAY_EACH (each, &self->waiting) {
         int gpus = each->wanted->gpus;
