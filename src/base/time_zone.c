@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-static duration offset_at(instant when)
+duration zone_offset_at(instant when)
 {
     time_t seconds = when / SECOND;
     struct tm local;
@@ -17,8 +17,8 @@ static struct zone_day look_up_day(int64_t number)
     return (struct zone_day){
         .filled = true,
         .number = number,
-        .offset_before = offset_at((number - 1) * DAY),
-        .offset_after = offset_at((number + 2) * DAY),
+        .offset_before = zone_offset_at((number - 1) * DAY),
+        .offset_after = zone_offset_at((number + 2) * DAY),
     };
 }
 
@@ -37,8 +37,14 @@ instant zone_resolve(zone_cache *cache, instant wall, instant not_before)
     struct zone_day day = find_day(cache, wall / DAY - (wall % DAY < 0));
     instant by_old_offset = wall - day.offset_before;
     instant by_new_offset = wall - day.offset_after;
-    if (by_old_offset == by_new_offset || offset_at(by_new_offset) != day.offset_after)
+    if (by_old_offset == by_new_offset || zone_offset_at(by_new_offset) != day.offset_after)
         return by_old_offset;
-    bool occurs_twice = offset_at(by_old_offset) == day.offset_before;
+    bool occurs_twice = zone_offset_at(by_old_offset) == day.offset_before;
     return occurs_twice && by_old_offset >= not_before ? by_old_offset : by_new_offset;
+}
+
+instant zone_week_start(instant when)
+{
+    instant wall = when + zone_offset_at(when);
+    return zone_resolve(NULL, wall - ((wall - FIRST_MONDAY) % WEEK + WEEK) % WEEK, UNSTATED);
 }

@@ -22,4 +22,13 @@ typedef struct {
  * go forward is read as if they had not yet changed. `cache` may be NULL. */
 instant zone_resolve(zone_cache *cache, instant wall, instant not_before);
 
+/* How far the zone's clocks are ahead of UTC at a time. */
+duration zone_offset_at(instant when);
+
+/* The reading of a wall clock on the first Monday of 1970, at 00:00. */
+#define FIRST_MONDAY (4 * DAY)
+
+/* The last Monday, 00:00, that is not after `when`. */
+instant zone_week_start(instant when);
+
 #endif

@@ -59,7 +59,7 @@ static void print_text(const experiment *setting, const schedule *plan, const ve
         fputs("No faults", stdout);
     else
         print_count("", faults->count, "fault");
-    print_count(" in ", plan->stretches.count, "row");
+    print_count(" in ", plan->stretches.count + plan->replicas.count, "row");
     print_count(" for ", setting->history->jobs.count, "job");
     if (found->never_fit > 0) {
         print_count("; the cluster cannot hold the ", found->never_fit, "job");
@@ -86,7 +86,7 @@ static void print_json(const experiment *setting, const schedule *plan, const ve
     json_object_set_new(root, "faults", json_of_notes(&found->faults.sentences));
     json_object_set_new(root, "fault_count", json_integer(found->faults.count));
     json_object_set_new(root, "jobs", json_integer(setting->history->jobs.count));
-    json_object_set_new(root, "rows", json_integer(plan->stretches.count));
+    json_object_set_new(root, "rows", json_integer(plan->stretches.count + plan->replicas.count));
     json_object_set_new(root, "never_fit", json_integer(found->never_fit));
     json_object_set_new(root, "scores",
                         found->faults.count ? json_null() : scores_as_json(setting, plan));

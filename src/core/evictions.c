@@ -239,7 +239,8 @@ bool evictions_serve_replica(core *self, job_id id, instant due)
                 placement_find(&sight, request->shape, &self->found);
     if (fits && due <= self->now)
         starts_launch(self, id, &self->found);
-    else if (fits || (could_be_enough(self, id) && choose_victims(self, id) == WAIT_NONE))
+    else if (fits || (core_has_budgets(self) && could_be_enough(self, id) &&
+                      choose_victims(self, id) == WAIT_NONE))
         evict_for(self, id, due);
     return core_job(self, id)->state != JOB_STANDBY;
 }

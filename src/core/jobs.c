@@ -149,7 +149,8 @@ period jobs_stay(const core *self, const job *which, instant from)
 
 bool jobs_can_fit(const core *self, const job *which)
 {
-    if (vacancy_nodes_with(&self->in_service, 0) == self->site->nodes.count)
+    if (vacancy_nodes_with(&self->in_service, 0) == self->site->nodes.count &&
+        self->in_service.free_gpus == self->site->gpus)
         return true;
     view empty = {.vacancy = &self->in_service};
     return placement_fits(&empty, which->request.shape);

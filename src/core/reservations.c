@@ -54,7 +54,8 @@ static bool plan_for_some_day(core *self, job_id id, plan *made)
     for (int index = 0; index < self->runs.count; index++) {
         const run *each = core_run(self, index);
         candidate leaver = {&each->where, each->gpus, .owner = index, .allowance = NONE};
-        if (each->state != RUN_UNUSED)
+        if (each->state != RUN_UNUSED &&
+            (each->job == NONE || !core_owner(self, each)->request.is_replica))
             ARRAY_PUSH(&self->search.candidates, leaver);
     }
     made->stay = period_of(SOME_DAY, NEVER);

@@ -75,6 +75,13 @@ static void start_timers(core *self, int index)
     set_protection(self, index, instant_after(owner->tenure, jobs_protection(self, owner)));
 }
 
+/* Under a baseline a replica stays for good, and a job that cannot fit beside it must not hold up
+ * the queue. */
+static bool is_fixture(const core *self, const run *which)
+{
+    return !core_has_budgets(self) && core_owner(self, which)->request.is_replica;
+}
+
 static void occupy(core *self, run *which, const placement *where)
 {
     placement_assign(&which->where, where);
@@ -90,6 +97,8 @@ static void occupy(core *self, run *which, const placement *where)
     vacancy_take(&self->free, &which->where);
     if (which->job == NONE)
         return;
+    if (is_fixture(self, which))
+        vacancy_take(&self->in_service, &which->where);
     caps_add(self, &core_owner(self, which)->request, (cap_tally){.held = which->gpus});
     if (!which->surplus)
         books_commit(self, which->job, which->weight, core_owner(self, which)->tenure);
@@ -100,6 +109,8 @@ static void vacate(core *self, const run *which)
     vacancy_give(&self->free, &which->where);
     if (which->job == NONE)
         return;
+    if (is_fixture(self, which))
+        vacancy_give(&self->in_service, &which->where);
     const job_request *request = &core_owner(self, which)->request;
     if (which->state == RUN_STOPPING) {
         caps_add(self, request, (cap_tally){.stopping = -which->gpus});

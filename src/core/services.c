@@ -104,9 +104,9 @@ int core_replicas_wanted(const core *self, int service_index, instant when)
     return core_has_budgets(self) ? service_plan_at(plan, when) : plan->peak;
 }
 
-static int swaps_left(const core *self, const service_state *which, instant when)
+static int swaps_left(const service_state *which, instant when)
 {
-    if (which->ramping || !core_has_budgets(self))
+    if (which->ramping)
         return INT_MAX;
     bool same_step = service_step_at(which->plan.terms, when) == which->swap_step;
     return which->plan.most_swaps - (same_step ? which->swaps : 0);
@@ -122,8 +122,7 @@ static void count_swap(const core *self, service_state *which)
 /* Restarting a replica that died is a repair, which the swap limit must not hold up. */
 bool services_may_start(core *self, job_id id)
 {
-    return core_job(self, id)->failed_starts > 0 ||
-           swaps_left(self, service_of(self, id), self->now) > 0;
+    return core_job(self, id)->failed_starts > 0 || swaps_left(service_of(self, id), self->now) > 0;
 }
 
 void services_note_start(core *self, job_id id)
@@ -206,7 +205,7 @@ static void shrink(core *self, int index)
     int wanted = max_int(core_replicas_wanted(self, index, self->now),
                          core_replicas_wanted(self, index, self->now + self->site->contract.grace));
     int excess = call_off_replicas(self, which, count.up + count.awaiting - wanted);
-    excess = min_int(excess, swaps_left(self, which, self->now) - count.stopping);
+    excess = min_int(excess, swaps_left(which, self->now) - count.stopping);
     for (int leaver; excess > 0 && (leaver = least_missed(self, which)) != NONE; excess--) {
         core_decide(self, DECISION_STOP, core_run(self, leaver), NONE);
         runs_mark_stopping(self, leaver);
@@ -243,7 +242,7 @@ static bool call_up(core *self, int index, instant due)
     for (int have = count.up + count.awaiting; have < wanted; have++) {
         job_id id = next_on_standby(self, which);
         if (id == NONE || (core_job(self, id)->failed_starts == 0 &&
-                           swaps_left(self, which, due) <= count.awaiting + count.stopping))
+                           swaps_left(which, due) <= count.awaiting + count.stopping))
             break;
         if (!evictions_serve_replica(self, id, due))
             return false;
@@ -278,7 +277,7 @@ static void grow(core *self, int index)
 {
     service_state *which = &self->services.items[index];
     instant change = service_plan_next(&which->plan, self->now);
-    instant make_room = change - self->site->contract.grace;
+    instant make_room = change - (core_has_budgets(self) ? self->site->contract.grace : 0);
     bool served =
         call_up(self, index, self->now) && (self->now < make_room || call_up(self, index, change));
     which->ramping = false;

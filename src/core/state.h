@@ -161,7 +161,7 @@ struct core {
     int evicting_nodes;
     ARRAY(closure) maintenance;
     vacancy free;
-    vacancy in_service; /* as if nothing ran */
+    vacancy in_service; /* as if nothing ran, but for a baseline's replicas */
     int64_t weight_in_service;
     int64_t weight_off_budget; /* held by services that no account pays for */
 

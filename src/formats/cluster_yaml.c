@@ -98,7 +98,7 @@ static bool read_script(const yaml_value *path, site_script *script, error *err)
 
 static void note_unused(const yaml_value *root, notes *remarks)
 {
-    static const char *const unused[] = {"services", "targets"};
+    static const char *const unused[] = {"targets"};
     for (int i = 0; i < COUNT_OF(unused); i++) {
         const yaml_value *value = yaml_find(root, unused[i]);
         if (value)
@@ -123,6 +123,7 @@ static bool read_root(const yaml_value *root, cluster_builder *into, error *err)
     if (!yaml_expect_keys(root, keys, err) || !cluster_yaml_read_nodes(root, into, err) ||
         !topology_read_key(yaml_find(root, "topology"), into, err) ||
         !cluster_yaml_read_accounts(root, into, err) ||
+        !cluster_yaml_read_services(root, into, err) ||
         !read_fair_share(yaml_find(root, "fair_share"), &site->fair_share, err) ||
         !check_usage_fits(root, site, err) ||
         !read_contract(yaml_find(root, "contract"), &site->contract, err) ||

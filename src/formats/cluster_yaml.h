@@ -16,4 +16,7 @@ bool cluster_yaml_read_nodes(const yaml_value *root, cluster_builder *into, erro
 /* This reads accounts and default_account. */
 bool cluster_yaml_read_accounts(const yaml_value *root, cluster_builder *into, error *err);
 
+/* This reads services, once the nodes and the accounts are known. */
+bool cluster_yaml_read_services(const yaml_value *root, cluster_builder *into, error *err);
+
 #endif

@@ -44,18 +44,30 @@ static void append_placement(text *field, const schedule *plan, const stretch *r
     }
 }
 
+static void write_row(FILE *out, const char *name, const stretch *run, const char *where)
+{
+    csv_write_field(out, name);
+    fprintf(out, ",%" PRId64 ",%" PRId64 ",%d,", run->start / SECOND, run->end / SECOND, run->gpus);
+    csv_write_field(out, where);
+    fprintf(out, ",%s\n", schedule_outcome_name(run->outcome));
+}
+
 void schedule_write(FILE *out, const schedule *plan, const workload *history, const cluster *site)
 {
     text field = {0};
     fputs("job,start,end,gpus,placement,outcome\n", out);
-    ARRAY_EACH (run, &plan->stretches) {
+    for (int job = 0, replica = 0; job < plan->stretches.count || replica < plan->replicas.count;) {
+        bool of_service = job == plan->stretches.count ||
+                          (replica < plan->replicas.count &&
+                           plan->replicas.items[replica].start <= plan->stretches.items[job].start);
+        const stretch *run =
+            of_service ? &plan->replicas.items[replica++] : &plan->stretches.items[job++];
         text_clear(&field);
         append_placement(&field, plan, run, site);
-        csv_write_field(out, history->jobs.items[run->job].id);
-        fprintf(out, ",%" PRId64 ",%" PRId64 ",%d,", run->start / SECOND, run->end / SECOND,
-                run->gpus);
-        csv_write_field(out, text_string(&field));
-        fprintf(out, ",%s\n", schedule_outcome_name(run->outcome));
+        write_row(out,
+                  of_service ? site->services.items[run->job].name
+                             : history->jobs.items[run->job].id,
+                  run, text_string(&field));
     }
     text_free(&field);
 }

@@ -8,7 +8,8 @@
 #include "model/schedule.h"
 #include "model/workload.h"
 
-/* A row for each stretch, in order. The caller checks `out` for errors. */
+/* A row for each stretch of a job or a replica, in order of start. The caller checks `out` for
+ * errors. */
 void schedule_write(FILE *out, const schedule *plan, const workload *history, const cluster *site);
 
 /* An outcome as the file spells it: "node-failed". */

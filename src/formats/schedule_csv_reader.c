@@ -104,6 +104,28 @@ static bool read_placement(schedule_reader *self, stretch *run, error *err)
     return true;
 }
 
+static void keep_row(schedule_reader *self, stretch run)
+{
+    const char *id = field_of(self, JOB);
+    place where = place_of(self, JOB);
+    if (run.job != NONE) {
+        ARRAY_PUSH(&self->plan->stretches, run);
+        return;
+    }
+    run.job = cluster_find_service(self->site, id);
+    if (run.job != NONE && run.outcome == OUTCOME_SERVICE) {
+        ARRAY_PUSH(&self->plan->replicas, run);
+        return;
+    }
+    self->plan->spans.count = run.first_span;
+    if (run.job == NONE)
+        faults_add(self->faults, "%s:%ld: job %s is not in the workload", where.file, where.line,
+                   id);
+    else
+        faults_add(self->faults, "%s:%ld: %s is a service, so its outcome must be \"service\"",
+                   where.file, where.line, id);
+}
+
 static bool read_row(schedule_reader *self, error *err)
 {
     const char *id = field_of(self, JOB);
@@ -120,13 +142,7 @@ static bool read_row(schedule_reader *self, error *err)
     if (self->unknown_host.length > 0)
         faults_add(self->faults, "%s:%ld: node %s is not in the cluster", where.file, where.line,
                    text_string(&self->unknown_host));
-    if (run.job == NONE) {
-        faults_add(self->faults, "%s:%ld: job %s is not in the workload", where.file, where.line,
-                   id);
-        self->plan->spans.count = run.first_span;
-    } else {
-        ARRAY_PUSH(&self->plan->stretches, run);
-    }
+    keep_row(self, run);
     return true;
 }
 
@@ -160,6 +176,7 @@ bool schedule_read(input *source, const workload *history, const cluster *site, 
 
     bool ok = find_columns(&reader, input_name(source), err) && read_rows(&reader, err);
     ARRAY_SORT(&into->stretches, by_start);
+    ARRAY_SORT(&into->replicas, by_start);
 
     text_free(&reader.unknown_host);
     names_free(&reader.job_ids);

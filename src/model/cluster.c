@@ -131,6 +131,14 @@ name_id cluster_find_gpu_type(const cluster *self, const char *type)
     return NONE;
 }
 
+int cluster_find_service(const cluster *self, const char *name)
+{
+    for (int index = 0; index < self->services.count; index++)
+        if (strcmp(self->services.items[index].name, name) == 0)
+            return index;
+    return NONE;
+}
+
 cluster *cluster_create_pool(int gpus)
 {
     assert(gpus >= 1 && gpus <= MOST_GPUS);

@@ -84,6 +84,9 @@ bool cluster_node_has_feature(const node *host, name_id feature);
 /* The id of a GPU type in whatever letter case, or NONE. */
 name_id cluster_find_gpu_type(const cluster *self, const char *type);
 
+/* The index of the service with this name, or NONE. */
+int cluster_find_service(const cluster *self, const char *name);
+
 /* `gpus` GPUs of which any may serve any job. From 1 to MOST_GPUS. */
 cluster *cluster_create_pool(int gpus);
 

@@ -11,11 +11,24 @@ service service_blank(void)
         .step = HOUR,
         .max_swap = NO_SWAP_LIMIT,
         .replica_gpus = 1,
+        .program.first_port = USUAL_FIRST_PORT,
     };
+}
+
+static void command_line_free(command_line *words)
+{
+    ARRAY_EACH (word, words)
+        free(*word);
+    ARRAY_FREE(words);
 }
 
 void service_free(service *self)
 {
+    command_line_free(&self->program.command);
+    command_line_free(&self->program.ready_command);
+    free(self->program.user);
+    free(self->program.folder);
+    free(self->program.output);
     free(self->name);
     free(self->gpu_type);
     ARRAY_FREE(&self->demand);
@@ -44,6 +57,16 @@ int curve_peak(const int_array *curve)
     ARRAY_EACH (value, curve)
         peak = max_int(peak, *value);
     return peak;
+}
+
+const int_array *service_real_demand(const service *self)
+{
+    return self->actual_demand.count > 0 ? &self->actual_demand : &self->demand;
+}
+
+int service_peak_gpus(const service *self)
+{
+    return service_replicas_for(self, curve_peak(&self->demand)) * self->replica_gpus;
 }
 
 int service_replicas_for(const service *self, int gpus)

@@ -4,7 +4,16 @@
 
 #include "model/accounts.h"
 
-enum { NO_SWAP_LIMIT = INT_MAX };
+enum { NO_SWAP_LIMIT = INT_MAX, MOST_SERVICES = 1000, USUAL_FIRST_PORT = 20000 };
+
+typedef ARRAY(char *) command_line;
+
+/* What the live daemon runs as each replica. With no command, a replica only holds its GPUs. */
+typedef struct {
+    command_line command, ready_command;
+    char *user, *folder, *output;
+    int first_port;
+} service_program;
 
 /* It owns its texts, each of which but the name may be NULL. */
 typedef struct {
@@ -21,6 +30,7 @@ typedef struct {
 
     int replica_gpus;
     char *gpu_type;
+    service_program program;
 } service;
 
 /* A service with the default terms, and no name or curve. */
@@ -36,6 +46,12 @@ int curve_value(const int_array *curve, int64_t step);
 
 /* The highest value of a curve, or 0. */
 int curve_peak(const int_array *curve);
+
+/* What really comes in a replay. */
+const int_array *service_real_demand(const service *self);
+
+/* The GPUs of the replicas that meet the forecast's peak. */
+int service_peak_gpus(const service *self);
 
 /* How many replicas it takes to hold this many GPUs. */
 int service_replicas_for(const service *self, int gpus);

@@ -143,10 +143,27 @@ static void state_cluster(experiment *setting, const census *count)
                   number_grouped(tree->accounts.count - 1, 0).string);
 }
 
+static void state_services(experiment *setting, const census *count)
+{
+    notes *said = &setting->assumptions;
+    if (setting->site->services.count == 0)
+        return;
+    notes_add(said,
+              "The baselines hold each service's forecast peak all the time; mete follows its "
+              "curve, which begins %s. Occupancy counts only the demand that is met%s.",
+              setting->history->dated ? "on Monday at 00:00" : "at time 0",
+              count->recorded ? ", and for \"recorded\" only the jobs" : "");
+    ARRAY_EACH (each, &setting->site->services)
+        if (each->actual_demand.count > 0)
+            notes_add(said, "mete learns the actual demand of %s only as each step begins.",
+                      each->name);
+}
+
 void assumptions_state(experiment *setting, bool with_budgets)
 {
     census count = take_census(setting);
     state_cluster(setting, &count);
+    state_services(setting, &count);
     state_limits(setting, &count);
     if (with_budgets)
         state_contract(setting, &count);

@@ -20,7 +20,7 @@ void comparison_add_recorded(comparison *self)
     if (starts.count == 0)
         return;
     keyed_sort(&starts);
-    schedule plan = {0};
+    schedule plan = {.without_services = true};
     ARRAY_RESERVE(&plan.stretches, starts.count);
     ARRAY_EACH (start, &starts) {
         const workload_job *job = &history->jobs.items[start->item];

@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 #include "base/keyed_sort.h"
 #include "base/quantity.h"
+#include "base/time_zone.h"
 #include "model/headroom.h"
 #include "replay/screening.h"
 
@@ -109,6 +110,8 @@ static void settle_terms(experiment *self)
         if (self->history->dated && !each->dated)
             each->at += self->first_submit;
     }
+    ARRAY_EACH (each, &site->services)
+        each->origin = self->history->dated ? zone_week_start(self->first_submit) : 0;
     headroom_set_aside(site);
 }
 
@@ -169,6 +172,16 @@ static bool bind_jobs(experiment *self, notes *remarks, error *err)
     return self->terms.count == self->history->jobs.count;
 }
 
+/* A schedule names both in one column. */
+static bool check_names_differ(const experiment *self, error *err)
+{
+    ARRAY_EACH (job, &self->history->jobs)
+        if (cluster_find_service(self->site, job->id) != NONE)
+            return error_at(err, (place){self->history->source, job->line, "id"},
+                            "\"%s\" is also the name of a service; rename the service", job->id);
+    return true;
+}
+
 experiment *experiment_create(cluster *site, workload *history, adjustments changes, notes *remarks,
                               error *err)
 {
@@ -178,7 +191,7 @@ experiment *experiment_create(cluster *site, workload *history, adjustments chan
         size_pool(self);
     find_period(self);
     settle_terms(self);
-    if (settle_rules(self, err) && scale_arrivals(self, err) &&
+    if (settle_rules(self, err) && check_names_differ(self, err) && scale_arrivals(self, err) &&
         screen_workload(self->site, history, remarks, err) && bind_jobs(self, remarks, err))
         return self;
     experiment_destroy(self);

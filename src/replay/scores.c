@@ -1,11 +1,13 @@
 #include "replay/scores.h"
 
 #include <assert.h>
+#include <math.h>
 
 #include "base/arithmetic.h"
 #include "replay/outage_feed.h"
 #include "replay/owed.h"
 #include "replay/rack_scores.h"
+#include "replay/service_trace.h"
 #include "replay/value.h"
 
 typedef ARRAY(int64_t) seconds_list;
@@ -67,6 +69,40 @@ static void measure_use(const experiment *setting, const schedule *plan, job_lif
     into->occupancy /= capacity_of(setting, into);
     into->allocated_occupancy /= capacity_of(setting, into);
     into->lost_work = held > 0 ? lost / held : 0;
+}
+
+static service_scores measure_service(service_trace trace)
+{
+    service_scores of = {0};
+    while (service_trace_next(&trace)) {
+        double hours = (double)(trace.until - trace.from) / (double)HOUR;
+        of.demand_gpu_hours += trace.wanted * hours;
+        of.held_gpu_hours += trace.held * hours;
+        of.shortfall_gpu_hours += (trace.wanted - trace.met) * hours;
+        of.worst_shortfall = max_int(of.worst_shortfall, trace.wanted - trace.met);
+    }
+    of.unmet_demand = of.demand_gpu_hours > 0 ? of.shortfall_gpu_hours / of.demand_gpu_hours : NAN;
+    return of;
+}
+
+/* Only demand that is met counts as occupancy, but an account pays for all that is held. */
+static void measure_services(const experiment *setting, const schedule *plan, scores *into)
+{
+    const cluster *site = setting->site;
+    double capacity = capacity_of(setting, into) / (double)HOUR;
+    double demand = 0;
+    double shortfall = 0;
+    for (int index = 0; index < site->services.count && !plan->without_services; index++) {
+        service_scores of =
+            measure_service(service_trace_begin(site, plan, index, into->begin, into->end));
+        ARRAY_PUSH(&into->services, of);
+        demand += of.demand_gpu_hours;
+        shortfall += of.shortfall_gpu_hours;
+        if (site->services.items[index].account != ROOT_ACCOUNT)
+            into->allocated_occupancy += of.held_gpu_hours / capacity;
+    }
+    into->occupancy += (demand - shortfall) / capacity;
+    into->unmet_demand = demand > 0 ? shortfall / demand : NAN;
 }
 
 static spread summarise(seconds_list *values)
@@ -132,6 +168,7 @@ scores scores_measure(const experiment *setting, const schedule *plan)
         lives[i].start = NEVER;
     set_period(setting, plan, &measured);
     measure_use(setting, plan, lives, &measured);
+    measure_services(setting, plan, &measured);
     measure_waits(setting, lives, &measured);
     measure_availability(setting, &measured);
     racks_measure(setting, plan, &measured);
@@ -144,4 +181,5 @@ scores scores_measure(const experiment *setting, const schedule *plan)
 void scores_free(scores *self)
 {
     ARRAY_FREE(&self->accounts);
+    ARRAY_FREE(&self->services);
 }

@@ -24,6 +24,13 @@ typedef struct {
     spread wait;
 } account_scores;
 
+/* Within the scored period. */
+typedef struct {
+    double demand_gpu_hours, held_gpu_hours, shortfall_gpu_hours;
+    double unmet_demand;
+    int worst_shortfall; /* in GPUs */
+} service_scores;
+
 typedef struct {
     instant begin, end; /* the scored period: from the first submission to the last */
     int jobs;           /* that ran */
@@ -32,12 +39,14 @@ typedef struct {
     double occupancy, allocated_occupancy, availability;
     double owed_delivered, owed_delivered_worst;
     double lost_work;
+    double unmet_demand;
     double value;         /* see replay/value.h */
     bool has_racks;       /* the next two apply */
     double fragmentation; /* the part of GPU time left idle only by where the idle GPUs lay */
     int split_jobs;
     spread wait, large_job_wait, turnaround;
     ARRAY(account_scores) accounts; /* by account_id; only leaves are filled */
+    ARRAY(service_scores) services; /* as the site's; empty if the schedule knows nothing of them */
 } scores;
 
 scores scores_measure(const experiment *setting, const schedule *plan);

@@ -63,6 +63,7 @@ static void enlist_replicas(simulation *self)
         enlisted.request =
             core_replica_request(terms, index, self->admitted->replica_shapes.items[index]);
         int most = max_int(curve_peak(&terms->demand), curve_peak(&terms->actual_demand));
+        most = min_int(most, self->setting->site->gpus);
         for (int i = 0; i < service_replicas_for(terms, most); i++) {
             enlisted.job = new_id(self, (live_job){.index = index, .is_replica = true});
             core_apply(self->scheduler, &enlisted, self->now);

@@ -7,6 +7,15 @@
 #include "replay/verifier_audit.h"
 #include "replay/verifier_fit.h"
 
+row_owner audit_owner(const audit *self, const stretch *row)
+{
+    /* Its outcome cannot tell: a faulty schedule may give a job a service's. */
+    uintptr_t offset = (uintptr_t)row - (uintptr_t)self->plan->replicas.items;
+    if (offset < (size_t)self->plan->replicas.count * sizeof *row)
+        return (row_owner){"service", self->site->services.items[row->job].name};
+    return (row_owner){"job", audit_job(self, row)->id};
+}
+
 void audit_fault(audit *self, const stretch *row, const char *format, ...)
 {
     text wrong = {0};
@@ -14,7 +23,8 @@ void audit_fault(audit *self, const stretch *row, const char *format, ...)
     va_start(arguments, format);
     text_vprintf(&wrong, format, arguments);
     va_end(arguments);
-    faults_add(&self->result.faults, "job %s at %lld: %s", audit_job(self, row)->id,
+    row_owner owner = audit_owner(self, row);
+    faults_add(&self->result.faults, "%s %s at %lld: %s", owner.noun, owner.name,
                in_seconds(row->start), text_string(&wrong));
     text_free(&wrong);
 }
@@ -45,12 +55,15 @@ verdict verify_schedule(const experiment *setting, const schedule *plan)
 
     audit_placements(&self);
     audit_blocks(&self);
+    audit_services(&self);
+    ARRAY_SORT(&self.replicas, by_start_then_end);
     audit_bookings(&self);
     audit_limits(&self);
     audit_lives(&self);
 
     fit_oracle_destroy(self.fit);
     ARRAY_FREE(&self.holdings);
+    ARRAY_FREE(&self.replicas);
     ARRAY_FREE(&self.runs);
     return self.result;
 }

@@ -22,7 +22,8 @@ typedef struct {
     const experiment *setting;
     const cluster *site;
     const schedule *plan;
-    ARRAY(audited_run) runs; /* by start, then end */
+    ARRAY(audited_run) runs;     /* by start, then end */
+    ARRAY(audited_run) replicas; /* likewise, but only the sound ones, and with no holdings */
     ARRAY(holding) holdings;
     bool preempts; /* some row is a preemption, so this is not the schedule of a baseline */
     struct fit_oracle *fit;
@@ -33,6 +34,13 @@ static inline const workload_job *audit_job(const audit *self, const stretch *ro
 {
     return &self->setting->history->jobs.items[row->job];
 }
+
+/* Whose row it is, for "%s %s": "job 17", or "service chat". */
+typedef struct {
+    const char *noun, *name;
+} row_owner;
+
+row_owner audit_owner(const audit *self, const stretch *row);
 
 static inline const char *audit_node_name(const audit *self, node_id id)
 {
@@ -53,6 +61,9 @@ void audit_placements(audit *self);
 
 /* The topology's rules. Sets `split`, so it comes before audit_lives(). */
 void audit_blocks(audit *self);
+
+/* The services' own rules. Fills `replicas`, so it comes before audit_bookings(). */
+void audit_services(audit *self);
 
 /* No GPU serves two runs at once. */
 void audit_bookings(audit *self);

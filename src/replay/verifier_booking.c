@@ -62,20 +62,33 @@ static void check_run(audit *self, booking_tree *tree, const stretch *row)
         int first = self->site->nodes.items[span->node].first_gpu + span->first;
         const stretch *holder = book(tree, first, span->count, row);
         if (!reported && holder && holder->end > row->start) {
-            audit_fault(self, row, "it takes a GPU of %s that job %s holds until %lld",
-                        audit_node_name(self, span->node), audit_job(self, holder)->id,
+            row_owner other = audit_owner(self, holder);
+            audit_fault(self, row, "it takes a GPU of %s that %s %s holds until %lld",
+                        audit_node_name(self, span->node), other.noun, other.name,
                         in_seconds(holder->end));
             reported = true;
         }
     }
 }
 
+static bool precedes(const stretch *a, const stretch *b)
+{
+    return a->start != b->start ? a->start < b->start : a->end < b->end;
+}
+
 void audit_bookings(audit *self)
 {
     booking_tree tree = {.gpus = self->site->gpus};
     tree.cells = memory_zeroed(2 * (size_t)tree.gpus, sizeof *tree.cells);
-    ARRAY_EACH (run, &self->runs)
+    int replica = 0;
+    ARRAY_EACH (run, &self->runs) {
+        while (replica < self->replicas.count &&
+               precedes(self->replicas.items[replica].row, run->row))
+            check_run(self, &tree, self->replicas.items[replica++].row);
         if (run->holding_count > 0 && run->row->gpus > 0)
             check_run(self, &tree, run->row);
+    }
+    while (replica < self->replicas.count)
+        check_run(self, &tree, self->replicas.items[replica++].row);
     free(tree.cells);
 }

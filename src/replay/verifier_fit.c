@@ -12,7 +12,7 @@ enum { MOST_REMEMBERED_MASKS = 1 << 26 };
 
 struct fit_oracle {
     const experiment *setting;
-    bool *lost; /* by node: it has an outage with no end */
+    bool *lost; /* by node: it has an outage with no end, or was set aside */
 
     name_table constraint_sets;
     ARRAY(bank_mask) masks; /* a mask for each node, for each of the above */
@@ -42,6 +42,11 @@ void fit_oracle_destroy(fit_oracle *self)
     names_free(&self->requests);
     ARRAY_FREE(&self->request_fits);
     free(self);
+}
+
+void fit_set_aside(fit_oracle *self, node_id which)
+{
+    self->lost[which] = true;
 }
 
 job_needs fit_needs(const workload_job *job, int gpus)
@@ -91,6 +96,19 @@ const bank_mask *fit_allowed(fit_oracle *self, const workload_job *job)
         self->masks.count += nodes;
     }
     return &self->masks.items[(size_t)set * nodes];
+}
+
+int fit_first_barred(const node *host, const gpu_span *span, bank_mask allowed)
+{
+    int bank_start = 0;
+    for (int bank = 0; bank < NODE_BANKS && span->first != NONE; bank++) {
+        int bank_end = bank_start + host->capacity.gpus[bank];
+        int first_shared = max_int(bank_start, span->first);
+        if (!(allowed & (1 << bank)) && first_shared < min_int(bank_end, span->first + span->count))
+            return first_shared;
+        bank_start = bank_end;
+    }
+    return NONE;
 }
 
 /* The most units whose part of `total` stays within `capacity`; an unstated one sets no limit. */
@@ -175,11 +193,24 @@ static bool blocks_can_hold(fit_oracle *self, const workload_job *job)
     return holds;
 }
 
-static bool caps_allow(const account_tree *tree, account_id payer, int gpus)
+/* The most that services may hold under an account. */
+static int64_t service_gpus_under(const cluster *site, account_id level)
 {
+    int64_t gpus = 0;
+    ARRAY_EACH (each, &site->services)
+        for (account_id id = each->account; id != NONE;
+             id = site->accounts.accounts.items[id].parent)
+            gpus += id == level ? service_peak_gpus(each) : 0;
+    return gpus;
+}
+
+static bool caps_allow(const cluster *site, account_id payer, int gpus)
+{
+    const account_tree *tree = &site->accounts;
     for (account_id id = payer; id != NONE; id = tree->accounts.items[id].parent) {
         const account *level = &tree->accounts.items[id];
-        if (gpus > level->max_gpus || gpus > level->max_gpus_per_user)
+        if (gpus + service_gpus_under(site, id) > level->max_gpus ||
+            gpus > level->max_gpus_per_user)
             return false;
     }
     return true;
@@ -189,7 +220,7 @@ bool fit_is_possible(fit_oracle *self, int job)
 {
     const cluster *site = self->setting->site;
     const workload_job *asked = &self->setting->history->jobs.items[job];
-    if (!caps_allow(&site->accounts, self->setting->terms.items[job].account, asked->gpus))
+    if (!caps_allow(site, self->setting->terms.items[job].account, asked->gpus))
         return false;
     if (site->flat)
         return asked->gpus > 0 && asked->gpus <= site->gpus && !self->lost[0];

@@ -3,6 +3,7 @@
 #define METE_REPLAY_VERIFIER_FIT_H
 
 #include "model/eligibility.h"
+#include "model/schedule.h"
 #include "replay/experiment.h"
 
 typedef struct fit_oracle fit_oracle;
@@ -27,8 +28,15 @@ int64_t fit_part(const job_needs *needs, int64_t total, int units);
 /* A mask for each node, valid until the oracle is next asked anything. */
 const bank_mask *fit_allowed(fit_oracle *self, const workload_job *job);
 
+/* The first GPU of the span that lies in a bank which is not allowed, or NONE. */
+int fit_first_barred(const node *host, const gpu_span *span, bank_mask allowed);
+
 /* How many of a job's units the node could hold if it were empty. */
 int fit_room(const job_needs *needs, const node *host, bank_mask allowed);
+
+/* Leaves a node, which a service has used, out of what follows. Call it before the first question.
+ */
+void fit_set_aside(fit_oracle *self, node_id which);
 
 /* Whether the job with this index could start on the empty cluster, within its account's caps,
  * without the nodes that have an outage with no end. */

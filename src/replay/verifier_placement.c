@@ -88,20 +88,6 @@ static void check_size(audit *self, const stretch *row)
                     job->most_gpus);
 }
 
-/* The first GPU of the span that lies in a bank which is not allowed, or NONE. */
-static int first_barred_gpu(const node *host, const gpu_span *span, bank_mask allowed)
-{
-    int bank_start = 0;
-    for (int bank = 0; bank < NODE_BANKS && span->first != NONE; bank++) {
-        int bank_end = bank_start + host->capacity.gpus[bank];
-        int first_shared = max_int(bank_start, span->first);
-        if (!(allowed & (1 << bank)) && first_shared < min_int(bank_end, span->first + span->count))
-            return first_shared;
-        bank_start = bank_end;
-    }
-    return NONE;
-}
-
 static bool check_eligibility(audit *self, const stretch *row, const span_list *spans,
                               const bank_mask *allowed)
 {
@@ -111,7 +97,7 @@ static bool check_eligibility(audit *self, const stretch *row, const span_list *
             audit_fault(self, row, "its GPU type, partition or features rule out %s", name);
             return false;
         }
-        int gpu = first_barred_gpu(&self->site->nodes.items[span->node], span, allowed[span->node]);
+        int gpu = fit_first_barred(&self->site->nodes.items[span->node], span, allowed[span->node]);
         if (gpu != NONE) {
             audit_fault(self, row, "%s:%d is not of a type that it may use", name, gpu);
             return false;

@@ -3,7 +3,7 @@
 
 #include "report/json_values.h"
 
-enum { DECIMALS = 4, MEAN_DECIMALS = 1 };
+enum { DECIMALS = 4, MEAN_DECIMALS = 1, DEMAND_DECIMALS = 5 };
 
 static void put(json_t *object, const char *key, json_t *value)
 {
@@ -63,7 +63,23 @@ static json_t *accounts_json(const account_tree *tree, const scores *of)
     return object;
 }
 
-static json_t *scores_json(const account_tree *tree, const scores *of)
+static json_t *services_json(const cluster *site, const scores *all)
+{
+    json_t *services = json_object();
+    for (int index = 0; index < all->services.count; index++) {
+        const service_scores *of = &all->services.items[index];
+        json_t *object = json_object();
+        put_number(object, "demand_gpu_hours", of->demand_gpu_hours);
+        put_number(object, "held_gpu_hours", of->held_gpu_hours);
+        put_number(object, "shortfall_gpu_hours", of->shortfall_gpu_hours);
+        put_integer(object, "worst_shortfall_gpus", of->worst_shortfall);
+        put(object, "unmet_demand", json_of_number(of->unmet_demand, DEMAND_DECIMALS));
+        put(services, site->services.items[index].name, object);
+    }
+    return services;
+}
+
+static json_t *scores_json(const cluster *site, const scores *of)
 {
     json_t *object = json_object();
     put_integer(object, "jobs", of->jobs);
@@ -76,14 +92,17 @@ static json_t *scores_json(const account_tree *tree, const scores *of)
     put(object, "fragmentation",
         of->has_racks ? json_of_number(of->fragmentation, DECIMALS) : json_null());
     put(object, "split_jobs", of->has_racks ? json_integer(of->split_jobs) : json_null());
-    put(object, "unmet_demand", json_null()); /* applies only to services */
+    put(object, "unmet_demand",
+        of->services.count ? json_of_number(of->unmet_demand, DEMAND_DECIMALS) : json_null());
     put_integer(object, "preemptions", of->preemptions);
     put_number(object, "owed_delivered", of->owed_delivered);
     put_number(object, "owed_delivered_worst", of->owed_delivered_worst);
     put(object, "wait_s", spread_json(&of->wait));
     put(object, "large_job_wait_s", spread_json(&of->large_job_wait));
     put(object, "turnaround_s", spread_json(&of->turnaround));
-    put(object, "accounts", accounts_json(tree, of));
+    put(object, "accounts", accounts_json(&site->accounts, of));
+    if (of->services.count)
+        put(object, "services", services_json(site, of));
     return object;
 }
 
@@ -115,7 +134,7 @@ json_t *comparison_json(const comparison *results)
     const experiment *setting = results->setting;
     json_t *policies = json_object();
     ARRAY_EACH (each, &results->contenders)
-        put(policies, each->name, scores_json(&setting->site->accounts, &each->scores));
+        put(policies, each->name, scores_json(setting->site, &each->scores));
     json_t *object = json_object();
     put(object, "input", input_json(setting->history));
     put(object, "cluster", cluster_json(setting->site));

@@ -238,6 +238,29 @@ static void print_accounts(const account_tree *tree, const contender *chosen,
     ARRAY_FREE(&leaves);
 }
 
+static void print_services(const cluster *site, const contender *chosen, const terminal *screen)
+{
+    static const char *const headings[] = {"Demand", "Held", "Short", "Unmet", "Most GPUs short"};
+    if (chosen->scores.services.count == 0)
+        return;
+    table *rows = table_create();
+    table_add_column(rows, ALIGN_LEFT, "Service");
+    for (int i = 0; i < COUNT_OF(headings); i++)
+        table_add_column(rows, ALIGN_RIGHT, headings[i]);
+    for (int index = 0; index < site->services.count; index++) {
+        const service_scores *of = &chosen->scores.services.items[index];
+        table_add_cell(rows, STYLE_PLAIN, "%s", site->services.items[index].name);
+        table_add_cell(rows, STYLE_PLAIN, "%s", hours_label(of->demand_gpu_hours).string);
+        table_add_cell(rows, STYLE_PLAIN, "%s", hours_label(of->held_gpu_hours).string);
+        table_add_cell(rows, STYLE_PLAIN, "%s", hours_label(of->shortfall_gpu_hours).string);
+        add_value(rows, UNIT_FINE_RATIO, of->unmet_demand);
+        add_value(rows, UNIT_COUNT, of->worst_shortfall);
+    }
+    fprintf(screen->out, "\nBy service under %s, in GPU-hours within the period:\n", chosen->name);
+    table_print(rows, screen);
+    table_destroy(rows);
+}
+
 static void print_assumptions(const notes *assumptions, const terminal *screen)
 {
     if (assumptions->count)
@@ -253,5 +276,6 @@ void comparison_print(const comparison *results, const terminal *screen)
     print_heading(results, screen);
     print_measures(results, screen);
     print_accounts(&results->setting->site->accounts, ARRAY_LAST(&results->contenders), screen);
+    print_services(results->setting->site, ARRAY_LAST(&results->contenders), screen);
     print_assumptions(&results->setting->assumptions, screen);
 }

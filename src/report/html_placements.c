@@ -9,10 +9,11 @@
 
 enum { MOST_NAMED_SPANS = 3 };
 
-/* One contender's runs. */
+/* One contender's runs. In `plan` the replicas' stretches follow the jobs'. */
 typedef struct {
     const replay_view *view;
     const schedule *plan;
+    int job_stretches;
     const instant *ready_at;
 } subject;
 
@@ -31,6 +32,8 @@ static color category_of(const void *context, int index)
 {
     const subject *self = context;
     const stretch *stay = &self->plan->stretches.items[index];
+    if (index >= self->job_stretches)
+        return SERVICES_COLOR;
     return replay_view_account_color(self->view, replay_view_payer(self->view, stay));
 }
 
@@ -68,9 +71,29 @@ static void append_field(text *out, const char *value)
     html_append_json(out, value);
 }
 
-static void append_details(const void *context, int index, text *out)
+static void append_replica(const subject *self, const stretch *stay, text *out)
 {
-    const subject *self = context;
+    const cluster *site = self->view->setting->site;
+    const service *terms = &site->services.items[stay->job];
+    char *nodes = describe_nodes(self, stay);
+    text_append_char(out, '[');
+    html_append_json(out, terms->name);
+    append_field(out, "");
+    append_field(out, "");
+    append_field(out, name_shortened(replay_view_account_name(self->view, terms->account)).string);
+    append_field(out, number_grouped(stay->gpus, 0).string);
+    append_field(out, nodes);
+    append_field(out, "");
+    append_field(out, period_moment(self->view->shown, stay->start).string);
+    append_field(out, period_moment(self->view->shown, stay->end).string);
+    append_field(out, "");
+    append_field(out, outcome_phrases[stay->outcome]);
+    text_append_char(out, ']');
+    free(nodes);
+}
+
+static void append_job(const subject *self, int index, text *out)
+{
     const replay_view *view = self->view;
     const stretch *stay = &self->plan->stretches.items[index];
     const workload_job *job = &view->setting->history->jobs.items[stay->job];
@@ -93,13 +116,38 @@ static void append_details(const void *context, int index, text *out)
     free(nodes);
 }
 
+static void append_details(const void *context, int index, text *out)
+{
+    const subject *self = context;
+    if (index < self->job_stretches)
+        append_job(self, index, out);
+    else
+        append_replica(self, &self->plan->stretches.items[index], out);
+}
+
+/* A schedule that borrows the spans of `plan`. The caller frees its stretches. */
+static schedule with_replicas(const schedule *plan, period shown)
+{
+    schedule all = *plan;
+    ARRAY_UNSHARE(&all.stretches);
+    ARRAY_EACH (stay, &plan->replicas) {
+        if (stay->start >= shown.end || stay->end <= shown.begin)
+            continue;
+        ARRAY_PUSH(&all.stretches, *stay);
+        ARRAY_LAST(&all.stretches)->start = max_i64(stay->start, shown.begin);
+        ARRAY_LAST(&all.stretches)->end = min_i64(stay->end, shown.end);
+    }
+    return all;
+}
+
 static void append_panel(text *out, const replay_view *view, int index, size_t most_bytes)
 {
     const contender *entry = &view->results->contenders.items[index];
-    subject runs = {view, &entry->plan, view->ready_at[index]};
+    schedule all = with_replicas(&entry->plan, view->shown);
+    subject runs = {view, &all, entry->plan.stretches.count, view->ready_at[index]};
     gpu_map map = {
         .site = view->setting->site,
-        .plan = &entry->plan,
+        .plan = &all,
         .shown = view->shown,
         .key = {&runs, category_of, append_details, fields, {0}},
         .most_bytes = most_bytes,
@@ -109,6 +157,7 @@ static void append_panel(text *out, const replay_view *view, int index, size_t m
     html_panel_open(out, entry->name);
     gpu_map_draw(out, &map);
     html_panel_close(out);
+    ARRAY_FREE(&all.stretches);
 }
 
 static bool has_placements(const contender *entry)

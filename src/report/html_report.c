@@ -162,6 +162,7 @@ void html_report_write(FILE *out, const comparison *results)
     append_heading(&page, view);
     append_comparison(&page, view);
     html_timeline_section(&page, view);
+    html_services_section(&page, view);
     html_waits_section(&page, view);
     html_accounts_section(&page, view);
     html_racks_section(&page, view);

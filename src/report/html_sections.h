@@ -7,6 +7,9 @@
 /* Occupancy and the queue over time. */
 void html_timeline_section(text *out, const replay_view *view);
 
+/* Each service's demand against what it held; nothing if there are none. */
+void html_services_section(text *out, const replay_view *view);
+
 /* Waits by job size and by account. */
 void html_waits_section(text *out, const replay_view *view);
 

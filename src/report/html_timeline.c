@@ -3,11 +3,23 @@
 
 #include "base/arithmetic.h"
 #include "base/time_text.h"
+#include "replay/service_trace.h"
 #include "report/line_chart.h"
 
 enum { MOST_STEPS = 200 };
 
 typedef enum { GPUS_HELD, JOBS_WAITING, GPUS_WAITING } quantity;
+
+static void add_demand_met(const replay_view *view, const schedule *plan, series *sum)
+{
+    const cluster *site = view->setting->site;
+    for (int index = 0; index < site->services.count; index++) {
+        service_trace trace =
+            service_trace_begin(site, plan, index, view->shown.begin, view->shown.end);
+        while (service_trace_next(&trace))
+            series_add(sum, trace.from, trace.until, trace.met);
+    }
+}
 
 static double *measure_over_time(const replay_view *view, int index, time_grid grid, quantity what)
 {
@@ -22,6 +34,8 @@ static double *measure_over_time(const replay_view *view, int index, time_grid g
                        what == JOBS_WAITING ? 1
                                             : view->setting->history->jobs.items[stay->job].gpus);
     }
+    if (what == GPUS_HELD)
+        add_demand_met(view, plan, sum);
     double *means = series_means(sum);
     for (int step = 0; what == GPUS_HELD && step < grid.count; step++)
         means[step] *= 100.0 / max_int(1, view->setting->site->gpus);
@@ -60,7 +74,10 @@ void html_timeline_section(text *out, const replay_view *view)
                       "How full the cluster was, and how much work was waiting for it. A job waits "
                       "from its submission to its first start, and again between its runs. Lines "
                       "that agree hide each other; point at a name to pick one out.");
-    draw_quantity(out, view, GPUS_HELD, "GPUs in use");
+    draw_quantity(out, view, GPUS_HELD,
+                  view->setting->site->services.count
+                      ? "GPUs in use, by jobs and by demand that is met"
+                      : "GPUs in use");
     draw_quantity(out, view, JOBS_WAITING, "Jobs waiting");
     draw_quantity(out, view, GPUS_WAITING, "GPUs waited for");
     html_remark(out, "Each value is a mean over %s. Jobs that never ran are not counted. %s%s",

@@ -17,6 +17,11 @@ static double occupancy(const scores *of)
     return of->occupancy;
 }
 
+static double unmet_demand(const scores *of)
+{
+    return of->services.count > 0 ? of->unmet_demand : NAN;
+}
+
 static double owed_delivered(const scores *of)
 {
     return of->owed_delivered;
@@ -89,8 +94,11 @@ static double unfinished(const scores *of)
 
 const measure headline_measures[] = {
     {"Occupancy",
-     "The part of the cluster's GPU time that jobs held, from the first submission to the last.",
+     "The part of the cluster's GPU time that jobs held or that met a service's demand, from the "
+     "first submission to the last.",
      occupancy, UNIT_RATIO, HIGHER_IS_BETTER, false},
+    {"Unmet demand", "The part of the services' demand for which they held no GPUs.", unmet_demand,
+     UNIT_FINE_RATIO, LOWER_IS_BETTER, false},
     {"Owed time delivered",
      "Week by week, an account is owed the lesser of its demand and its share. This is the part of "
      "that which accounts received.",
@@ -182,12 +190,23 @@ static number_label format_ratio(double ratio)
     return label;
 }
 
+static number_label format_fine_ratio(double ratio)
+{
+    if (ratio > 0 && ratio < 0.000005)
+        return label_of("<0.001%");
+    number_label label;
+    snprintf(label.string, sizeof label.string, "%.3f%%", 100 * ratio);
+    return label;
+}
+
 number_label measure_format(measure_unit unit, double value)
 {
     if (!isfinite(value))
         return label_of("-");
     if (unit == UNIT_RATIO)
         return format_ratio(value);
+    if (unit == UNIT_FINE_RATIO)
+        return format_fine_ratio(value);
     if (unit == UNIT_SECONDS)
         return label_of(duration_rough(llround(value) * SECOND).string);
     return number_grouped(value, 0);

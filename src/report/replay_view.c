@@ -123,9 +123,16 @@ color replay_view_contender_color(const replay_view *self, int index)
     return (color)(COLOR_FIRST_SERIES + seat);
 }
 
+static int accounts_with_colors(const replay_view *self)
+{
+    return (int)(self->setting->site->services.count ? SERVICES_COLOR : COLOR_OTHER) -
+           COLOR_FIRST_CATEGORY;
+}
+
 color replay_view_account_color(const replay_view *self, account_id leaf)
 {
-    return (color)min_int(COLOR_FIRST_CATEGORY + self->rank[leaf], COLOR_OTHER);
+    int rank = self->rank[leaf];
+    return rank < accounts_with_colors(self) ? (color)(COLOR_FIRST_CATEGORY + rank) : COLOR_OTHER;
 }
 
 const char *replay_view_account_name(const replay_view *self, account_id leaf)
@@ -135,7 +142,9 @@ const char *replay_view_account_name(const replay_view *self, account_id leaf)
 
 const char *replay_view_color_name(const replay_view *self, color shade)
 {
-    int rank = (int)shade - COLOR_FIRST_CATEGORY;
+    if (shade == SERVICES_COLOR && self->setting->site->services.count > 0)
+        return "services";
+    int rank = min_int((int)shade - COLOR_FIRST_CATEGORY, accounts_with_colors(self));
     if (rank >= self->leaves.count)
         return NULL;
     if (shade == COLOR_OTHER && rank + 1 < self->leaves.count)

@@ -22,6 +22,9 @@ void replay_view_destroy(replay_view *self);
 
 color replay_view_contender_color(const replay_view *self, int index);
 
+/* Where there are services, they take this colour from the accounts. */
+#define SERVICES_COLOR ((color)(COLOR_OTHER - 1))
+
 /* The largest accounts have a colour each, and the rest share COLOR_OTHER. */
 color replay_view_account_color(const replay_view *self, account_id leaf);
 

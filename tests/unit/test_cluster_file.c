@@ -78,11 +78,11 @@ TEST(keys_of_later_releases_are_noted)
 {
     notes remarks = {0};
     cluster_destroy(cluster_from_text(NODES "accounts: {a: {domain: x}, b: {domain: y}}\ntopology: "
-                                            "flat\nservices: []\ntargets: {}\n",
+                                            "flat\ntargets: {}\n",
                                       &remarks));
-    assert_int_equal(remarks.count, 3);
+    assert_int_equal(remarks.count, 2);
     assert_string_equal(remarks.items[0], "site:2: this release does not use \"domain\"");
-    assert_string_equal(remarks.items[1], "site:4: this release does not use \"services\"");
+    assert_string_equal(remarks.items[1], "site:4: this release does not use \"targets\"");
     notes_free(&remarks);
 }
 

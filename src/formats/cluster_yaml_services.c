@@ -1,0 +1,225 @@
+/* The cluster file's services: their curves, their terms and what their replicas run. */
+#include <string.h>
+
+#include "base/arithmetic.h"
+#include "base/ascii.h"
+#include "base/quantity.h"
+#include "formats/cluster_yaml.h"
+#include "formats/curve_file.h"
+#include "formats/slurm_conf_lines.h"
+#include "formats/yaml_fields.h"
+#include "model/workload.h"
+
+#define EXAMPLE "{name: chat, step: 1h, demand: [2, 2, 5, 3]}"
+
+enum { LONGEST_SERVICE_NAME = 64, HIGHEST_PORT = 65535 };
+
+static char *copy_of(const char *string)
+{
+    return string ? memory_copy_text(string, strlen(string)) : NULL;
+}
+
+static bool read_own_text(const yaml_value *map, const char *key, char **result, error *err)
+{
+    const char *stated = NULL;
+    bool ok = yaml_as_text(yaml_find(map, key), &stated, err);
+    *result = copy_of(stated);
+    return ok;
+}
+
+/* It stands in URLs and in the names of files. */
+static bool is_plain_name(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if (!ascii_count_letters(at) && !ascii_is_digit(*at) && (at == name || !strchr("-_.", *at)))
+            return false;
+    return strlen(name) <= LONGEST_SERVICE_NAME;
+}
+
+static bool read_name(const yaml_value *map, const cluster *site, service *into, error *err)
+{
+    if (!yaml_require(map, "name", "chat", err) || !read_own_text(map, "name", &into->name, err))
+        return false;
+    place where = yaml_find(map, "name")->where;
+    if (!is_plain_name(into->name))
+        return error_at(err, where,
+                        "\"%.80s\" cannot name a service; use up to %d letters, digits, dots, "
+                        "hyphens and underscores, beginning with a letter or a digit",
+                        into->name, LONGEST_SERVICE_NAME);
+    if (cluster_find_service(site, into->name) != NONE)
+        return error_at(err, where, "there is already a service \"%s\"; rename one", into->name);
+    return true;
+}
+
+static bool append_value(void *curve, const char *scalar, error *err)
+{
+    return curve_append(curve, scalar, err);
+}
+
+static bool read_curve_file(const yaml_value *value, const char *const *usual_columns,
+                            int_array *curve, error *err)
+{
+    static const char *const keys[] = {"file", "column", NULL};
+    const char *stated_column[] = {NULL, NULL};
+    if (value->kind == VALUE_MAP) {
+        if (!yaml_expect_keys(value, keys, err) || !yaml_require(value, "file", "chat.csv", err) ||
+            !yaml_as_text(yaml_find(value, "column"), stated_column, err))
+            return false;
+        value = yaml_find(value, "file");
+    }
+    const char *path = NULL;
+    if (!yaml_as_text(value, &path, err))
+        return false;
+    input *source = conf_open_beside(path, value->where, err);
+    bool ok = source &&
+              curve_file_read(source, *stated_column ? stated_column : usual_columns, curve, err);
+    input_close(source);
+    return ok;
+}
+
+static bool read_curve(const yaml_value *map, const char *key, const char *const *columns,
+                       int_array *curve, error *err)
+{
+    const yaml_value *value = yaml_find(map, key);
+    if (!value)
+        return true;
+    double constant = 0;
+    if (value->kind == VALUE_BLANK || (value->kind == VALUE_LIST && value->children.count == 0))
+        return error_at(err, value->where,
+                        "it is empty; give the GPUs for each step, as [2, 2, 5, 3], or a CSV file");
+    if (value->kind == VALUE_LIST || number_parse(value->scalar, &constant, err))
+        return yaml_each_text(value, append_value, curve, err);
+    /* Nothing in a file is taken to say how long its rows are, so that must not be guessed. */
+    return yaml_require(map, "step", "1h", err) && read_curve_file(value, columns, curve, err);
+}
+
+static bool read_curves(const yaml_value *map, service *into, error *err)
+{
+    const char *const forecast[] = {into->name, "demand", "forecast", "gpus", NULL};
+    const char *const actual[] = {"actual_demand", "actual", into->name, "demand", "gpus", NULL};
+    return yaml_require(map, "demand", "[2, 2, 5, 3]", err) &&
+           read_curve(map, "demand", forecast, &into->demand, err) &&
+           read_curve(map, "actual_demand", actual, &into->actual_demand, err);
+}
+
+static bool read_terms(const yaml_value *map, service *into, error *err)
+{
+    if (!yaml_as_int(yaml_find(map, "priority"), LOWEST_PRIORITY, HIGHEST_PRIORITY, &into->priority,
+                     err) ||
+        !yaml_as_duration(yaml_find(map, "step"), SECOND, WEEK, &into->step, err) ||
+        !yaml_as_duration(yaml_find(map, "warmup"), 0, DAY, &into->warmup, err) ||
+        !yaml_as_int(yaml_find(map, "replica_gpus"), 1, MOST_GPUS, &into->replica_gpus, err) ||
+        !yaml_as_int(yaml_find(map, "max_swap"), 0, MOST_GPUS, &into->max_swap, err) ||
+        !read_own_text(map, "gpu_type", &into->gpu_type, err))
+        return false;
+    if (into->max_swap < into->replica_gpus)
+        return error_at(err, yaml_find(map, "max_swap")->where,
+                        "with %d, no replica of %d GPU%s could ever come or go; raise it, or for a "
+                        "service of fixed size give one number as its demand",
+                        into->max_swap, into->replica_gpus, into->replica_gpus == 1 ? "" : "s");
+    return true;
+}
+
+static bool check_peak(const yaml_value *map, const cluster *site, const service *read, error *err)
+{
+    int peak = service_peak_gpus(read);
+    if (max_int(peak, read->replica_gpus) > site->gpus)
+        return error_at(err, yaml_find(map, peak > site->gpus ? "demand" : "replica_gpus")->where,
+                        "%s needs %d GPUs at its peak, in whole replicas, and the cluster has %d; "
+                        "lower the curve or add nodes",
+                        read->name, max_int(peak, read->replica_gpus), site->gpus);
+    return true;
+}
+
+static bool read_account(const yaml_value *value, account_tree *tree, service *into, error *err)
+{
+    const char *name = NULL;
+    if (!value || !yaml_as_text(value, &name, err))
+        return !value;
+    /* The default account is for jobs: here an unknown name is a slip. */
+    if ((tree->configured && !accounts_find(tree, name, &into->account, err)) ||
+        !accounts_resolve(tree, name, &into->account, err) ||
+        !accounts_allow(tree, into->account, service_peak_gpus(into), err))
+        return error_locate(err, value->where);
+    accounts_settle(tree);
+    return true;
+}
+
+static bool append_word(void *words, const char *scalar, error *err)
+{
+    (void)err;
+    ARRAY_PUSH((command_line *)words, copy_of(scalar));
+    return true;
+}
+
+/* A list is a program and its arguments; a line is for the shell. */
+static bool read_command(const yaml_value *value, command_line *into, error *err)
+{
+    if (!value)
+        return true;
+    if (value->children.count == 0 && !*value->scalar)
+        return error_at(err, value->where, "it is empty; give a line of shell, or a list of words");
+    if (value->kind == VALUE_SCALAR) {
+        append_word(into, "/bin/sh", err);
+        append_word(into, "-c", err);
+    }
+    return yaml_each_text(value, append_word, into, err);
+}
+
+static bool read_program(const yaml_value *map, service_program *into, error *err)
+{
+    static const char *const dependents[] = {"ready_command", "user", "folder", "output", "port"};
+    for (int i = 0; i < COUNT_OF(dependents) && !yaml_find(map, "command"); i++)
+        if (yaml_find(map, dependents[i]))
+            return error_at(err, yaml_find(map, dependents[i])->where,
+                            "the service has no \"command\", so it only holds GPUs; add one, or "
+                            "remove this key");
+    return read_command(yaml_find(map, "command"), &into->command, err) &&
+           read_command(yaml_find(map, "ready_command"), &into->ready_command, err) &&
+           read_own_text(map, "user", &into->user, err) &&
+           read_own_text(map, "folder", &into->folder, err) &&
+           read_own_text(map, "output", &into->output, err) &&
+           yaml_as_int(yaml_find(map, "port"), 1, HIGHEST_PORT, &into->first_port, err);
+}
+
+static bool read_service(const yaml_value *map, cluster *site, error *err)
+{
+    static const char *const keys[] = {
+        "name",     "priority", "account", "demand",        "actual_demand",
+        "step",     "max_swap", "warmup",  "command",       "replica_gpus",
+        "gpu_type", "user",     "folder",  "ready_command", "output",
+        "port",     NULL,
+    };
+    service read = service_blank();
+    bool ok = yaml_expect(map, VALUE_MAP, EXAMPLE, err) && yaml_expect_keys(map, keys, err) &&
+              read_name(map, site, &read, err) && read_terms(map, &read, err) &&
+              read_curves(map, &read, err) && check_peak(map, site, &read, err) &&
+              read_account(yaml_find(map, "account"), &site->accounts, &read, err) &&
+              read_program(map, &read.program, err);
+    if (ok)
+        ARRAY_PUSH(&site->services, read);
+    else
+        service_free(&read);
+    return ok;
+}
+
+bool cluster_yaml_read_services(const yaml_value *root, cluster_builder *into, error *err)
+{
+    const yaml_value *list = yaml_find(root, "services");
+    if (!list || !yaml_expect(list, VALUE_LIST, "[" EXAMPLE "]", err))
+        return !list;
+    if (list->children.count > MOST_SERVICES)
+        return error_at(err, list->where, "there are more than %d; merge some", MOST_SERVICES);
+    long long peaks = 0;
+    ARRAY_EACH (each, &list->children) {
+        if (!read_service(each, into->site, err))
+            return false;
+        peaks += service_peak_gpus(ARRAY_LAST(&into->site->services));
+    }
+    if (peaks > into->site->gpus)
+        notes_add(into->remarks,
+                  "%s:%ld: the services' peaks add up to %lld GPUs, of %d, so some demand goes "
+                  "unmet if they coincide",
+                  list->where.file, list->where.line, peaks, into->site->gpus);
+    return true;
+}
