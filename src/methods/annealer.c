@@ -3,8 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-/* Each round of a knock-out starts this much cooler, so that it keeps more of what was found. */
-#define ROUND_COOLING 0.9
+/* Problems differ in the temperature that suits them, so rivals start anywhere from the given one
+ * down to this part of it. */
+#define COOLEST_RIVAL 0.2
 
 annealer annealer_start(plan_decoder decoder)
 {
@@ -71,20 +72,24 @@ double annealer_offer(annealer *self, turn_order *order)
     return value;
 }
 
+/* A turn that has nothing to vary is exchanged or moved instead. */
 static void change_once(annealer *self, turn_order *order)
 {
+    enum { MOVE, EXCHANGE, VARY, VARY_AND_MOVE };
     int one = random_between(&self->chance, 0, order->count - 1);
     int other = random_between(&self->chance, 0, order->count - 1);
-    int kind = random_between(&self->chance, 0, 3);
-    if (kind >= 2 && self->decoder.vary(self->decoder.context, order, one, &self->chance))
+    int kind = random_between(&self->chance, MOVE, VARY_AND_MOVE);
+    bool varied = (kind == VARY || kind == VARY_AND_MOVE) &&
+                  self->decoder.vary(self->decoder.context, order, one, &self->chance);
+    if ((varied && kind == VARY) || one >= order->count || other >= order->count)
         return;
-    if (kind % 2 == 0) {
+    if (kind == EXCHANGE || kind == VARY) {
+        plan_turn kept = order->items[one];
+        order->items[one] = order->items[other];
+        order->items[other] = kept;
+    } else {
         turn_order_move(order, one, other);
-        return;
     }
-    plan_turn kept = order->items[one];
-    order->items[one] = order->items[other];
-    order->items[other] = kept;
 }
 
 /* Some gains lie behind a loss too deep to cross, so a step may be several changes at once. */
@@ -119,35 +124,41 @@ void annealer_walk(annealer *self, int64_t effort, double hot, double cold)
     ARRAY_FREE(&next);
 }
 
+typedef struct {
+    annealer search;
+    double hot; /* no two rivals have the same */
+} rival;
+
 static int compare_rivals(const void *left, const void *right)
 {
-    const annealer *a = left;
-    const annealer *b = right;
-    if (a->value != b->value)
-        return a->value > b->value ? -1 : 1;
-    return (a->chance.state > b->chance.state) - (a->chance.state < b->chance.state);
+    const rival *a = left;
+    const rival *b = right;
+    if (a->search.value != b->search.value)
+        return a->search.value > b->search.value ? -1 : 1;
+    return (a->hot < b->hot) - (a->hot > b->hot);
 }
 
 void annealer_knock_out(annealer *self, int rivals, int64_t effort, double hot, double cold)
 {
-    ARRAY(annealer) field = {0};
+    ARRAY(rival) field = {0};
     for (int i = 0; i < rivals; i++) {
-        ARRAY_PUSH(&field, *self);
-        ARRAY_UNSHARE(&ARRAY_LAST(&field)->best);
-        ARRAY_LAST(&field)->chance.state = random_next(&self->chance);
+        ARRAY_PUSH(&field, (rival){*self, hot * pow(COOLEST_RIVAL, (i + 0.5) / rivals)});
+        annealer *search = &ARRAY_LAST(&field)->search;
+        ARRAY_UNSHARE(&search->best);
+        search->chance.state = random_next(&self->chance);
     }
     int rounds = 0;
     for (int left = rivals; left > 0; left /= 2)
         rounds++;
     for (int left = rivals; left > 0; left /= 2) {
         for (int i = 0; i < left; i++)
-            annealer_walk(&field.items[i], effort / rounds / left, hot, cold);
+            annealer_walk(&field.items[i].search, effort / rounds / left, field.items[i].hot, cold);
         array_sort(field.items, left, sizeof *field.items, compare_rivals);
-        hot = fmax(cold, hot * ROUND_COOLING);
     }
+    if (rivals > 0)
+        annealer_offer(self, &field.items[0].search.best);
     self->effort += effort;
-    annealer_offer(self, &field.items[0].best);
-    ARRAY_EACH (rival, &field)
-        annealer_free(rival);
+    ARRAY_EACH (each, &field)
+        annealer_free(&each->search);
     ARRAY_FREE(&field);
 }

@@ -118,6 +118,8 @@ static bool vary(void *context, turn_order *order, int index, random_stream *cha
         int doublings = bits_lowest((uint64_t)(task->widest / task->narrowest));
         int choice = random_between(chance, 0, doublings + 1);
         turn->width = choice <= doublings ? task->narrowest << choice : ANY_WIDTH;
+        if (random_between(chance, 0, 1))
+            turn->gpu = random_between(chance, 0, problem->gpus - 1);
     } else {
         turn->gpu = random_between(chance, 0, 1) ? 0 : random_between(chance, 0, problem->gpus - 1);
     }

@@ -22,8 +22,8 @@ static const budget budgets[] = {
 enum { USUAL_JOBS = 40, MOST_SCALE = 10 };
 
 /* Temperatures, as parts of the mean value of a job. */
-#define HOT 0.1
-#define COLD 0.008
+#define HOT 0.13
+#define COLD 0.005
 
 /* A sweep is as many changes as there are turns. A search with few sweeps has no time to recover
  * from losses, so it runs cooler; one with many has rivals; and a tiny problem needs only so many.
