@@ -6,8 +6,8 @@
 #include <time.h>
 
 #include "base/ascii.h"
+#include "base/signal_names.h"
 #include "cli/console.h"
-#include "cli/signal_names.h"
 #include "formats/json_bytes.h"
 
 bool field_known(const json_t *object, const char *key)

@@ -6,8 +6,8 @@
 
 #include "base/ascii.h"
 #include "base/quantity.h"
+#include "base/signal_names.h"
 #include "cli/documents.h"
-#include "cli/signal_names.h"
 #include "formats/json_bytes.h"
 #include "formats/workload_fields.h"
 #include "report/json_values.h"

@@ -1,5 +1,5 @@
 /* The signals that end jobs, and those that jobs checkpoint on. */
-#include "cli/signal_names.h"
+#include "base/signal_names.h"
 
 #include <signal.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 /* Signals by the names that `kill -l` gives them, without "SIG". */
-#ifndef METE_CLI_SIGNAL_NAMES_H
-#define METE_CLI_SIGNAL_NAMES_H
+#ifndef METE_BASE_SIGNAL_NAMES_H
+#define METE_BASE_SIGNAL_NAMES_H
 
 #include "base/error.h"
 

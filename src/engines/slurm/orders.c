@@ -1,0 +1,55 @@
+#include "engines/slurm/orders.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/ascii.h"
+
+void slurm_name_row(const slurm_row *row, text *out)
+{
+    int length = (int)strspn(row->tasks, "0123456789,-:");
+    if (!row->array_id)
+        text_printf(out, "%" PRId64, row->id);
+    else if (ascii_count_digits(row->tasks) == (size_t)length)
+        text_printf(out, "%" PRId64 "_%.*s", row->array_id, length, row->tasks);
+    else
+        text_printf(out, "%" PRId64 "_[%.*s]", row->array_id, length, row->tasks);
+}
+
+static void order(const char *verb, const slurm_row *row, const char *rest, text *script)
+{
+    text_append(script, verb);
+    slurm_name_row(row, script);
+    text_append(script, rest);
+}
+
+void slurm_order_unpin(const slurm_row *row, const char *mark, instant wall, text *script)
+{
+    order("update JobId=", row, "", script);
+    for (const char *at = row->mark.undo; *at; at++)
+        text_append_char(script, *at == ';' ? ' ' : *at);
+    if (row->mark.kind >= MARK_PINNED && !slurm_row_held_by_owner(row, wall))
+        text_append(script, " StartTime=now");
+    text_printf(script, " AdminComment=%s\n", mark);
+}
+
+void slurm_order_hand_back(const slurm_row *row, instant wall, text *script)
+{
+    if (row->mark.kind < MARK_WAITING)
+        return;
+    bool exited = row->state == SLURM_COMPLETED || row->state == SLURM_FAILED;
+    if (exited && row->mark.kind == MARK_REQUEUE)
+        order("requeuehold ", row, "\n", script);
+    if (row->state > SLURM_RUNNING)
+        return;
+    if (row->state == SLURM_RUNNING) {
+        if (slurm_row_held_by_mete(row))
+            order("release ", row, "\n", script);
+        return;
+    }
+    slurm_order_unpin(row, "", wall, script);
+    if (slurm_row_held_by_owner(row, wall))
+        order("update JobId=", row, " StartTime=now\n", script);
+    else if (slurm_row_held_by_mete(row))
+        order("release ", row, "\n", script);
+}
