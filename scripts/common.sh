@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # What the scripts share: installing missing packages, and building. Source it at the project's root.
 
+# shellcheck disable=SC2034  # for the scripts that source this one
+slurm_packages=(slurmctld slurmd slurmdbd slurm-client munge mariadb-server-core
+    mariadb-client-core iproute2)
 jobs=${METE_JOBS:-$(nproc 2>/dev/null || echo 2)}
 
 say() {
@@ -9,6 +12,10 @@ say() {
 
 has_command() {
     command -v "$1" >/dev/null
+}
+
+has_daemon() {
+    PATH=$PATH:/usr/sbin:/sbin has_command "$1"
 }
 
 has_header() {
@@ -34,6 +41,12 @@ is_present() {
     python3-yaml) PATH=/usr/bin:$PATH python3 -c 'import yaml' ;;
     python3-jsonschema) PATH=/usr/bin:$PATH python3 -c 'import jsonschema' ;;
     tzdata) [[ -e /usr/share/zoneinfo/Europe/Berlin ]] ;;
+    slurm-client) has_command sbatch ;;
+    munge) has_daemon munged ;;
+    mariadb-server-core) has_daemon mariadbd ;;
+    mariadb-client-core) has_command my_print_defaults ;;
+    iproute2) has_daemon ip ;;
+    slurmctld | slurmd | slurmdbd) has_daemon "$1" ;;
     *) has_command "$1" ;;
     esac 2>/dev/null
 }
@@ -70,6 +83,24 @@ try_to_install() {
     say "These packages are missing, by their Debian names: ${missing[*]}"
     return 1
 }
+
+# The same, for root, with packages whose services must start neither now nor at the next boot.
+# Packages that were already here keep their services as they are.
+try_to_install_dormant() (
+    local package added=() policy=/usr/sbin/policy-rc.d
+    for package; do
+        is_present "$package" || added+=("$package")
+    done
+    ((${#added[@]})) || exit 0
+    if can_install && [[ ! -e $policy ]]; then
+        trap 'rm -f "$policy"' EXIT
+        printf '#!/bin/sh\nexit 101\n' | install -m 755 /dev/stdin "$policy"
+    fi
+    try_to_install "${added[@]}" || exit
+    for package in "${added[@]}"; do
+        systemctl disable "$package" || update-rc.d "$package" disable || true
+    done &>/dev/null
+)
 
 require() {
     try_to_install "$@" && return 0

@@ -25,8 +25,8 @@ from pathlib import Path
 PATIENCE = 120
 GPUS, CPUS, MEMORY_MIB = 4, 8, 8000  # of each node
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
-PROGRAMS = ("slurmctld", "slurmd", "slurmdbd", "sbatch", "munged", "mariadbd", "ip", "unshare",
-            "nsenter")
+PROGRAMS = ("slurmctld", "slurmd", "slurmdbd", "sbatch", "munged", "mariadbd",
+            "my_print_defaults", "ip", "unshare", "nsenter")
 NAMESPACES = ("--net", "--uts", "--pid", "--mount-proc", "--fork")
 
 # Slurm resolves names with AI_ADDRCONFIG, to which a lone 127.0.0.1 means that there is no IPv4.
