@@ -173,7 +173,7 @@ static void change_lease(const horizon *problem, turn_order *order, int index,
 {
     plan_turn *lease = &order->items[index];
     bool pinned = lease->start == LEASE_HELD_BEFORE;
-    int kind = random_between(chance, 0, 15);
+    int kind = random_between(chance, 0, 16);
     if (kind < 3 && !pinned) {
         int top = problem->gpus - 1;
         lease->gpu = random_between(chance, 0, 1) ? top : random_between(chance, 0, top);
@@ -187,12 +187,15 @@ static void change_lease(const horizon *problem, turn_order *order, int index,
         join_next(order, index, chance);
     } else if (kind < 15) {
         split(order, index, chance);
+    } else if (kind == 16 && !pinned) {
+        /* Where services compete, dropping a lease first would be too deep a loss to cross. */
+        lease->item = random_between(chance, 0, problem->services.count - 1);
     } else if (random_between(chance, 0, 1)) {
         lease->end = max_int(0, lease->start);
     } else {
         int owner = random_between(chance, 0, problem->services.count - 1);
-        int start = random_between(chance, 0, problem->steps - 1);
-        int end = random_between(chance, start + 1, problem->steps);
+        int start = max_int(0, random_between(chance, -problem->steps, problem->steps - 1));
+        int end = min_int(problem->steps, random_between(chance, start + 1, 2 * problem->steps));
         insert_anywhere(order, (plan_turn){owner, 1, lease->gpu, start, end}, chance);
     }
 }
