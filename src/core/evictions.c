@@ -12,6 +12,10 @@
 #include "core/runs.h"
 #include "core/services.h"
 #include "core/starts.h"
+#include "core/zones.h"
+
+#define SHORTEST_REST MINUTE
+enum { MOST_REST_DOUBLINGS = 4 };
 
 static instant freed_by(const core *self)
 {
@@ -94,12 +98,22 @@ static bool make_room_under_caps(core *self, const job_request *request)
     }
 }
 
+/* A service, and a job whose reservation is due, must not miss a run that they could take. */
+static bool is_thorough(core *self, job_id id)
+{
+    return !self->thrifty || core_job(self, id)->request.is_replica ||
+           reservations_kept_for(self, id);
+}
+
 /* For the job under assessment. Leaves the victims in `marked_runs` and the job's place in `found`,
  * if it returns WAIT_NONE. */
 static wait_reason choose_victims(core *self, job_id id)
 {
     const job *which = core_job(self, id);
-    rights_list_candidates(self);
+    if (is_thorough(self, id))
+        rights_list_candidates(self);
+    else
+        zones_list_candidates(self);
     add_leavers(self);
     view sight = {&self->free, &self->claims, jobs_stay(self, which, freed_by(self))};
     sight.stay.from = self->now;
@@ -202,16 +216,42 @@ static bool is_hopeless(const core *self, const job *which)
 static bool could_be_enough(core *self, job_id id)
 {
     rights_assess(self, id);
+    if (self->thrifty)
+        return self->exposed_runs + self->stopping_runs + self->elastic.count > 0;
     int reach = rights_reach(self);
     return (reach > 0 || self->stopping_runs > 0) &&
            self->free.free_gpus + leaving_gpus(self) + reach >=
                core_job(self, id)->request.shape->gpus;
 }
 
+static instant *next_search(core *self, job_id id)
+{
+    kept_reservation *kept = reservations_kept_for(self, id);
+    return kept ? &kept->search_at : &queue_group_of(&self->waiting, id)->rests_until;
+}
+
+static bool is_resting(core *self, job_id id)
+{
+    if (!self->thrifty || self->now >= *next_search(self, id))
+        return false;
+    core_wake_by(self, *next_search(self, id));
+    return true;
+}
+
+static void rest_after_failure(core *self, job_id id)
+{
+    queue_group *group = queue_group_of(&self->waiting, id);
+    group->rests = min_int(group->rests + 1, MOST_REST_DOUBLINGS + 1);
+    *next_search(self, id) = self->now + (SHORTEST_REST << (group->rests - 1));
+    /* Later searches are left to the regular reviews, so that a quiet cluster falls silent. */
+    if (group->rests <= MOST_REST_DOUBLINGS)
+        core_wake_by(self, *next_search(self, id));
+}
+
 wait_reason evictions_try(core *self, job_id id, wait_reason obstacle)
 {
     const job *which = core_job(self, id);
-    if (id != self->overdue && is_hopeless(self, which))
+    if (is_resting(self, id) || (id != self->overdue && is_hopeless(self, which)))
         return obstacle;
     wait_reason reason = could_be_enough(self, id) ? choose_victims(self, id) : obstacle;
     /* Most searches fail whatever is reserved, so reservations are planned only after one has not.
@@ -222,7 +262,10 @@ wait_reason evictions_try(core *self, job_id id, wait_reason obstacle)
         rights_assess(self, id);
         reason = choose_victims(self, id);
     }
+    if (self->thrifty && reason != WAIT_NONE)
+        rest_after_failure(self, id);
     if (reason == WAIT_NONE) {
+        queue_group_of(&self->waiting, id)->rests = 0;
         evict_for(self, id, self->now);
     } else if (reason != WAIT_CAP) {
         self->accounts.items[which->request.account].thwarted = id;

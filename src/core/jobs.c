@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "core/caps.h"
+#include "core/reservations.h"
 #include "core/services.h"
 #include "model/workload.h"
 
@@ -122,6 +123,7 @@ void jobs_dequeue(core *self, job_id id, bool served)
     if (core_job(self, id)->state == JOB_STANDBY)
         return;
     count_waiting(self, core_job(self, id), -1);
+    reservations_give_up(self, id);
     if (self->overdue == id)
         self->overdue = NONE;
     else if (served)

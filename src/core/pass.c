@@ -4,6 +4,7 @@
 #include "core/policies.h"
 #include "core/reservations.h"
 #include "core/runs.h"
+#include "core/thrift.h"
 
 static const struct {
     const char *name;
@@ -22,8 +23,6 @@ const char *policy_name(policy rules)
 static void begin_pass(core *self)
 {
     self->passes++;
-    self->result.decisions.count = self->decided.count = 0;
-    self->result.next_pass = NEVER;
     timeline_clear(&self->claims);
     maintenance_lay_claims(self);
     self->rises_are_claimed = false;
@@ -41,13 +40,37 @@ static void finish_pass(core *self)
     }
 }
 
+/* What a service needs, and a deadline, come on time even so. */
+static instant end_of_pause(const core *self)
+{
+    instant end =
+        min_i64(self->paused_until, ordered_major(&self->deadline_forest, self->by_deadline.first));
+    ARRAY_EACH (each, &self->services)
+        end = min_i64(end, each->review_at);
+    return end;
+}
+
+static void pause_if_thrifty(core *self)
+{
+    if (!self->thrifty || self->waiting.waiting == 0)
+        return;
+    duration pause = thrift_size(self->site, self->rules) / NODES_FOR_A_SECOND * SECOND;
+    self->paused_until = self->now + min_i64(pause, LONGEST_PAUSE);
+}
+
 const pass_result *core_pass(core *self, instant now)
 {
     core_advance(self, now);
+    self->result.decisions.count = self->decided.count = 0;
+    self->result.next_pass = end_of_pause(self);
+    if (now < self->result.next_pass)
+        return &self->result;
+    self->result.next_pass = NEVER;
     begin_pass(self);
     runs_expire(self);
     jobs_wake_rested(self);
     policies[self->rules].decide(self);
     finish_pass(self);
+    pause_if_thrifty(self);
     return &self->result;
 }

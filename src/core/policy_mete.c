@@ -56,10 +56,30 @@ static void serve_overdue_job(serving *round)
     starts_pass_over(self, id, reason);
     if (reason == WAIT_CAP || reason == WAIT_NODES_DOWN) {
         self->overdue = NONE;
+        reservations_give_up(self, id);
         return;
     }
     reservations_ask(self, id, true);
     round->anyone_blocked = true;
+}
+
+/* A job for which a reservation is being kept comes next, until it could be overdue instead. */
+static void serve_holder(core *self)
+{
+    const kept_reservation *kept = &self->kept[KEPT_FOR_FIRST];
+    job_id id = kept->job;
+    if (id == NONE)
+        return;
+    wait_reason reason = start_or_evict(self, id);
+    if (reason == WAIT_NONE)
+        return;
+    if (reason == WAIT_CAP || reason == WAIT_NODES_DOWN ||
+        self->now - kept->granted_at > self->site->fair_share.overdue) {
+        reservations_give_up(self, id);
+        return;
+    }
+    starts_pass_over(self, id, reason);
+    reservations_ask(self, id, false);
 }
 
 /* Gives a job that cannot start whatever hold on the future its place in the order earns it. */
@@ -75,6 +95,7 @@ static void leave_waiting(serving *round, job_id id, wait_reason reason)
         if (overdue && breach.excess > 0)
             caps_bar(self, breach);
     } else if (overdue && which->kind == ALLOCATED && !round->anyone_blocked) {
+        reservations_give_up(self, id);
         self->overdue = id;
         serve_overdue_job(round);
         return;
@@ -94,7 +115,7 @@ static bool serve_job(serving *round, job_id id)
     if (reason == WAIT_NONE)
         return true;
     round->shortest_protection = min_i64(round->shortest_protection, which->request.min_runtime);
-    if (reason == WAIT_NODES_DOWN || !jobs_can_fit(self, which))
+    if (reason == WAIT_NODES_DOWN || (reason == WAIT_CAP && !jobs_can_fit(self, which)))
         starts_pass_over(self, id, WAIT_NODES_DOWN);
     else
         leave_waiting(round, id, reason);
@@ -102,13 +123,13 @@ static bool serve_job(serving *round, job_id id)
 }
 
 /* An insertion sort, since the order has hardly changed since it was last made. */
-static void rank_accounts(core *self, time_kind kind)
+static void rank_accounts(core *self, time_kind kind, int first)
 {
     account_id *order = self->turn_order[kind].items;
-    for (int i = 1; i < self->turn_order[kind].count; i++) {
+    for (int i = first + 1; i < self->turn_order[kind].count; i++) {
         account_id moving = order[i];
         int j = i;
-        for (; j > 0 && books_precedes(self, kind, moving, order[j - 1]); j--)
+        for (; j > first && books_precedes(self, kind, moving, order[j - 1]); j--)
             order[j] = order[j - 1];
         order[j] = moving;
     }
@@ -133,16 +154,14 @@ static void serve_accounts(serving *round, time_kind kind)
 {
     core *self = round->core;
     const int_array *order = &self->turn_order[kind];
-    rank_accounts(self, kind);
+    rank_accounts(self, kind, 0);
     for (int rank = 0; rank < order->count;) {
         int line = jobs_line(order->items[rank], kind);
         job_id id = queue_next(&self->waiting, line, INT_MAX, self->now);
-        if (id == NONE) {
+        if (id == NONE)
             rank++;
-        } else if (serve_job(round, id)) {
-            rank_accounts(self, kind);
-            rank = 0;
-        }
+        else if (serve_job(round, id))
+            rank_accounts(self, kind, rank);
     }
 }
 
@@ -185,6 +204,7 @@ void policy_mete(core *self)
     serve_services(self);
     open_books(self);
     serve_overdue_job(&round);
+    serve_holder(self);
     serve_accounts(&round, ALLOCATED);
     serve_accounts(&round, UNALLOCATED);
     elastic_settle(self);

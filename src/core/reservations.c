@@ -11,6 +11,12 @@
 /* Planning for a job that turns out to have no time costs as much as for one that has. */
 enum { MOST_PLANS_IN_A_PASS = 4 };
 
+/* A thrifty core plans for a new holder, or again for one that is due, at most this often; and
+ * plans again this often in any case. It looks ahead in steps of this part of the time so far. */
+#define LEAST_BETWEEN_PLANS (10 * MINUTE)
+#define MOST_BETWEEN_PLANS HOUR
+enum { COARSE_STEP_DIVISOR = 8 };
+
 typedef struct {
     period stay;
     placement where, spare;
@@ -39,7 +45,9 @@ static bool plan_soonest(core *self, job_id id, const timeline *claims, instant 
             view sight = {&self->free, claims, made->stay};
             found = placement_find(&sight, which->request.shape, &made->where);
         }
-        ahead.time = min_i64(next, timeline_next_end(&self->claims, ahead.time));
+        next = min_i64(next, timeline_next_end(&self->claims, ahead.time));
+        duration step = self->thrifty ? (ahead.time - self->now) / COARSE_STEP_DIVISOR : 0;
+        ahead.time = max_i64(next, ahead.time + step);
     }
     if (found)
         measure_spare(self, which->request.shape, made);
@@ -79,7 +87,8 @@ static void plan_free(plan *self)
 
 static void adopt_plan(core *self, job_id id, const plan *made)
 {
-    timeline_claim(&self->claims, &made->where, &made->spare, made->stay);
+    timeline_claim(&self->claims, &made->where, made->spare.count ? &made->spare : NULL,
+                   made->stay);
     if (id == self->overdue)
         return;
     reservations *reserved = &self->reserved;
@@ -95,10 +104,70 @@ void reservations_clear(core *self)
     self->reserved.holder = NONE;
 }
 
+static bool make_plan(core *self, hopeful next, plan *made)
+{
+    return plan_soonest(self, next.job, &self->claims, SOME_DAY, made) ||
+           (next.firm && plan_for_some_day(self, next.job, made));
+}
+
+kept_reservation *reservations_kept_for(core *self, job_id id)
+{
+    for (int slot = 0; slot < KEPT_RESERVATIONS; slot++)
+        if (self->kept[slot].job == id)
+            return &self->kept[slot];
+    return NULL;
+}
+
+void reservations_give_up(core *self, job_id id)
+{
+    kept_reservation *kept = reservations_kept_for(self, id);
+    if (kept)
+        kept->job = NONE;
+}
+
+static void renew(core *self, kept_reservation *kept, hopeful next)
+{
+    plan made = {0};
+    reservations_plan(self);
+    bool found = make_plan(self, next, &made);
+    made.where.count = found ? made.where.count : 0;
+    placement_assign(&kept->where, &made.where);
+    kept->granted_at = kept->job == next.job ? kept->granted_at : self->now;
+    kept->job = found || next.job == self->overdue ? next.job : NONE;
+    kept->stay = made.stay;
+    kept->planned_at = self->now;
+    kept->search_at = min_i64(found ? made.stay.from - self->site->contract.grace : NEVER,
+                              self->now + MOST_BETWEEN_PLANS);
+    core_wake_by(self, max_i64(kept->search_at, self->now + 1));
+    plan_free(&made);
+}
+
+/* Plans are dear, so the one ordinary reservation goes to a job that must gather nodes, and stays
+ * with it. A kept claim leaves nothing spare, since nobody keeps count of that between passes. */
+static void keep(core *self, hopeful next)
+{
+    bool overdue = next.job == self->overdue;
+    kept_reservation *kept = &self->kept[overdue ? KEPT_FOR_OVERDUE : KEPT_FOR_FIRST];
+    duration age = self->now - kept->planned_at;
+    bool gathers =
+        next.firm || !core_has_budgets(self) || core_job(self, next.job)->request.shape->nodes > 1;
+    bool is_new = kept->job != next.job;
+    if (is_new && !overdue && (kept->job != NONE || age < LEAST_BETWEEN_PLANS || !gathers))
+        return;
+    if (is_new || age >= (kept->stay.from < self->now ? LEAST_BETWEEN_PLANS : MOST_BETWEEN_PLANS))
+        renew(self, kept, next);
+    plan lasting = {.stay = kept->stay, .where = kept->where};
+    lasting.stay.from = max_i64(lasting.stay.from, self->now + 1);
+    if (kept->job != NONE && kept->where.count > 0)
+        adopt_plan(self, next.job, &lasting);
+}
+
 void reservations_ask(core *self, job_id id, bool firm)
 {
     reservations *reserved = &self->reserved;
-    if (reserved->holder == NONE && (firm || reserved->hopefuls.count < MOST_PLANS_IN_A_PASS))
+    if (self->thrifty && (id == self->overdue || reserved->holder == NONE))
+        keep(self, (hopeful){id, firm});
+    else if (reserved->holder == NONE && (firm || reserved->hopefuls.count < MOST_PLANS_IN_A_PASS))
         ARRAY_PUSH(&reserved->hopefuls, (hopeful){id, firm});
 }
 
@@ -120,8 +189,7 @@ bool reservations_plan(core *self)
     while (has_hopefuls(self)) {
         hopeful next = reserved->hopefuls.items[reserved->planned++];
         plan made = {0};
-        if (plan_soonest(self, next.job, &self->claims, SOME_DAY, &made) ||
-            (next.firm && plan_for_some_day(self, next.job, &made)))
+        if (make_plan(self, next, &made))
             adopt_plan(self, next.job, &made);
         plan_free(&made);
     }
@@ -162,7 +230,7 @@ bool reservations_make_way(core *self, job_id id)
     reservations *reserved = &self->reserved;
     const shape *wanted = core_job(self, id)->request.shape;
     view unclaimed = {.vacancy = &self->free};
-    if (self->maintenance.count > 0)
+    if (self->maintenance.count > 0 || self->thrifty)
         return false;
     if (wanted->gpus > reserved->surplus || !placement_find(&unclaimed, wanted, &self->found))
         return false;
@@ -179,6 +247,7 @@ bool reservations_make_way(core *self, job_id id)
         timeline_clear(&self->claims);
         reserved->holder = NONE;
         reserved->planned = 0;
+        memset(self->misfits, 0, sizeof self->misfits);
     }
     return moved;
 }

@@ -3,7 +3,8 @@
  *
  * They are planned afresh in each pass, so none is ever stale, and only once some later job could
  * start, which on a full cluster is seldom. A new plan is never later than the last, since every
- * start in between left that one possible. */
+ * start in between left that one possible. A thrifty core keeps them instead, and plans again now
+ * and then. */
 #ifndef METE_CORE_RESERVATIONS_H
 #define METE_CORE_RESERVATIONS_H
 
@@ -14,6 +15,10 @@ void reservations_clear(core *self);
 /* Asks for a reservation for a job that cannot start. The overdue job gets one, and so does the
  * first of the others for which a time can be found. */
 void reservations_ask(core *self, job_id id, bool firm);
+
+/* The reservation that a thrifty core is keeping for a job, or NULL; and letting go of any. */
+kept_reservation *reservations_kept_for(core *self, job_id id);
+void reservations_give_up(core *self, job_id id);
 
 bool reservations_are_unplanned(const core *self);
 

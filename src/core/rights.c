@@ -137,31 +137,46 @@ static int64_t reluctance_to_take_from(const core *self, account_id payer)
     return -(int64_t)(ratio * largest_ratio) * (HIGHEST_PRIORITY + 1);
 }
 
-static void list_exposed(core *self, account_id other, time_kind kind)
+static void add_candidate(core *self, int index, const right *held, int64_t reluctance)
 {
     const job *taker = core_job(self, self->assessed);
-    const right *held = right_over(self, other, kind);
-    int64_t reluctance = reluctance_to_take_from(self, other);
+    run *which = core_run(self, index);
+    const job *owner = core_owner(self, which);
+    bool lent = owner->lender == taker->serial;
+    if (which->listed_in == self->listings || (!lent && !covers(held, taker, which, owner)))
+        return;
+    which->listed_in = self->listings;
     if (held->branch != NONE)
         self->search.allowances.items[held->branch] = held->allowance;
+    ARRAY_PUSH(&self->search.candidates,
+               (candidate){
+                   .where = &which->where,
+                   .cost = cost_of_taking(which, owner),
+                   .reluctance = reluctance + owner->request.priority,
+                   .owner = index,
+                   .allowance = lent ? NONE : held->branch,
+                   .threshold = taker->kind == ALLOCATED ? 1 : which->weight,
+                   .charge = which->weight,
+               });
+}
+
+static void list_exposed(core *self, account_id other, time_kind kind, int most)
+{
+    if (!worth_a_look(self, other, kind))
+        return;
+    const right *held = right_over(self, other, kind);
+    int64_t reluctance = reluctance_to_take_from(self, other);
     int index = self->accounts.items[other].exposed[kind].first;
-    for (; index != NONE; index = ordered_next(&self->protection_forest, index)) {
-        const run *which = core_run(self, index);
-        const job *owner = core_owner(self, which);
-        bool lent = owner->lender == taker->serial;
-        if (!lent && !covers(held, taker, which, owner))
-            continue;
-        ARRAY_PUSH(&self->search.candidates,
-                   (candidate){
-                       .where = &which->where,
-                       .cost = cost_of_taking(which, owner),
-                       .reluctance = reluctance + owner->request.priority,
-                       .owner = index,
-                       .allowance = lent ? NONE : held->branch,
-                       .threshold = taker->kind == ALLOCATED ? 1 : which->weight,
-                       .charge = which->weight,
-                   });
-    }
+    for (; index != NONE && most-- > 0; index = ordered_next(&self->protection_forest, index))
+        add_candidate(self, index, held, reluctance);
+}
+
+void rights_offer(core *self, int index)
+{
+    const job *owner = core_owner(self, core_run(self, index));
+    account_id other = owner->request.account;
+    add_candidate(self, index, right_over(self, other, owner->kind),
+                  reluctance_to_take_from(self, other));
 }
 
 /* Any job may have what elastic jobs hold above their low ends, from the widest first. */
@@ -177,14 +192,29 @@ static void list_surpluses(core *self)
     }
 }
 
-void rights_list_candidates(core *self)
+static void begin_listing(core *self)
 {
+    self->listings++;
     self->search.candidates.count = 0;
     ARRAY_RESERVE(&self->search.allowances, self->accounts.count);
+}
+
+void rights_list_candidates(core *self)
+{
+    begin_listing(self);
     for (account_id other = 0; self->exposed_runs > 0 && other < self->accounts.count; other++)
         for (time_kind kind = 0; kind < TIME_KINDS; kind++)
-            if (worth_a_look(self, other, kind))
-                list_exposed(self, other, kind);
+            list_exposed(self, other, kind, INT_MAX);
+    list_surpluses(self);
+}
+
+void rights_list_near_at_hand(core *self)
+{
+    enum { OLDEST_OF_ITS_OWN = 16 };
+    begin_listing(self);
+    for (time_kind kind = 0; kind < TIME_KINDS; kind++)
+        list_exposed(self, core_job(self, self->assessed)->request.account, kind,
+                     OLDEST_OF_ITS_OWN);
     list_surpluses(self);
 }
 

@@ -19,6 +19,11 @@ int rights_reach(core *self);
  * that keeps its account from being pushed far below its due. */
 void rights_list_candidates(core *self);
 
+/* The same in two steps, for a sample: first elastic jobs' surpluses and a few runs of the job's
+ * own account, and then each exposed run that the caller offers, if the job may take it. */
+void rights_list_near_at_hand(core *self);
+void rights_offer(core *self, int index);
+
 /* Lifts the allowances that are only a preference. Says whether there were any. */
 bool rights_relax(core *self);
 

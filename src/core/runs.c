@@ -4,6 +4,7 @@
 #include "core/books.h"
 #include "core/caps.h"
 #include "core/jobs.h"
+#include "core/zones.h"
 
 /* A run's id is a serial number above its index, so finding it needs no table. */
 enum { INDEX_BITS = 26 };
@@ -61,6 +62,7 @@ static void set_exposed(core *self, int index, bool exposed)
     else
         ordered_remove(&self->protection_forest, set, index);
     which->exposed = exposed;
+    zones_note(self, index, exposed);
     payer->exposed_gpus[owner->kind] += exposed ? which->gpus : -which->gpus;
     self->exposed_runs += exposed ? 1 : -1;
 }

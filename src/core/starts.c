@@ -48,15 +48,44 @@ static void choose_width(core *self, job *which)
     ARRAY_FREE(&best);
 }
 
+/* Nothing comes free during a pass, so what did not fit once need not be tried again. */
+static misfit *misfit_for(core *self, const shape *wanted)
+{
+    unsigned hash =
+        (unsigned)wanted->gpus + 31U * (unsigned)wanted->cpus + (unsigned)wanted->memory_mib;
+    return &self->misfits[hash % REMEMBERED_MISFITS];
+}
+
+static wait_reason find_place(core *self, const job *which)
+{
+    period stay = jobs_stay(self, which, self->now);
+    misfit *known = misfit_for(self, which->request.shape);
+    if (known->pass == self->passes && known->shape == which->request.shape &&
+        known->stay.until <= stay.until && known->stay.yields <= stay.yields &&
+        known->stay.ends <= stay.ends)
+        return known->reason;
+    misfit failure = {which->request.shape, self->passes, period_of(self->now, self->now),
+                      WAIT_NONE};
+    if (!fits(self, which, failure.stay)) {
+        failure.reason = jobs_can_fit(self, which) ? WAIT_BUSY : WAIT_NODES_DOWN;
+    } else if (reservations_plan(self) && !fits_beside_claims(self, which)) {
+        failure.reason = WAIT_RESERVED;
+        failure.stay = stay;
+    } else {
+        return WAIT_NONE;
+    }
+    *known = failure;
+    return failure.reason;
+}
+
 wait_reason starts_try(core *self, job_id id)
 {
     job *which = core_job(self, id);
     if (caps_breach(self, &which->request, COUNT_NOW).excess > 0)
         return WAIT_CAP;
-    if (!fits(self, which, period_of(self->now, self->now)))
-        return jobs_can_fit(self, which) ? WAIT_BUSY : WAIT_NODES_DOWN;
-    if (reservations_plan(self) && !fits_beside_claims(self, which))
-        return WAIT_RESERVED;
+    wait_reason obstacle = find_place(self, which);
+    if (obstacle != WAIT_NONE)
+        return obstacle;
     jobs_dequeue(self, id, true);
     if (core_has_budgets(self) && core_has_range(which))
         choose_width(self, which);

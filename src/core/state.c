@@ -4,6 +4,8 @@
 
 #include "core/maintenance.h"
 #include "core/services.h"
+#include "core/thrift.h"
+#include "core/zones.h"
 
 core *core_create(const cluster *site, policy rules, instant now)
 {
@@ -12,6 +14,10 @@ core *core_create(const cluster *site, policy rules, instant now)
     self->rules = rules;
     self->now = self->last_event = self->next_plan = now;
     self->overdue = NONE;
+    self->thrifty = thrift_size(site, rules) > MOST_NODES_WITHOUT_THRIFT;
+    self->paused_until = now;
+    for (int slot = 0; slot < KEPT_RESERVATIONS; slot++)
+        self->kept[slot] = (kept_reservation){.job = NONE, .planned_at = now - DAY};
     self->resting = self->by_end = self->by_protection = self->by_deadline = EMPTY_SET;
     for (node_id id = 0; id < site->nodes.count; id++) {
         ARRAY_PUSH(&self->node_states, NODE_UP);
@@ -27,6 +33,7 @@ core *core_create(const cluster *site, policy rules, instant now)
         ledger_init(&self->ledgers[kind], &site->accounts, site->fair_share.window, now);
     core_meet_accounts(self);
     services_init(self);
+    zones_init(self);
     return self;
 }
 
@@ -73,6 +80,9 @@ core *core_copy(const core *self)
     vacancy_unshare(&copy->sandbox);
     maintenance_unshare(copy);
     services_unshare(copy);
+    zones_unshare(copy);
+    for (int slot = 0; slot < KEPT_RESERVATIONS; slot++)
+        ARRAY_UNSHARE(&copy->kept[slot].where);
     unshare_work(copy);
     unshare_accounts(copy);
     timeline_unshare(&copy->claims);
@@ -128,6 +138,9 @@ void core_destroy(core *self)
     vacancy_free(&self->sandbox);
     maintenance_free(self);
     services_free(self);
+    zones_free(self);
+    for (int slot = 0; slot < KEPT_RESERVATIONS; slot++)
+        ARRAY_FREE(&self->kept[slot].where);
     free_work(self);
     free_accounts(self);
     timeline_free(&self->claims);

@@ -52,10 +52,11 @@ typedef struct {
     instant since;
     instant ends_by;         /* by its limit or its grace period; may be NEVER, or past */
     instant protected_until; /* may be NEVER */
-    instant deadline; /* for its confirmation, or its eviction from a drained node; or NEVER */
-    bool exposed;     /* it is running, and its protection is over */
-    bool surplus;     /* not a run to the driver: what an elastic job holds above its low end */
-    bool marked;      /* scratch for one search, which clears it */
+    instant deadline;  /* for its confirmation, or its eviction from a drained node; or NEVER */
+    bool exposed;      /* it is running, and its protection is over */
+    bool surplus;      /* not a run to the driver: what an elastic job holds above its low end */
+    int64_t listed_in; /* the last listing of candidates that has it */
+    bool marked;       /* scratch for one search, which clears it */
 } run;
 
 typedef struct {
@@ -76,6 +77,37 @@ typedef struct {
     job_id job;
     bool firm; /* it holds nodes even if no time can be put on their being free */
 } hopeful;
+
+/* A reservation that a thrifty core keeps from pass to pass. */
+typedef struct {
+    job_id job;      /* or NONE */
+    placement where; /* empty if no plan was found */
+    period stay;
+    instant granted_at, planned_at;
+    instant search_at; /* for victims */
+} kept_reservation;
+
+enum { KEPT_FOR_OVERDUE, KEPT_FOR_FIRST, KEPT_RESERVATIONS };
+
+typedef struct {
+    int run;
+    int gpus, portions; /* that it has in the zone */
+} zone_run;
+
+typedef struct {
+    ARRAY(zone_run) runs; /* that are exposed */
+    int gpus, unallocated_portions;
+} zone;
+
+/* A shape that could not be placed in one pass, for a stay as long as this or longer. */
+typedef struct {
+    const shape *shape;
+    int64_t pass;
+    period stay;
+    wait_reason reason;
+} misfit;
+
+enum { REMEMBERED_MISFITS = 61 };
 
 /* The reservations of one pass. Each is planned only when some other job could start. */
 typedef struct {
@@ -156,6 +188,8 @@ struct core {
     instant last_event;
     int64_t serials;
     int64_t passes;
+    bool thrifty; /* see core/thrift.h */
+    instant paused_until;
 
     ARRAY(node_state) node_states;
     int evicting_nodes;
@@ -178,6 +212,8 @@ struct core {
     ordered_forest end_forest, protection_forest, deadline_forest;
     ordered_set by_end, by_protection, by_deadline; /* runs for which that time is not NEVER */
     int exposed_runs, stopping_runs;
+    ARRAY(zone) zones; /* only if it is thrifty */
+    int next_zone, unallocated_portions;
 
     ARRAY(account_state) accounts;
     ARRAY(standing) standings;
@@ -192,13 +228,15 @@ struct core {
 
     ARRAY(eviction) evictions; /* oldest first */
     job_id overdue;            /* the job with the overdue reservation, or NONE */
+    kept_reservation kept[KEPT_RESERVATIONS];
 
     /* What follows is made anew by each pass. */
     timeline claims;
     bool rises_are_claimed;
     reservations reserved;
     job_id assessed; /* the job whose rights are being worked out */
-    int64_t assessments;
+    int64_t assessments, listings;
+    misfit misfits[REMEMBERED_MISFITS];
     pass_result result;
     placement decided; /* holds the portions of the result's decisions */
     placement found;

@@ -67,8 +67,11 @@ static int group_for(queue *self, queue_line *line, group_key kind)
         ARRAY_PUSH(&self->groups, (queue_group){0});
     }
     int id = self->unused_groups.items[--self->unused_groups.count];
-    self->groups.items[id] =
-        (queue_group){.kind = kind, .jobs = EMPTY_SET, .moved_at = INT64_MIN, .candidate = NONE};
+    self->groups.items[id] = (queue_group){.kind = kind,
+                                           .jobs = EMPTY_SET,
+                                           .moved_at = INT64_MIN,
+                                           .rests_until = INT64_MIN,
+                                           .candidate = NONE};
     ARRAY_PUSH(&line->groups, id);
     return id;
 }

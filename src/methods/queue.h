@@ -36,11 +36,13 @@ typedef struct {
 typedef struct {
     group_key kind;
     ordered_set jobs;
-    instant moved_at; /* see queue_note_progress() */
-    int candidate;    /* the next to try in this round, or NONE */
-    duration longest; /* the longest span that is still on offer */
-    int skips;        /* in this round */
-    int obstacle;     /* for the caller: what stopped it last */
+    instant moved_at;    /* see queue_note_progress() */
+    int candidate;       /* the next to try in this round, or NONE */
+    duration longest;    /* the longest span that is still on offer */
+    instant rests_until; /* for the caller, like `obstacle` */
+    int rests;
+    int skips;    /* in this round */
+    int obstacle; /* for the caller: what stopped it last */
 } queue_group;
 
 typedef struct {
@@ -118,6 +120,12 @@ void queue_pass_over(queue *self, int job, duration longest_span, int obstacle);
 
 /* Offers the job's next neighbour in its group instead. Fails once a round has done that often. */
 bool queue_skip(queue *self, int job, int obstacle);
+
+/* The group of a job that is in the queue. */
+static inline queue_group *queue_group_of(const queue *self, int job)
+{
+    return &self->groups.items[self->entries.items[job].group];
+}
 
 /* What stopped a waiting job's group in the last round. */
 int queue_obstacle(const queue *self, int job);

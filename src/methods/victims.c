@@ -1,8 +1,8 @@
 #include "methods/victims.h"
 
-#include <string.h>
-
 #include "base/arithmetic.h"
+
+enum { MOST_NODES_PLACED_AGAIN = 1024 };
 
 typedef struct {
     victim_search *search;
@@ -85,7 +85,9 @@ static void add_promising_stakes(const hunt *self)
         ARRAY_EACH (part, search->candidates.items[i].where)
             if (has_gpus_in_reach(self, part->node))
                 add_stake(self, &search->candidates.items[i], part);
-    memset(gpus_on_node, 0, (size_t)search->gpus_on_node.count * sizeof *gpus_on_node);
+    ARRAY_EACH (whole, &search->candidates)
+        ARRAY_EACH (part, whole->where)
+            gpus_on_node[part->node] = 0;
 }
 
 /* An exclusive job needs every node of a block empty, even one that it could not use. */
@@ -230,11 +232,22 @@ static bool price_prospects(const hunt *self, int first, int need)
     return prospects_order(self->sight, self->wanted, prospects, count);
 }
 
+/* A job that spans blocks is tried only after whole batches; the needless are spared afterwards. */
+static bool is_mid_batch(const hunt *self, int next)
+{
+    const prospect *prospects = self->search->prospects.items;
+    const topology *wiring = &self->free->site->wiring;
+    return next > 0 && next < self->search->prospects.count && wiring->kind == TOPOLOGY_BLOCK &&
+           self->wanted->nodes > wiring->sizes.items[0] && self->wanted->wired &&
+           prospects[next].batch_price == prospects[next - 1].batch_price;
+}
+
 static bool clear_until_placed(const hunt *self, placement *found)
 {
     victim_search *search = self->search;
     int priced_for = 0;
-    for (int i = 0; !placement_find(self->sight, self->wanted, found); i++) {
+    for (int i = 0; is_mid_batch(self, i) || !placement_find(self->sight, self->wanted, found);
+         i++) {
         if (i == search->prospects.count)
             return false;
         int need = placement_next_need(self->sight, self->wanted);
@@ -260,13 +273,17 @@ static void spare_the_needless(const hunt *self, placement *found)
         if (each->chosen)
             ARRAY_PUSH(&search->clearing, (stake){.whole = each});
     ARRAY_SORT(&search->clearing, compare_stakes);
+    /* Placing a huge job afresh for each of its victims would cost too much, so it stays put. */
+    bool may_move = search->clearing.count * self->wanted->nodes <= MOST_NODES_PLACED_AGAIN;
     for (int i = search->clearing.count - 1; i >= 0; i--) {
         const candidate *each = search->clearing.items[i].whole;
         set_chosen(self, each, false);
-        if (!placement_find(self->sight, self->wanted, found))
+        if (may_move ? !placement_find(self->sight, self->wanted, found)
+                     : !placement_is_free(self->sight, self->wanted, found))
             set_chosen(self, each, true);
     }
-    placement_find(self->sight, self->wanted, found);
+    if (may_move)
+        placement_find(self->sight, self->wanted, found);
 }
 
 bool victims_choose(victim_search *self, vacancy *free, const view *sight, const shape *wanted,

@@ -122,10 +122,36 @@ static bool place_in_blocks(const view *sight, const shape *wanted, int most_les
     return fits;
 }
 
+/* A quick test that spares counting nodes. With one level, a job that is not cut into segments must
+ * find its GPUs in the few roomiest blocks. */
+static bool roomiest_blocks_have_enough(const view *sight, const shape *wanted)
+{
+    enum { MOST_COUNTED = 256 };
+    const topology *wiring = &sight->vacancy->site->wiring;
+    if (wiring->kind != TOPOLOGY_BLOCK || wanted->rules.segment ||
+        wanted->nodes <= wiring->sizes.items[0] ||
+        (wiring->sizes.count > 1 && wanted->nodes > wiring->sizes.items[1]))
+        return true;
+    int blocks_with[MOST_COUNTED + 1] = {0};
+    ARRAY_EACH (gpus, &sight->vacancy->block_gpus)
+        if (*gpus >= wanted->least_per_node)
+            blocks_with[min_int(*gpus, MOST_COUNTED)]++;
+    int allowed = (int)divide_up(wanted->nodes, wiring->sizes.items[0]);
+    int found = 0;
+    for (int gpus = MOST_COUNTED; gpus > 0 && allowed > 0; gpus--) {
+        int taken = min_int(blocks_with[gpus], allowed);
+        found += taken * gpus;
+        allowed -= taken;
+    }
+    return blocks_with[MOST_COUNTED] > 0 || found >= wanted->gpus;
+}
+
 bool wired_placement_find(const view *sight, const shape *wanted, placement *found)
 {
     if (wanted->nodes == 1)
         return place_on_one(sight, wanted, found);
+    if (!roomiest_blocks_have_enough(sight, wanted))
+        return false;
     if (wanted->least_per_node == wanted->most_per_node)
         return place_in_blocks(sight, wanted, 0, found);
     /* Block rules count nodes as equals. Which of the lesser ones to count is found by trial. */
