@@ -51,7 +51,7 @@ static void price_batch(const view *sight, block_prospects batch, int gain, bool
 static int ready_in(const view *sight, const shape *wanted, block_id block, int need)
 {
     int ready = 0;
-    if (wanted->gpus == 0 || sight->vacancy->block_gpus.items[block] >= need)
+    if (vacancy_block_nodes_with(sight->vacancy, wanted->gpus ? need : 0)[block] > 0)
         ARRAY_EACH (id, &sight->vacancy->site->wiring.blocks.items[block])
             ready += view_room_now(sight, wanted, *id) >= need;
     return ready;
@@ -86,22 +86,25 @@ static void price_block(const view *sight, const shape *wanted, block_prospects 
     }
 }
 
-/* Prices every block's prospects, and says whether the blocks could then hold the job. */
+/* Prices every block's prospects, and says whether the blocks might then hold the job. */
 static bool price_blocks(const view *sight, const shape *wanted, prospect *prospects, int count)
 {
     const topology *wiring = &sight->vacancy->site->wiring;
     block_stocks stocks = {0};
+    const int *may_be_ready =
+        vacancy_block_nodes_with(sight->vacancy, wanted->gpus ? wanted->least_per_node : 0);
+    int least = blocks_least_useful(wiring, wanted->nodes, wanted->rules);
     int next = 0;
     for (block_id block = 0; block < wiring->blocks.count; block++) {
         block_prospects own = {block, prospects + next, 0};
-        int reach = ready_in(sight, wanted, block, wanted->least_per_node);
+        int reach = may_be_ready[block];
         for (; next < count && topology_block_of(wiring, prospects[next].node) == block; next++) {
             own.count++;
             reach += view_room_now(sight, wanted, prospects[next].node) < wanted->least_per_node;
         }
         if (own.count > 0)
             price_block(sight, wanted, own);
-        if (reach > 0)
+        if (reach >= least)
             ARRAY_PUSH(&stocks, (block_stock){.block = block, .free = reach});
     }
     bool enough = blocks_choose(wiring, &stocks, wanted->nodes, wanted->rules);

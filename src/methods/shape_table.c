@@ -13,7 +13,7 @@ enum { FINEST_STEP_DIVISOR = 64 };
 typedef struct {
     ARRAY(shape) widths;
     node_set set;
-    bool wired;
+    bool wired, unrestricted;
     char *refusal;
 } verdict;
 
@@ -78,7 +78,7 @@ static bool keep_to_blocks(const cluster *site, bank_mask *banks)
 
 static verdict find_set(const cluster *site, const shape_request *wanted, bool uses_headroom)
 {
-    verdict found = {0};
+    verdict found = {.unrestricted = true};
     found.set.banks = memory_zeroed((size_t)site->nodes.count, sizeof(bank_mask));
     found.set.nodes = memory_zeroed((size_t)bits_words(site->nodes.count), sizeof(uint64_t));
     error err;
@@ -92,6 +92,9 @@ static verdict find_set(const cluster *site, const shape_request *wanted, bool u
             found.set.banks[id] &= (bank_mask)~site->nodes.items[id].debug_banks;
         if (found.set.banks[id])
             bits_set(found.set.nodes, id);
+        for (int bank = 0; bank < NODE_BANKS; bank++)
+            if (site->nodes.items[id].capacity.gpus[bank] > 0 && !(found.set.banks[id] >> bank & 1))
+                found.unrestricted = false;
     }
     return found;
 }
@@ -178,6 +181,7 @@ static shape draft(const shape_table *self, const shape_request *request, int se
         .allowed = self->sets.items[set].set,
         .wired = self->sets.items[set].wired,
     };
+    made.plain = gpus > 0 && cpus == 0 && memory == 0 && self->sets.items[set].unrestricted;
     made.nodes = min_int(request->nodes, made.units);
     if (made.wired && self->site->wiring.kind == TOPOLOGY_BLOCK)
         made.rules = request->rules;

@@ -29,12 +29,18 @@ static void leave_level(vacancy *self, node_id which, int level)
         self->populated &= ~bits_mask(level);
 }
 
-static void count_gpus(vacancy *self, node_id which, int change)
+/* A node that is closed counts as having NONE. */
+static void recount(vacancy *self, node_id which, int before, int after)
 {
+    int change = max_int(after, 0) - max_int(before, 0);
     block_id block = topology_block_of(&self->site->wiring, which);
     self->free_gpus += change;
-    if (block != NONE)
-        self->block_gpus.items[block] += change;
+    if (block == NONE)
+        return;
+    self->block_gpus.items[block] += change;
+    int highest = min_int(max_int(before, after), BLOCK_LEVELS);
+    for (int level = min_int(before, after) + 1; level <= highest; level++)
+        self->block_nodes.items[level * self->block_gpus.count + block] += after > before ? 1 : -1;
 }
 
 static void reindex(vacancy *self, node_id which)
@@ -44,7 +50,7 @@ static void reindex(vacancy *self, node_id which)
     entry->gpus = countable_gpus(&entry->free);
     if (!entry->open)
         return;
-    count_gpus(self, which, entry->gpus - before);
+    recount(self, which, before, entry->gpus);
     if (min_int(before, TOP_LEVEL) != min_int(entry->gpus, TOP_LEVEL)) {
         leave_level(self, which, min_int(before, TOP_LEVEL));
         enter_level(self, which, min_int(entry->gpus, TOP_LEVEL));
@@ -58,6 +64,8 @@ void vacancy_init(vacancy *self, const cluster *site)
         ARRAY_PUSH(&self->members, 0);
     while (self->block_gpus.count < site->wiring.blocks.count)
         ARRAY_PUSH(&self->block_gpus, 0);
+    while (self->block_nodes.count < (BLOCK_LEVELS + 1) * self->block_gpus.count)
+        ARRAY_PUSH(&self->block_nodes, 0);
     for (node_id id = 0; id < site->nodes.count; id++) {
         resources capacity = site->nodes.items[id].capacity;
         ARRAY_PUSH(&self->nodes, (node_vacancy){capacity, resources_gpus(&capacity), false});
@@ -79,6 +87,7 @@ void vacancy_unshare(vacancy *self)
     ARRAY_UNSHARE(&self->nodes);
     ARRAY_UNSHARE(&self->members);
     ARRAY_UNSHARE(&self->block_gpus);
+    ARRAY_UNSHARE(&self->block_nodes);
 }
 
 void vacancy_free(vacancy *self)
@@ -86,6 +95,7 @@ void vacancy_free(vacancy *self)
     ARRAY_FREE(&self->nodes);
     ARRAY_FREE(&self->members);
     ARRAY_FREE(&self->block_gpus);
+    ARRAY_FREE(&self->block_nodes);
 }
 
 void vacancy_take(vacancy *self, const placement *where)
@@ -110,7 +120,7 @@ void vacancy_set_open(vacancy *self, node_id which, bool open)
     if (entry->open == open)
         return;
     entry->open = open;
-    count_gpus(self, which, open ? entry->gpus : -entry->gpus);
+    recount(self, which, open ? NONE : entry->gpus, open ? entry->gpus : NONE);
     if (open)
         enter_level(self, which, min_int(entry->gpus, TOP_LEVEL));
     else

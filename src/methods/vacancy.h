@@ -17,15 +17,19 @@ typedef struct {
     bool open; /* a node that is drained or down is on no level */
 } node_vacancy;
 
+/* A block's open nodes are counted by their free GPUs up to this many. */
+enum { BLOCK_LEVELS = 8 };
+
 typedef struct {
     const cluster *site;
     ARRAY(node_vacancy) nodes;
     ARRAY(uint64_t) members; /* for each level, a bit for each node */
     int words_per_level;
     int population[VACANCY_LEVELS];
-    uint64_t populated;   /* a bit for each level that has nodes */
-    int free_gpus;        /* on open nodes */
-    int_array block_gpus; /* the same, for each block */
+    uint64_t populated;    /* a bit for each level that has nodes */
+    int free_gpus;         /* on open nodes */
+    int_array block_gpus;  /* the same, for each block */
+    int_array block_nodes; /* see vacancy_block_nodes_with() */
 } vacancy;
 
 /* Starts with every node open and empty. */
@@ -52,5 +56,13 @@ node_id vacancy_node_from(const vacancy *self, int level, node_id first, const u
 
 /* How many open nodes may have `gpus` free. It is exact up to the top level. */
 int vacancy_nodes_with(const vacancy *self, int gpus);
+
+/* For each block, how many of its open nodes may have `gpus` free. It is exact up to BLOCK_LEVELS.
+ */
+static inline const int *vacancy_block_nodes_with(const vacancy *self, int gpus)
+{
+    return self->block_nodes.items +
+           (ptrdiff_t)min_int(gpus, BLOCK_LEVELS) * self->block_gpus.count;
+}
 
 #endif

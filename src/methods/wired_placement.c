@@ -43,11 +43,12 @@ static node_id fullest_node_in(const view *sight, const shape *wanted, block_id 
 static bool place_on_one(const view *sight, const shape *wanted, placement *found)
 {
     const int_array *block_gpus = &sight->vacancy->block_gpus;
+    const int *with_room = vacancy_block_nodes_with(sight->vacancy, wanted->gpus);
     node_id best = NONE;
     int fewest = INT_MAX;
     for (block_id block = block_gpus->count - 1; block >= 0 && fewest > wanted->gpus; block--) {
         int free = block_gpus->items[block];
-        if (free < wanted->gpus || free >= fewest)
+        if (with_room[block] == 0 || free >= fewest)
             continue;
         node_id fullest = fullest_node_in(sight, wanted, block);
         if (fullest != NONE && is_open_to(sight, wanted, block)) {
@@ -73,18 +74,47 @@ static int useful_nodes_in(const view *sight, const shape *wanted, block_id bloc
     return ample + min_int(lesser, most_lesser);
 }
 
+static const int *most_useful_by_block(const view *sight, const shape *wanted)
+{
+    return vacancy_block_nodes_with(sight->vacancy, wanted->gpus ? wanted->least_per_node : 0);
+}
+
+/* Whether nothing but free GPUs decides which of a block's nodes are useful. */
+static bool is_counted_exactly(const view *sight, const shape *wanted, block_id block)
+{
+    if (!wanted->plain || wanted->least_per_node != wanted->most_per_node ||
+        wanted->most_per_node > BLOCK_LEVELS)
+        return false;
+    if (sight->claims && sight->claims->holds.count > 0)
+        ARRAY_EACH (id, members_of(sight, block))
+            if (sight->claims->first_hold.items[*id] != NONE)
+                return false;
+    return true;
+}
+
 static block_stocks take_stock(const view *sight, const shape *wanted, int most_lesser)
 {
-    const int_array *block_gpus = &sight->vacancy->block_gpus;
-    int least = blocks_least_useful(&sight->vacancy->site->wiring, wanted->nodes, wanted->rules);
-    int least_gpus = wanted->gpus ? least * wanted->least_per_node : 0;
+    const topology *wiring = &sight->vacancy->site->wiring;
+    const int *at_most = most_useful_by_block(sight, wanted);
+    int least = blocks_least_useful(wiring, wanted->nodes, wanted->rules);
+    bool one_block = least == wanted->nodes;
     block_stocks stocks = {0};
-    for (block_id block = 0; block < block_gpus->count; block++) {
-        if (block_gpus->items[block] < least_gpus)
+    for (block_id block = wiring->blocks.count - 1; block >= 0; block--) {
+        if (at_most[block] < least)
             continue;
-        int useful = useful_nodes_in(sight, wanted, block, most_lesser);
+        int useful = is_counted_exactly(sight, wanted, block)
+                         ? at_most[block]
+                         : useful_nodes_in(sight, wanted, block, most_lesser);
         if (useful >= least && is_open_to(sight, wanted, block))
             ARRAY_PUSH(&stocks, (block_stock){.block = block, .free = useful});
+        /* Ties go to the last block, so nothing can better a perfect fit. */
+        if (one_block && useful == least && !wanted->rules.exclusive)
+            break;
+    }
+    for (int i = 0; i < stocks.count / 2; i++) {
+        block_stock earlier = stocks.items[stocks.count - 1 - i];
+        stocks.items[stocks.count - 1 - i] = stocks.items[i];
+        stocks.items[i] = earlier;
     }
     return stocks;
 }
@@ -123,27 +153,28 @@ static bool place_in_blocks(const view *sight, const shape *wanted, int most_les
 }
 
 /* A quick test that spares counting nodes. With one level, a job that is not cut into segments must
- * find its GPUs in the few roomiest blocks. */
+ * find its nodes in the few roomiest blocks. */
 static bool roomiest_blocks_have_enough(const view *sight, const shape *wanted)
 {
-    enum { MOST_COUNTED = 256 };
+    enum { MOST_COUNTED = 64 };
     const topology *wiring = &sight->vacancy->site->wiring;
     if (wiring->kind != TOPOLOGY_BLOCK || wanted->rules.segment ||
         wanted->nodes <= wiring->sizes.items[0] ||
         (wiring->sizes.count > 1 && wanted->nodes > wiring->sizes.items[1]))
         return true;
     int blocks_with[MOST_COUNTED + 1] = {0};
-    ARRAY_EACH (gpus, &sight->vacancy->block_gpus)
-        if (*gpus >= wanted->least_per_node)
-            blocks_with[min_int(*gpus, MOST_COUNTED)]++;
+    const int *at_most = most_useful_by_block(sight, wanted);
+    for (block_id block = 0; block < wiring->blocks.count; block++)
+        if (at_most[block] > 0)
+            blocks_with[min_int(at_most[block], MOST_COUNTED)]++;
     int allowed = (int)divide_up(wanted->nodes, wiring->sizes.items[0]);
     int found = 0;
-    for (int gpus = MOST_COUNTED; gpus > 0 && allowed > 0; gpus--) {
-        int taken = min_int(blocks_with[gpus], allowed);
-        found += taken * gpus;
+    for (int nodes = MOST_COUNTED; nodes > 0 && allowed > 0; nodes--) {
+        int taken = min_int(blocks_with[nodes], allowed);
+        found += taken * nodes;
         allowed -= taken;
     }
-    return blocks_with[MOST_COUNTED] > 0 || found >= wanted->gpus;
+    return blocks_with[MOST_COUNTED] > 0 || found >= wanted->nodes;
 }
 
 bool wired_placement_find(const view *sight, const shape *wanted, placement *found)

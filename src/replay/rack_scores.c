@@ -6,6 +6,8 @@
 #include "methods/shape_table.h"
 #include "replay/outage_feed.h"
 
+enum { MOST_NODES_FOLLOWED_EXACTLY = 512, SAMPLES = 10000 };
+
 /* What happens to a job's stretch, or to a replica's. */
 typedef enum { ROW_WAITS, ROW_STARTS, ROW_ENDS, REPLICA_STARTS, REPLICA_ENDS } row_stage;
 
@@ -21,7 +23,8 @@ typedef struct {
     shape_table *shapes;
     vacancy free;
     ARRAY(demand) waiting;
-    placement held; /* scratch */
+    const shape **job_shapes; /* as far as they have been looked up */
+    placement held;           /* scratch */
 } sweep;
 
 bool stretch_is_split(const experiment *setting, const schedule *plan, const stretch *row)
@@ -110,7 +113,9 @@ static const placement *held_by(sweep *self, const stretch *row, const shape *wa
 
 static void apply_to_job(sweep *self, const stretch *row, row_stage stage)
 {
-    const shape *wanted = shape_of(self, row);
+    if (!self->job_shapes[row->job])
+        self->job_shapes[row->job] = shape_of(self, row);
+    const shape *wanted = self->job_shapes[row->job];
     if (!wanted)
         return;
     if (stage == ROW_WAITS) {
@@ -136,6 +141,8 @@ static void apply(sweep *self, int index, row_stage stage)
 /* The idle GPUs of the right kinds, wherever they lie. */
 static int idle_for(const sweep *self, const shape *wanted)
 {
+    if (wanted->plain)
+        return self->free.free_gpus;
     int idle = 0;
     for (node_id id = 0; id < self->free.nodes.count; id++) {
         const node_vacancy *entry = &self->free.nodes.items[id];
@@ -149,7 +156,7 @@ static int idle_for(const sweep *self, const shape *wanted)
 /* The idle GPUs that waiting jobs could take, if only they lay together. */
 static int stranded_gpus(const sweep *self, instant now)
 {
-    view sight = {.vacancy = &self->free, .stay = {.from = now, .until = NEVER, .yields = NEVER}};
+    view sight = {.vacancy = &self->free, .stay = period_of(now, NEVER)};
     int left = self->free.free_gpus;
     ARRAY_EACH (each, &self->waiting) {
         int gpus = each->wanted->gpus;
@@ -187,6 +194,9 @@ static double stranded_gpu_time(sweep *self, instant begin, instant end)
     keyed_list changes = list_changes(self->setting->history, self->plan);
     outage_feed outages;
     outage_feed_init(&outages, self->setting->site);
+    /* A large cluster changes every second, and is sampled instead. */
+    duration least_step =
+        self->free.nodes.count > MOST_NODES_FOLLOWED_EXACTLY ? (end - begin) / SAMPLES : 0;
     double stranded = 0;
     int next = 0;
     for (instant now = begin; now < end;) {
@@ -198,7 +208,7 @@ static double stranded_gpu_time(sweep *self, instant begin, instant end)
         }
         instant until = min_i64(end, outage_feed_time(&outages));
         if (next < changes.count)
-            until = min_i64(until, changes.items[next].key);
+            until = min_i64(until, max_i64(changes.items[next].key, now + least_step));
         stranded += stranded_gpus(self, now) * (double)(until - now);
         now = until;
     }
@@ -215,6 +225,7 @@ void racks_measure(const experiment *setting, const schedule *plan, scores *into
         return;
     into->split_jobs = count_split_jobs(setting, plan);
     sweep self = {setting, plan, .shapes = shapes_create(site)};
+    self.job_shapes = memory_zeroed((size_t)setting->history->jobs.count, sizeof(const shape *));
     vacancy_init(&self.free, site);
     into->fragmentation = stranded_gpu_time(&self, into->begin, into->end) /
                           ((double)site->gpus * (double)max_i64(into->end - into->begin, SECOND));
@@ -222,4 +233,5 @@ void racks_measure(const experiment *setting, const schedule *plan, scores *into
     shapes_destroy(self.shapes);
     ARRAY_FREE(&self.waiting);
     ARRAY_FREE(&self.held);
+    free((void *)self.job_shapes);
 }
