@@ -92,6 +92,12 @@ bool rights_may_take(core *self, const run *which)
            owner->lender == taker->serial;
 }
 
+bool rights_over_any(core *self, account_id other, time_kind kind)
+{
+    return right_over(self, other, kind)->top_priority > 0 ||
+           core_job(self, self->assessed)->has_lent;
+}
+
 /* Whether any of an account's exposed runs of one kind could be the job's to take. */
 static inline bool worth_a_look(core *self, account_id other, time_kind kind)
 {

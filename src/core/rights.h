@@ -12,6 +12,9 @@ void rights_assess(core *self, job_id taker);
 /* Whether the job may take the run once its protection is over, as the accounts stand now. */
 bool rights_may_take(core *self, const run *which);
 
+/* Whether it could take any run of an account. It does not look at one. */
+bool rights_over_any(core *self, account_id other, time_kind kind);
+
 /* At most how many GPUs the job may take now. It is cheap, and spares most searches. */
 int rights_reach(core *self);
 

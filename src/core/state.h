@@ -91,6 +91,8 @@ enum { KEPT_FOR_OVERDUE, KEPT_FOR_FIRST, KEPT_RESERVATIONS };
 
 typedef struct {
     int run;
+    account_id account;
+    time_kind kind;
     int gpus, portions; /* that it has in the zone */
 } zone_run;
 

@@ -76,6 +76,8 @@ void zones_note(core *self, int index, bool exposed)
         int gpus = sign * resources_gpus(&part->amount);
         home->gpus += gpus;
         home->unallocated_portions += unallocated;
+        entry->account = core_owner(self, which)->request.account;
+        entry->kind = core_owner(self, which)->kind;
         entry->gpus += gpus;
         entry->portions += sign;
         if (entry->portions == 0)
@@ -125,7 +127,9 @@ static void look_into(core *self, int id, sample *search)
     int takeable = 0;
     for (int i = 0; i < looks; i++) {
         const zone_run *each = &home->runs.items[(first + i) % home->runs.count];
-        takeable += rights_may_take(self, core_run(self, each->run)) ? max_int(each->gpus, 1) : 0;
+        if (rights_over_any(self, each->account, each->kind) &&
+            rights_may_take(self, core_run(self, each->run)))
+            takeable += max_int(each->gpus, 1);
     }
     search->looks_left -= looks;
     if (takeable == 0 || free + takeable < search->least_in_zone)

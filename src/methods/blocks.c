@@ -44,6 +44,8 @@ static demand demand_for(const topology *wiring, int nodes, bool spread)
 static range run_at(range whole, block_stock *from, int span)
 {
     range run = {from, from};
+    if (span == 1)
+        return (range){from, from + (from < whole.end)};
     while (run.end < whole.end && run.end->block / span == from->block / span)
         run.end++;
     return run;
@@ -97,15 +99,25 @@ static bool qualifies(range group, const demand *wanted)
 {
     if (group.end - group.begin <= wanted->most_pieces)
         return true;
-    int_array pieces = {0};
-    EACH_RUN (piece, group, wanted->piece_span)
-        ARRAY_PUSH(&pieces, left_in(piece));
-    ARRAY_SORT(&pieces, ints_descending);
-    int total = 0;
-    for (int i = 0; i < pieces.count && i < wanted->most_pieces; i++)
-        total += pieces.items[i];
-    ARRAY_FREE(&pieces);
-    return total >= wanted->nodes;
+    /* Takes the pieces in rounds, each of all that have the most left. There are few such counts.
+     */
+    int needed = wanted->nodes;
+    int allowed = wanted->most_pieces;
+    for (int below = INT_MAX; needed > 0 && allowed > 0 && below > 0;) {
+        int most = 0;
+        int pieces = 0;
+        EACH_RUN (piece, group, wanted->piece_span) {
+            int left = left_in(piece);
+            pieces = left < below && left > most ? 1 : pieces + (left == most);
+            most = left < below ? max_int(most, left) : most;
+        }
+        if ((int64_t)most * allowed < needed)
+            return false;
+        needed -= most * min_int(pieces, allowed);
+        allowed -= min_int(pieces, allowed);
+        below = most;
+    }
+    return needed <= 0;
 }
 
 /* Improves `best` to the qualifying group with the fewest nodes left. Ties go to the last. */

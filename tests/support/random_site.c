@@ -145,6 +145,8 @@ void random_site_write(random_stream *dice, site_kind kind, text *yaml)
 {
     int nodes = random_between(dice, 1, kind.most_nodes);
     write_nodes(dice, kind, nodes, yaml);
+    if (kind.padded)
+        text_append(yaml, "- {names: \"empty[1-2500]\"}\n");
     write_hardware_terms(dice, nodes, yaml);
     write_accounts(dice, yaml);
     write_contract(dice, yaml);

@@ -15,6 +15,7 @@ typedef struct {
     bool huge_nodes; /* some may have more GPUs than the vacancy has levels */
     bool outages;    /* of every kind, and all with an end */
     bool wired;      /* in blocks or under a tree, perhaps with some nodes outside */
+    bool padded;     /* with so many nodes that hold nothing that the core is thrifty */
 } site_kind;
 
 /* Appends a cluster file. Its terms suit workloads that last for a few hours. */

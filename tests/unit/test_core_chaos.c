@@ -161,7 +161,8 @@ static void weather_storm(random_stream *dice, policy rules, bool copies)
         speak_of_old_run, ask_questions, let_time_pass, let_time_pass, let_time_pass,
     };
     bool wired = one_in(dice, 2);
-    cluster *site = random_site(dice, (site_kind){.most_nodes = wired ? 10 : 6, .wired = wired});
+    cluster *site = random_site(
+        dice, (site_kind){.most_nodes = wired ? 10 : 6, .wired = wired, .padded = one_in(dice, 6)});
     storm self = {rig_create(site, rules), .dice = dice};
     for (int i = 0; i < RANDOM_ACCOUNTS; i++) {
         char name[] = {'a', (char)('0' + i), '\0'};

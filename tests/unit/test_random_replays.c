@@ -88,10 +88,11 @@ static workload *random_workload(random_stream *dice, const cluster *site, bool 
 }
 
 /* Without `mishaps`, no node goes out of service and no job overruns its limit. */
-static trial random_trial(random_stream *dice, bool mishaps)
+static trial random_trial(random_stream *dice, bool mishaps, bool padded)
 {
     trial made = {0};
     site_kind kind = {.most_nodes = 8, .outages = mishaps && one_in(dice, 2)};
+    kind.padded = padded;
     kind.huge_nodes = one_in(dice, 10);
     kind.wired = one_in(dice, 2);
     kind.most_nodes *= kind.wired ? 2 : 1;
@@ -135,10 +136,18 @@ static void assert_no_fault(const trial *test, policy rules)
 
 SEEDED_TEST(every_policy_makes_a_schedule_without_fault, 60)
 {
-    trial test = random_trial(dice, true);
+    trial test = random_trial(dice, true, false);
     assert_no_fault(&test, POLICY_METE);
     assert_no_fault(&test, POLICY_FIFO);
     assert_no_fault(&test, POLICY_BACKFILL);
+    trial_free(&test);
+}
+
+SEEDED_TEST(so_does_a_thrifty_core, 15)
+{
+    trial test = random_trial(dice, true, true);
+    for (policy rules = 0; rules < POLICIES; rules++)
+        assert_no_fault(&test, rules);
     trial_free(&test);
 }
 
@@ -162,7 +171,7 @@ static void submit_to_rig(rig *driver, const trial *test, int index)
 /* The rig makes both checks, at every decision. */
 SEEDED_TEST(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_starts, 60)
 {
-    trial test = random_trial(dice, false);
+    trial test = random_trial(dice, false, false);
     rig *driver = rig_create(test.setting->site, POLICY_METE);
     driver->promises_bind = true;
     ARRAY_EACH (arrival, &test.admitted.arrivals) {
@@ -181,6 +190,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         seeded_test(every_policy_makes_a_schedule_without_fault),
+        seeded_test(so_does_a_thrifty_core),
         seeded_test(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_starts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
