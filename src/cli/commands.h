@@ -10,6 +10,7 @@ command_function command_convert;
 command_function command_generate;
 command_function command_verify;
 command_function command_plan;
+command_function command_elastic, command_elastic_fit;
 command_function command_serve;
 command_function command_topology;
 command_function command_audit;

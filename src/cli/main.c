@@ -24,6 +24,7 @@ static const command commands[] = {
     {"generate", command_generate, "invent a workload"},
     {"verify", command_verify, "check a schedule against its workload and cluster"},
     {"topology", command_topology, "list a topology, or try a job on it"},
+    {"elastic", command_elastic, "fit speed-up curves, and divide a pool by them"},
     {"audit", command_audit, "check a daemon's store and its recorded decisions"},
     {.summary = "Live commands, for your jobs"},
     {"submit", command_submit, "queue a command, and print the job's id"},

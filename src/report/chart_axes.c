@@ -118,13 +118,17 @@ static duration tick_step(duration shortest, bool dated)
     return unit * (duration)round_number((double)shortest / (double)unit);
 }
 
-static void draw_tick(text *out, period shown, instant when, const char *label)
+void chart_tick(text *out, double across, const char *label)
 {
-    double x = 100 * period_fraction(shown, when);
     text_printf(out,
                 "<svg class=\"tick\" x=\"%.2f%%\" y=\"100%%\"><path d=\"M0 0v4\"/>"
                 "<text y=\"17\">%s</text></svg>\n",
-                x, label);
+                100 * across, label);
+}
+
+static void draw_tick(text *out, period shown, instant when, const char *label)
+{
+    chart_tick(out, period_fraction(shown, when), label);
 }
 
 static void draw_elapsed_ticks(text *out, period shown, duration step)

@@ -20,6 +20,9 @@ void chart_plot_close(text *out);
 /* A label at the left edge, `down` (0 to 1) from the top, with a rule across the chart. */
 void chart_level(text *out, double down, const char *label);
 
+/* A label of plain words or digits under the bottom edge, `across` (0 to 1) from the left. */
+void chart_tick(text *out, double across, const char *label);
+
 /* An upright axis from 0 to `top`, with a label at every `step`. */
 typedef struct {
     double top, step;

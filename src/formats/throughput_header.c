@@ -1,0 +1,130 @@
+/* GPU counts look like data, so the header is the first row that could be one, not the likeliest.
+ */
+#include "formats/throughput_header.h"
+
+#include <string.h>
+
+#include "base/ascii.h"
+#include "base/quantity.h"
+#include "formats/csv_header.h"
+#include "formats/csv_record.h"
+#include "formats/workload_fields.h"
+
+enum { MOST_LINES_TRIED = 200 };
+
+typedef enum { ROW_OTHER, ROW_THROUGHPUT_HEADER, ROW_HISTORY_HEADER } row_kind;
+
+/* Skips one of `words`, which end with NULL, and the punctuation around it. */
+static const char *skip_word(const char *at, const char *const *words)
+{
+    at += strspn(at, "_=");
+    while (*words && strncmp(at, *words, strlen(*words)) != 0)
+        words++;
+    at += *words ? strlen(*words) : 0;
+    return at + strspn(at, "_=");
+}
+
+int throughput_heading_gpus(const char *name)
+{
+    static const char *const words[] = {"gpus", "gpu", "x", "\u00d7", "n", NULL};
+    double count = 0;
+    char number[16] = "";
+    const char *start = skip_word(name, words);
+    size_t length = strspn(start, "0123456789.,");
+    if (length >= sizeof number || !ascii_is_digit(*start))
+        return 0;
+    /* A spreadsheet may give a count a thousands separator, or decimals that are all zero. */
+    size_t digits = ascii_count_digits(start);
+    memcpy(number, start, digits);
+    if (length == digits + 4 && ascii_count_digits(start + digits + 1) == 3 &&
+        strncmp(start + digits, ".000", 4) != 0)
+        memcpy(number + digits, start + digits + 1, 3);
+    else if (length > digits && strspn(start + digits + 1, "0") < length - digits - 1)
+        return 0;
+    bool whole = !*skip_word(skip_word(start + length, words), words);
+    return whole && number_scan(number, &count) && count <= MOST_PROCESSORS ? (int)count : 0;
+}
+
+static bool has_any(const char *name, const char *const *words)
+{
+    while (*words && !strstr(name, *words))
+        words++;
+    return *words != NULL;
+}
+
+static bool counts_gpus(const char *name)
+{
+    static const char *const names[] = {"#gpus",    "#_gpus",  "#_of_gpus",  "number_of_gpus",
+                                        "gpu",      "n_gpus",  "world_size", "workers",
+                                        "replicas", "devices", "gpu_count",  "ngpus"};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return job_field_match(JOB_GPUS, name) != MATCH_NONE;
+}
+
+heading_kind throughput_heading(const char *name)
+{
+    static const char *const derived[] = {"per_gpu", "/gpu", "efficiency", "stamp", NULL};
+    static const char *const steps[] = {"/step", "/it", "per_step", "per_iter", NULL};
+    static const char *const rates[] = {"throughput", "speed", "/s", "per_s", "flops", "fps", NULL};
+    static const char *const times[] = {"time", "latency", "seconds", "duration", NULL};
+    static const char *const labels[] = {"model", "class",    "name",    "batch",     "type",
+                                         "job",   "workload", "network", "precision", NULL};
+    if (throughput_heading_gpus(name) > 0)
+        return HEADING_COUNT;
+    if (counts_gpus(name))
+        return HEADING_GPUS;
+    if (has_any(name, derived))
+        return HEADING_DERIVED;
+    if (has_any(name, steps))
+        return HEADING_TIME;
+    if (has_any(name, rates))
+        return HEADING_RATE;
+    if (has_any(name, times))
+        return HEADING_TIME;
+    return has_any(name, labels) ? HEADING_LABEL : HEADING_OTHER;
+}
+
+static row_kind judge_row(const csv_record *row, name_table *names)
+{
+    int found[HEADING_KINDS] = {0};
+    bool submitted = false;
+    text name = {0};
+    for (int i = 0; i < csv_record_width(row); i++) {
+        text_clear(&name);
+        csv_normal_name(csv_record_field(row, i), &name);
+        names_add(names, text_string(&name));
+        found[throughput_heading(text_string(&name))]++;
+        submitted = submitted || job_field_match(JOB_SUBMIT, text_string(&name)) > MATCH_VAGUE;
+    }
+    text_free(&name);
+    if (submitted && csv_record_width(row) > 2 && !found[HEADING_RATE])
+        return ROW_HISTORY_HEADER;
+    /* Two bare numbers may be a count and its throughput, in a table with no header. */
+    bool wide = found[HEADING_COUNT] >= 2 && csv_record_width(row) > 2;
+    bool tall = found[HEADING_GPUS] > 0 && csv_record_width(row) > 1;
+    return wide || tall ? ROW_THROUGHPUT_HEADER : ROW_OTHER;
+}
+
+bool throughput_header_find(const char *head, name_table *names)
+{
+    row_kind kind = ROW_OTHER;
+    csv_record row = {0};
+    text line = {0};
+    for (int tried = 0; *head && kind == ROW_OTHER && tried < MOST_LINES_TRIED; tried++) {
+        size_t length = strcspn(head, "\n");
+        text_clear(&line);
+        text_append_bytes(&line, head, length);
+        for (const char *delimiter = "\t;|,"; *delimiter && kind == ROW_OTHER; delimiter++) {
+            names_free(names);
+            *names = (name_table){0};
+            (void)csv_record_split(&row, csv_header_uncomment(text_string(&line)), *delimiter);
+            kind = judge_row(&row, names);
+        }
+        head += length + (head[length] == '\n');
+    }
+    text_free(&line);
+    csv_record_free(&row);
+    return kind == ROW_THROUGHPUT_HEADER;
+}
