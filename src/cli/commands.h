@@ -8,6 +8,7 @@ typedef int command_function(int argc, char **argv);
 command_function command_replay;
 command_function command_convert;
 command_function command_generate;
+command_function command_targets;
 command_function command_verify;
 command_function command_plan;
 command_function command_elastic, command_elastic_fit;

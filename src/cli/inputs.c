@@ -67,19 +67,25 @@ experiment_flags experiment_flags_default(void)
     return (experiment_flags){.changes = {.load = 1, .min_runtime = UNSTATED}};
 }
 
-workload *inputs_load_workload(const workload_flags *flags, bool keep_cpu_jobs, notes *remarks,
-                               error *err)
+workload *inputs_read_workload(input *source, const workload_flags *flags, bool keep_cpu_jobs,
+                               notes *remarks, error *err)
 {
-    input *source = input_open(flags->path, err);
-    if (!source)
-        return NULL;
     workload_options options = {
         .columns = flags->columns.items,
         .column_count = flags->columns.count,
         .dates = flags->dates,
         .keep_cpu_jobs = keep_cpu_jobs,
     };
-    workload *history = workload_read(source, &options, remarks, err);
+    return workload_read(source, &options, remarks, err);
+}
+
+workload *inputs_load_workload(const workload_flags *flags, bool keep_cpu_jobs, notes *remarks,
+                               error *err)
+{
+    input *source = input_open(flags->path, err);
+    if (!source)
+        return NULL;
+    workload *history = inputs_read_workload(source, flags, keep_cpu_jobs, remarks, err);
     input_close(source);
     return history;
 }
@@ -100,7 +106,7 @@ static bool check_cluster_flags(const cluster_flags *flags, error *err)
     return true;
 }
 
-static cluster *read_cluster_file(const char *path, notes *remarks, error *err)
+cluster *inputs_load_cluster_file(const char *path, notes *remarks, error *err)
 {
     input *source = input_open(path, err);
     if (!source)
@@ -116,7 +122,7 @@ static bool load_cluster(const cluster_flags *flags, cluster **site, notes *rema
     if (!check_cluster_flags(flags, err))
         return false;
     if (flags->path)
-        *site = read_cluster_file(flags->path, remarks, err);
+        *site = inputs_load_cluster_file(flags->path, remarks, err);
     else if (flags->nodes)
         *site = cluster_create_uniform(flags->nodes, flags->gpus_per_node, err);
     else if (flags->gpus)

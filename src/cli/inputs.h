@@ -34,10 +34,19 @@ typedef struct {
 
 extern const option workload_flag_table[], cluster_flag_table[], adjustment_flag_table[];
 
+/* The first table without its operand, for a command that has its own. */
+#define WORKLOAD_READING_FLAGS (workload_flag_table + 1)
+
 experiment_flags experiment_flags_default(void);
 
 workload *inputs_load_workload(const workload_flags *flags, bool keep_cpu_jobs, notes *remarks,
                                error *err);
+
+/* The same from a file that is already open. */
+workload *inputs_read_workload(input *source, const workload_flags *flags, bool keep_cpu_jobs,
+                               notes *remarks, error *err);
+
+cluster *inputs_load_cluster_file(const char *path, notes *remarks, error *err);
 
 /* Loads the cluster, if one was described, and the workload, and binds the two. */
 experiment *inputs_load_experiment(const experiment_flags *flags, notes *remarks, error *err);

@@ -25,6 +25,7 @@ static const command commands[] = {
     {"verify", command_verify, "check a schedule against its workload and cluster"},
     {"topology", command_topology, "list a topology, or try a job on it"},
     {"elastic", command_elastic, "fit speed-up curves, and divide a pool by them"},
+    {"targets", command_targets, "build a policy target, and try steering toward it"},
     {"audit", command_audit, "check a daemon's store and its recorded decisions"},
     {.summary = "Live commands, for your jobs"},
     {"submit", command_submit, "queue a command, and print the job's id"},

@@ -18,7 +18,7 @@ static duration promised_time(const core *self, const job_request *request)
 static void update_usage(core *self, account_id id)
 {
     const ledger *charged = &self->ledgers[ALLOCATED];
-    self->standings.items[id].usage = ledger_used(charged, id) + ledger_promised(charged, id);
+    self->standings.items[id].usage = accounts_is_domain(&self->site->accounts, id) ? steering_usage(self->steering, id) : ledger_used(charged, id) + ledger_promised(charged, id);
 }
 
 static void change_holding(core *self, const job *holder, int64_t weight)
@@ -41,8 +41,9 @@ void books_commit(core *self, job_id id, int64_t weight, instant since)
     if (!core_has_budgets(self))
         return;
     const job *holder = core_job(self, id);
-    ledger_promise(&self->ledgers[ALLOCATED], id, holder->request.account, weight,
-                   since + promised_time(self, &holder->request));
+    instant until = since + promised_time(self, &holder->request);
+    ledger_promise(&self->ledgers[ALLOCATED], id, holder->request.account, weight, until);
+    steering_promise(self->steering, id, holder->request.account, weight, until);
     change_holding(self, holder, weight);
 }
 
@@ -51,30 +52,48 @@ void books_release(core *self, job_id id, int64_t weight)
     if (!core_has_budgets(self))
         return;
     ledger_cancel_promise(&self->ledgers[ALLOCATED], id);
+    steering_cancel_promise(self->steering, id);
     change_holding(self, core_job(self, id), -weight);
+}
+
+void books_add_past(core *self, const past_usage *usage)
+{
+    ledger_add_past(&self->ledgers[usage->unallocated ? UNALLOCATED : ALLOCATED], usage->account,
+                    usage->weight, usage->from, usage->until);
+    if (!usage->unallocated)
+        steering_add_past(self->steering, usage->account, usage->weight, usage->from, usage->until);
+}
+
+static time_kind charged_as(const core *self, const run *which)
+{
+    return which->surplus ? UNALLOCATED : core_owner(self, which)->kind;
+}
+
+static void change_charge(core *self, const run *which, int64_t weight)
+{
+    account_id payer = core_owner(self, which)->request.account;
+    ledger_hold(&self->ledgers[charged_as(self, which)], payer, weight);
+    if (charged_as(self, which) == ALLOCATED)
+        steering_hold(self->steering, payer, weight);
 }
 
 void books_start_charging(core *self, const run *which)
 {
     if (!core_has_budgets(self))
         return;
-    const job *owner = core_owner(self, which);
-    ledger *book = &self->ledgers[which->surplus ? UNALLOCATED : owner->kind];
-    ledger_add_past(book, owner->request.account, which->weight, which->since, self->now);
-    ledger_hold(book, owner->request.account, which->weight);
+    books_add_past(self, &(past_usage){core_owner(self, which)->request.account, which->weight, charged_as(self, which) == UNALLOCATED, which->since, self->now});
+    change_charge(self, which, which->weight);
 }
 
 void books_stop_charging(core *self, const run *which)
 {
-    if (!core_has_budgets(self))
-        return;
-    const job *owner = core_owner(self, which);
-    ledger_hold(&self->ledgers[which->surplus ? UNALLOCATED : owner->kind], owner->request.account,
-                -which->weight);
+    if (core_has_budgets(self))
+        change_charge(self, which, -which->weight);
 }
 
 void books_update_standings(core *self)
 {
+    steering_update(self->steering, self->standings.items, self->standings.count, books_ranking(self).capacity);
     for (account_id id = 0; id < self->standings.count; id++)
         update_usage(self, id);
 }

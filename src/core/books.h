@@ -11,6 +11,9 @@ void books_commit(core *self, job_id id, int64_t weight, instant since);
 /* The job is giving those GPUs up. */
 void books_release(core *self, job_id id, int64_t weight);
 
+/* Charges for a holding that is already over. */
+void books_add_past(core *self, const past_usage *usage);
+
 /* Starts charging for a run, from its start until books_stop_charging(). */
 void books_start_charging(core *self, const run *which);
 void books_stop_charging(core *self, const run *which);

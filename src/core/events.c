@@ -1,5 +1,6 @@
 /* Applies events to the state. Nothing here decides anything: that is left to the next pass. */
 #include "base/arithmetic.h"
+#include "core/books.h"
 #include "core/elastic.h"
 #include "core/evictions.h"
 #include "core/jobs.h"
@@ -122,8 +123,7 @@ static void change_node(core *self, node_id which, node_state state)
 static void add_past_usage(core *self, const past_usage *usage)
 {
     core_meet_accounts(self);
-    ledger_add_past(&self->ledgers[usage->unallocated ? UNALLOCATED : ALLOCATED], usage->account,
-                    usage->weight, usage->from, usage->until);
+    books_add_past(self, usage);
 }
 
 run_id core_apply(core *self, const event *what, instant now)

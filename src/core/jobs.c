@@ -20,6 +20,8 @@ job *jobs_find(const core *self, job_id id)
 static void count_waiting(core *self, const job *which, int change)
 {
     self->waiting_gpus += (int64_t)change * which->request.shape->gpus;
+    if (which->kind == ALLOCATED)
+        steering_count_waiting(self->steering, which->request.account, change * which->request.shape->weight);
     if (which->request.time_limit == FOREVER)
         return;
     self->waiting_with_limit += change;

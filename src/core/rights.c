@@ -136,7 +136,7 @@ static int64_t cost_of_taking(const run *which, const job *owner)
 static int64_t reluctance_to_take_from(const core *self, account_id payer)
 {
     const double largest_ratio = 1e6;
-    double due = self->site->accounts.accounts.items[payer].fraction *
+    double due = self->standings.items[payer].fraction *
                  (double)self->standings.items[ROOT_ACCOUNT].usage;
     double used = (double)self->standings.items[payer].usage;
     double ratio = used < due * largest_ratio ? used / due : largest_ratio;

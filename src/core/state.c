@@ -31,6 +31,7 @@ core *core_create(const cluster *site, policy rules, instant now)
                site->fair_share.window);
     for (time_kind kind = 0; kind < TIME_KINDS; kind++)
         ledger_init(&self->ledgers[kind], &site->accounts, site->fair_share.window, now);
+    self->steering = core_has_budgets(self) ? steering_create(&site->accounts, now) : NULL;
     core_meet_accounts(self);
     services_init(self);
     zones_init(self);
@@ -65,6 +66,7 @@ static void unshare_accounts(core *self)
     ARRAY_EACH (each, &self->accounts)
         ARRAY_UNSHARE(&each->caps);
     ARRAY_UNSHARE(&self->standings);
+    self->steering = steering_copy(self->steering);
     for (time_kind kind = 0; kind < TIME_KINDS; kind++) {
         ledger_unshare(&self->ledgers[kind]);
         ARRAY_UNSHARE(&self->turn_order[kind]);
@@ -122,6 +124,7 @@ static void free_accounts(core *self)
         ARRAY_FREE(&each->caps);
     ARRAY_FREE(&self->accounts);
     ARRAY_FREE(&self->standings);
+    steering_destroy(self->steering);
     for (time_kind kind = 0; kind < TIME_KINDS; kind++) {
         ledger_free(&self->ledgers[kind]);
         ARRAY_FREE(&self->turn_order[kind]);
@@ -156,10 +159,14 @@ void core_destroy(core *self)
 
 void core_meet_accounts(core *self)
 {
-    while (self->accounts.count < self->site->accounts.accounts.count) {
+    const account_tree *tree = &self->site->accounts;
+    if (self->accounts.count == tree->accounts.count)
+        return;
+    for (account_id id = self->accounts.count; id < tree->accounts.count; id++) {
         ARRAY_PUSH(&self->accounts, (account_state){.exposed = {EMPTY_SET, EMPTY_SET}});
-        ARRAY_PUSH(&self->standings, (standing){0});
+        ARRAY_PUSH(&self->standings, (standing){.share = tree->accounts.items[id].share});
     }
+    ranking_settle(tree, self->standings.items, self->standings.count);
 }
 
 void core_advance(core *self, instant now)
@@ -170,6 +177,7 @@ void core_advance(core *self, instant now)
         return;
     for (time_kind kind = 0; kind < TIME_KINDS; kind++)
         ledger_advance(&self->ledgers[kind], now);
+    steering_advance(self->steering, now);
 }
 
 void core_decide(core *self, decision_kind kind, const run *which, job_id beneficiary)

@@ -5,6 +5,7 @@
 #define METE_CORE_STATE_H
 
 #include "core/core.h"
+#include "core/steering.h"
 #include "methods/ledger.h"
 #include "methods/queue.h"
 #include "methods/ranking.h"
@@ -220,6 +221,7 @@ struct core {
     ARRAY(account_state) accounts;
     ARRAY(standing) standings;
     ledger ledgers[TIME_KINDS];
+    steering *steering; /* may be NULL */
     int_array turn_order[TIME_KINDS]; /* accounts that may have waiting jobs */
 
     ARRAY(service_state) services;

@@ -38,6 +38,10 @@ static void add_accounts(server *self, account_id parent, const demand *counts, 
     const account *all = self->site->accounts.accounts.items;
     int64_t total = usage_of(self, ROOT_ACCOUNT).allocated_time;
     for (account_id id = all[parent].first_child; id != NONE; id = all[id].next_sibling) {
+        if (accounts_is_domain(&self->site->accounts, id)) {
+            add_accounts(self, id, counts, rows);
+            continue;
+        }
         account_usage used = usage_of(self, id);
         double part = total ? (double)used.allocated_time / (double)total : 0;
         json_array_append_new(

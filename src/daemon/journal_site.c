@@ -18,6 +18,7 @@ static const field site_fields[] = {
     FIELD(cluster, debug.gpus),
     FIELD(cluster, debug.max_time),
     FIELD(cluster, accounts.configured),
+    FIELD(cluster, accounts.target_window),
     {0},
 };
 
@@ -34,7 +35,7 @@ static const field node_fields[] = {
 static const field account_fields[] = {
     FIELD(account, parent),          FIELD(account, share),
     FIELD(account, max_gpus),        FIELD(account, max_gpus_per_user),
-    FIELD(account, max_min_runtime), {0},
+    FIELD(account, max_min_runtime), FIELD(account, target), {0},
 };
 
 static json_t *nodes_to_json(const cluster *site)
@@ -142,7 +143,22 @@ json_t *journal_account_to_json(const account *which)
 {
     json_t *object = fields_to_json(account_fields, which);
     json_object_set_new(object, "name", json_of_bytes(which->name));
+    if (which->depth == 0)
+        json_object_set_new(object, "is_domain", json_true());
     return object;
+}
+
+static account_id add_domain(account_tree *into, const char *name, const account *stated)
+{
+    bool fits = into->accounts.count == FIRST_DOMAIN + into->domains && into->target_window > 0 &&
+                stated->parent == ROOT_ACCOUNT && names_find(&into->domain_names, name) == NONE;
+    return fits ? accounts_add_domain(into, name, stated->target) : NONE;
+}
+
+static account_id add_account(account_tree *into, const char *name, const account *stated)
+{
+    bool has_parent = stated->parent >= 0 && stated->parent < into->accounts.count;
+    return has_parent ? accounts_add(into, stated->parent, name, stated->share) : NONE;
 }
 
 bool journal_account_from_json(const json_t *object, account_tree *into, error *err)
@@ -150,8 +166,7 @@ bool journal_account_from_json(const json_t *object, account_tree *into, error *
     account stated = {0};
     fields_from_json(account_fields, object, &stated);
     char *name = string_from_json(json_object_get(object, "name"));
-    bool has_parent = stated.parent >= 0 && stated.parent < into->accounts.count;
-    account_id id = has_parent ? accounts_add(into, stated.parent, name, stated.share) : NONE;
+    account_id id = json_is_true(json_object_get(object, "is_domain")) ? add_domain(into, name, &stated) : add_account(into, name, &stated);
     free(name);
     if (id == NONE)
         return error_set(err, "the account does not fit into the tree");

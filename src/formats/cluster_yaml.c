@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/arithmetic.h"
 #include "base/time_text.h"
 #include "formats/slurm_conf_lines.h"
 #include "formats/topology_file.h"
@@ -32,13 +33,14 @@ static bool check_usage_fits(const yaml_value *root, const cluster *site, error 
     ARRAY_EACH (host, &site->nodes)
         for (int bank = 0; bank < NODE_BANKS; bank++)
             weight += (int64_t)host->capacity.gpus[bank] * host->gpu_weight[bank];
-    if (weight < MOST_USAGE / site->fair_share.window)
+    duration longest = max_i64(site->fair_share.window, site->accounts.target_window);
+    if (weight < MOST_USAGE / longest)
         return true;
     const yaml_value *window = yaml_find(yaml_find(root, "fair_share"), "window");
     return error_at(err, (window ? window : root)->where,
                     "this many GPUs, at their weights, use more in %s than can be counted; shorten "
                     "the fair_share window, or lower gpu_weights",
-                    duration_exact(site->fair_share.window).string);
+                    duration_exact(longest).string);
 }
 
 static bool read_contract(const yaml_value *map, contract *terms, error *err)
@@ -96,17 +98,6 @@ static bool read_script(const yaml_value *path, site_script *script, error *err)
     return ok;
 }
 
-static void note_unused(const yaml_value *root, notes *remarks)
-{
-    static const char *const unused[] = {"targets"};
-    for (int i = 0; i < COUNT_OF(unused); i++) {
-        const yaml_value *value = yaml_find(root, unused[i]);
-        if (value)
-            notes_add(remarks, "%s:%ld: this release does not use \"%s\"", value->where.file,
-                      value->where.line, unused[i]);
-    }
-}
-
 static bool read_root(const yaml_value *root, cluster_builder *into, error *err)
 {
     static const char *const keys[] = {
@@ -122,6 +113,7 @@ static bool read_root(const yaml_value *root, cluster_builder *into, error *err)
     cluster *site = into->site;
     if (!yaml_expect_keys(root, keys, err) || !cluster_yaml_read_nodes(root, into, err) ||
         !topology_read_key(yaml_find(root, "topology"), into, err) ||
+        !cluster_yaml_read_targets(root, into, err) ||
         !cluster_yaml_read_accounts(root, into, err) ||
         !cluster_yaml_read_services(root, into, err) ||
         !read_fair_share(yaml_find(root, "fair_share"), &site->fair_share, err) ||
@@ -130,7 +122,6 @@ static bool read_root(const yaml_value *root, cluster_builder *into, error *err)
         !read_script(yaml_find(root, "submit_filter"), &site->submit_filter, err) ||
         !read_debug(yaml_find(root, "debug"), site, err))
         return false;
-    note_unused(root, into->remarks);
     return true;
 }
 

@@ -13,6 +13,12 @@ bool cluster_yaml_read(input *source, cluster_builder *into, error *err);
  * outages. */
 bool cluster_yaml_read_nodes(const yaml_value *root, cluster_builder *into, error *err);
 
+/* This reads targets, and comes before the accounts. */
+bool cluster_yaml_read_targets(const yaml_value *root, cluster_builder *into, error *err);
+
+/* The domain of a top-level account: the one that its entry names, or else its own name. */
+bool cluster_yaml_domain_of(const yaml_value *entry, const char **domain, error *err);
+
 /* This reads accounts and default_account. */
 bool cluster_yaml_read_accounts(const yaml_value *root, cluster_builder *into, error *err);
 

@@ -11,7 +11,6 @@
 
 typedef struct {
     account_tree *tree;
-    const yaml_value *first_domain;
     error *err;
 } tree_reader;
 
@@ -58,8 +57,9 @@ static bool read_settings(tree_reader *self, const yaml_value *map, account *own
     error *err = self->err;
     roster groups = {&self->tree->submitters, &own->groups};
     roster users = {&self->tree->submitters, &own->users};
-    if (!self->first_domain)
-        self->first_domain = yaml_find(map, "domain");
+    if (own->depth > 1 && yaml_find(map, "domain"))
+        return error_at(err, yaml_find(map, "domain")->where,
+                        "only a top-level account has a domain; move this up to one");
     return yaml_expect_keys(map, keys, err) &&
            read_share(yaml_find(map, "share"), &own->share, err) &&
            yaml_as_int(yaml_find(map, "max_gpus"), 0, MOST_GPUS, &own->max_gpus, err) &&
@@ -107,11 +107,28 @@ static bool check_room(const account_tree *tree, account_id parent, const yaml_v
     return true;
 }
 
+/* Where the site has targets, the account goes below its domain. */
+static bool add_top_level(tree_reader *self, const yaml_value *entry)
+{
+    const char *name = NULL;
+    if (!cluster_yaml_domain_of(entry, &name, self->err))
+        return false;
+    name_id domain = names_add(&self->tree->domain_names, name);
+    account_id parent = self->tree->domains > 0 ? FIRST_DOMAIN + domain : ROOT_ACCOUNT;
+    account_id id = accounts_add(self->tree, parent, entry->key, 1);
+    self->tree->accounts.items[id].domain = domain;
+    return true;
+}
+
 static bool read_account(tree_reader *self, const yaml_value *entry, account_id parent)
 {
     if (!check_room(self->tree, parent, entry, self->err) || !check_name(entry, self->err))
         return false;
-    account_id id = accounts_add(self->tree, parent, entry->key, 1);
+    account_id id = self->tree->accounts.count;
+    if (parent != ROOT_ACCOUNT)
+        accounts_add(self->tree, parent, entry->key, 1);
+    else if (!add_top_level(self, entry))
+        return false;
     account *own = &self->tree->accounts.items[id];
     if (entry->kind == VALUE_SCALAR)
         return read_share(entry, &own->share, self->err);
@@ -152,8 +169,5 @@ bool cluster_yaml_read_accounts(const yaml_value *root, cluster_builder *into, e
         return false;
     self.tree->configured = self.tree->accounts.count > 1;
     accounts_settle(self.tree);
-    if (self.first_domain)
-        notes_add(into->remarks, "%s:%ld: this release does not use \"domain\"",
-                  self.first_domain->where.file, self.first_domain->where.line);
     return true;
 }

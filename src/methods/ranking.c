@@ -23,8 +23,8 @@ static inline parting part_ways(const ranking *self, account_id a, account_id b)
         else
             b = accounts[b].parent;
     }
-    double a_share = accounts[a].share;
-    double b_share = accounts[b].share;
+    double a_share = self->standings[a].share;
+    double b_share = self->standings[b].share;
     /* A zero share ranks after every other, whatever has been used; two of them are equals. */
     if ((a_share > 0) != (b_share > 0))
         return (parting){a, b, b_share, a_share};
@@ -38,7 +38,23 @@ static inline parting part_ways(const ranking *self, account_id a, account_id b)
 static int64_t fair_holding(const ranking *self, account_id id)
 {
     /* A third of 3 GPUs must come to 1, although a third is rounded down. */
-    return (int64_t)(self->tree->accounts.items[id].fraction * (double)self->capacity + 0.5);
+    return (int64_t)(self->standings[id].fraction * (double)self->capacity + 0.5);
+}
+
+void ranking_settle(const account_tree *tree, standing *standings, int count)
+{
+    const account *accounts = tree->accounts.items;
+    double *shares_below = memory_zeroed((size_t)count, sizeof *shares_below);
+    for (account_id id = ROOT_ACCOUNT + 1; id < count; id++)
+        shares_below[accounts[id].parent] += standings[id].share;
+    standings[ROOT_ACCOUNT].fraction = 1;
+    for (account_id id = ROOT_ACCOUNT + 1; id < count; id++) {
+        account_id parent = accounts[id].parent;
+        double share = standings[id].share;
+        standings[id].fraction =
+            share > 0 ? standings[parent].fraction * share / shares_below[parent] : 0;
+    }
+    free(shares_below);
 }
 
 bool ranking_precedes(const ranking *self, account_id a, account_id b)

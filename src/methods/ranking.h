@@ -11,6 +11,8 @@
 typedef struct {
     int64_t usage;   /* within the window, and promised */
     int64_t holding; /* the weight of its allocated GPUs, other than those that it is giving up */
+    double share;    /* relative to its siblings; may be 0 */
+    double fraction; /* of the whole cluster, after ranking_settle() */
 } standing;
 
 typedef struct {
@@ -30,6 +32,9 @@ typedef struct {
     bool used_far_more; /* the other has, so the taker is due a burst and may take anything */
     bool used_far_less; /* the other is due a burst */
 } entitlement;
+
+/* Multiplies the shares of the first `count` standings down the tree, into their fractions. */
+void ranking_settle(const account_tree *tree, standing *standings, int count);
 
 /* Whether leaf `a` goes before a different leaf `b`: a strict and total order. */
 bool ranking_precedes(const ranking *self, account_id a, account_id b);

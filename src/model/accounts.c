@@ -1,6 +1,7 @@
 /* The account tree: growing it, finding a name in it, and multiplying shares down it. */
 #include "model/accounts.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/suggest.h"
@@ -16,6 +17,7 @@ static account blank_account(const char *path)
         .next_sibling = NONE,
         .last_child = NONE,
         .share = 1,
+        .domain = NONE,
         .max_gpus = NO_CAP,
         .max_gpus_per_user = NO_CAP,
         .max_min_runtime = UNSTATED,
@@ -41,6 +43,7 @@ void accounts_free(account_tree *self)
     names_free(&self->paths);
     names_free(&self->submitters);
     names_free(&self->endings);
+    names_free(&self->domain_names);
 }
 
 static void index_endings(account_tree *self, account_id owner)
@@ -68,7 +71,8 @@ static void link_child(account_tree *self, account_id parent, account_id child)
 account_id accounts_add(account_tree *self, account_id parent, const char *name, double share)
 {
     text path = {0};
-    if (parent != ROOT_ACCOUNT)
+    bool nested = self->accounts.items[parent].depth > 0;
+    if (nested)
         text_printf(&path, "%s/", self->accounts.items[parent].path);
     size_t name_offset = path.length;
     text_append(&path, name);
@@ -82,11 +86,39 @@ account_id accounts_add(account_tree *self, account_id parent, const char *name,
     added.parent = parent;
     added.depth = self->accounts.items[parent].depth + 1;
     added.share = share;
+    added.domain = self->accounts.items[parent].domain;
     ARRAY_PUSH(&self->accounts, added);
     link_child(self, parent, id);
-    if (parent != ROOT_ACCOUNT)
+    if (nested)
         index_endings(self, id);
     return id;
+}
+
+account_id accounts_add_domain(account_tree *self, const char *name, double target)
+{
+    assert(self->accounts.count == FIRST_DOMAIN + self->domains);
+    /* It needs a place among the paths, under a key that no string can equal. */
+    const char key[] = {'\0', (char)(self->domains / 128), (char)(self->domains % 128)};
+    account_id id = names_add_bytes(&self->paths, key, sizeof key);
+    account added = blank_account("");
+    added.domain = names_add(&self->domain_names, name);
+    added.name = names_get(&self->domain_names, added.domain);
+    added.parent = ROOT_ACCOUNT;
+    added.target = target;
+    ARRAY_PUSH(&self->accounts, added);
+    link_child(self, ROOT_ACCOUNT, id);
+    self->domains++;
+    return id;
+}
+
+const char *accounts_domain_name(const account_tree *self, account_id id)
+{
+    const account *all = self->accounts.items;
+    if (all[id].domain != NONE)
+        return names_get(&self->domain_names, all[id].domain);
+    while (all[id].depth > 1)
+        id = all[id].parent;
+    return all[id].name;
 }
 
 static bool path_ends_in(const char *path, const char *ending)
@@ -188,8 +220,12 @@ void accounts_settle(account_tree *self)
 {
     account *all = self->accounts.items;
     double *shares_below = memory_zeroed((size_t)self->accounts.count, sizeof *shares_below);
-    for (account_id id = ROOT_ACCOUNT + 1; id < self->accounts.count; id++)
+    for (account_id id = FIRST_DOMAIN + self->domains; id < self->accounts.count; id++)
         shares_below[all[id].parent] += all[id].share;
+    for (account_id id = FIRST_DOMAIN; accounts_is_domain(self, id); id++) {
+        all[id].share = shares_below[id];
+        shares_below[ROOT_ACCOUNT] += all[id].share;
+    }
     for (account_id id = ROOT_ACCOUNT + 1; id < self->accounts.count; id++) {
         account_id parent = all[id].parent;
         all[id].fraction =

@@ -12,6 +12,14 @@ typedef int account_id;
 
 enum { ROOT_ACCOUNT = 0, NO_CAP = INT_MAX, DEEPEST_ACCOUNT = 32 };
 
+/* Where a site has targets, domains stand between the root and the top-level accounts, with the ids
+ * from FIRST_DOMAIN on. They are in no path, and no job can name one. */
+enum { FIRST_DOMAIN = ROOT_ACCOUNT + 1 };
+
+/* The scheduler steers by the use in this many windows of this length, unless the site says. */
+enum { TARGET_MEMORY = 24 };
+#define USUAL_TARGET_WINDOW (4 * HOUR)
+
 /* The name of the leaf that pays for an inner account's own jobs. */
 #define OWN_ACCOUNT "(own)"
 
@@ -20,13 +28,15 @@ typedef struct {
     const char *path;                             /* "vision/a1" */
     account_id parent, first_child, next_sibling; /* each may be NONE */
     account_id last_child;
-    int depth;                /* 0 for the root */
+    int depth;                /* 0 for the root and for a domain */
     double share;             /* relative to its siblings; may be 0 */
     double fraction;          /* of the whole cluster, after accounts_settle() */
     int max_gpus;             /* for all below it together, or NO_CAP */
     int max_gpus_per_user;    /* likewise, for each user */
     duration max_min_runtime; /* UNSTATED: its parent's, or else the site's */
     int_array groups, users;  /* in `submitters`: who may submit to it in the live daemon */
+    name_id domain; /* in `domain_names`; NONE if its top-level account is its own */
+    double target; /* a domain's, as a part of the whole */
 } account;
 
 /* A parent comes before its children. Jobs are charged to leaves only. */
@@ -38,6 +48,10 @@ typedef struct {
     int_array ending_owners;    /* by the id of the ending; NONE if several paths end so */
     account_id default_account; /* for jobs that name none, or an unknown one; may be NONE */
     bool configured; /* false: the tree grows a leaf for each name that it is asked for */
+
+    name_table domain_names;
+    int domains; /* 0 without targets; else a domain's id is FIRST_DOMAIN plus that of its name */
+    duration target_window;
 } account_tree;
 
 /* Makes a tree that holds only its root. */
@@ -46,6 +60,17 @@ void accounts_free(account_tree *self);
 
 /* Adds an account with no caps. Returns NONE if the parent already has a child of that name. */
 account_id accounts_add(account_tree *self, account_id parent, const char *name, double share);
+
+/* Adds a domain with a new name. All domains come before any account. */
+account_id accounts_add_domain(account_tree *self, const char *name, double target);
+
+static inline bool accounts_is_domain(const account_tree *self, account_id id)
+{
+    return id >= FIRST_DOMAIN && id < FIRST_DOMAIN + self->domains;
+}
+
+/* The name of an account's domain, whether or not the site has targets. */
+const char *accounts_domain_name(const account_tree *self, account_id id);
 
 /* Finds an account by its path, or else by an ending that no other path has, such as its name.
  * Fails on a name that is unknown or ambiguous. */
@@ -65,7 +90,7 @@ bool accounts_resolve(account_tree *self, const char *name, account_id *leaf, er
 /* Fails, saying why, if a cap on the account or one above it is lower than a job's GPUs. */
 bool accounts_allow(const account_tree *self, account_id payer, int gpus, error *err);
 
-/* Works out every `fraction`. Call it after the last account has been added. */
+/* Works out every `fraction`, which domains leave as it would be without them. Call it after the last account has been added. */
 void accounts_settle(account_tree *self);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/arithmetic.h"
 #include "replay/outage_feed.h"
 #include "replay/owed.h"
+#include "replay/share_error.h"
 #include "replay/rack_scores.h"
 #include "replay/service_trace.h"
 #include "replay/value.h"
@@ -174,6 +175,7 @@ scores scores_measure(const experiment *setting, const schedule *plan)
     racks_measure(setting, plan, &measured);
     owed_measure(setting, plan, lives, &measured);
     measured.value = value_measure(setting, plan);
+    share_error_measure(setting, plan, lives, &measured);
     free(lives);
     return measured;
 }
@@ -182,4 +184,5 @@ void scores_free(scores *self)
 {
     ARRAY_FREE(&self->accounts);
     ARRAY_FREE(&self->services);
+    ARRAY_FREE(&self->domains);
 }

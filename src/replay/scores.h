@@ -31,6 +31,13 @@ typedef struct {
     int worst_shortfall; /* in GPUs */
 } service_scores;
 
+/* Shares are of the GPU time that all domains used within the scored period. */
+typedef struct {
+    double share;
+    double error; /* its own mean absolute one over the windows, in points */
+    spread wait;
+} domain_scores;
+
 typedef struct {
     instant begin, end; /* the scored period: from the first submission to the last */
     int jobs;           /* that ran */
@@ -47,6 +54,11 @@ typedef struct {
     spread wait, large_job_wait, turnaround;
     ARRAY(account_scores) accounts; /* by account_id; only leaves are filled */
     ARRAY(service_scores) services; /* as the site's; empty if the schedule knows nothing of them */
+
+    /* Where the site has targets: how far shares lay from them, over windows and domains. */
+    double share_mae, share_rmse; /* in points */
+    double jobs_per_day; /* that completed within the scored period */
+    ARRAY(domain_scores) domains; /* by the id of the name */
 } scores;
 
 scores scores_measure(const experiment *setting, const schedule *plan);

@@ -63,6 +63,34 @@ static json_t *accounts_json(const account_tree *tree, const scores *of)
     return object;
 }
 
+static json_t *domains_json(const account_tree *tree, const scores *of)
+{
+    json_t *object = json_object();
+    for (name_id id = 0; id < of->domains.count; id++) {
+        const domain_scores *each = &of->domains.items[id];
+        json_t *entry = json_object();
+        put_number(entry, "target", tree->accounts.items[FIRST_DOMAIN + id].target);
+        put_number(entry, "share", each->share);
+        put_number(entry, "mae", each->error);
+        put_integer(entry, "jobs", each->wait.count);
+        put(entry, "wait_s", spread_json(&each->wait));
+        json_t *name = json_of_text(names_get(&tree->domain_names, id));
+        put(object, json_string_value(name), entry);
+        json_decref(name);
+    }
+    return object;
+}
+
+static void put_target_scores(json_t *object, const account_tree *tree, const scores *of)
+{
+    json_t *share_error = json_object();
+    put_number(share_error, "mae", of->share_mae);
+    put_number(share_error, "rmse", of->share_rmse);
+    put(object, "share_error", share_error);
+    put_number(object, "jobs_per_day", of->jobs_per_day);
+    put(object, "domains", domains_json(tree, of));
+}
+
 static json_t *services_json(const cluster *site, const scores *all)
 {
     json_t *services = json_object();
@@ -103,6 +131,8 @@ static json_t *scores_json(const cluster *site, const scores *of)
     put(object, "accounts", accounts_json(&site->accounts, of));
     if (of->services.count)
         put(object, "services", services_json(site, of));
+    if (site->accounts.domains > 0)
+        put_target_scores(object, &site->accounts, of);
     return object;
 }
 

@@ -1,4 +1,4 @@
-/* What `mete replay` prints: a heading, two tables and the assumptions. */
+/* What `mete replay` prints: a heading, its tables and the assumptions. */
 #include "report/comparison_text.h"
 
 #include <math.h>
@@ -261,6 +261,35 @@ static void print_services(const cluster *site, const contender *chosen, const t
     table_destroy(rows);
 }
 
+static void add_domain_row(table *rows, const comparison *results, name_id domain)
+{
+    const account *named = &results->setting->site->accounts.accounts.items[FIRST_DOMAIN + domain];
+    table_add_cell(rows, STYLE_PLAIN, "%s", named->name);
+    add_value(rows, UNIT_RATIO, named->target);
+    ARRAY_EACH (each, &results->contenders) {
+        const domain_scores *of = &each->scores.domains.items[domain];
+        table_add_cell(rows, STYLE_PLAIN, "%s %8s", measure_format(UNIT_RATIO, of->share).string,
+                       measure_format(UNIT_SECONDS, of->wait.count ? of->wait.mean : NAN).string);
+    }
+}
+
+static void print_domains(const comparison *results, const terminal *screen)
+{
+    int domains = results->setting->site->accounts.domains;
+    if (domains == 0)
+        return;
+    table *rows = table_create();
+    table_add_column(rows, ALIGN_LEFT, "Domain");
+    table_add_column(rows, ALIGN_RIGHT, "Target");
+    ARRAY_EACH (each, &results->contenders)
+        table_add_column(rows, ALIGN_RIGHT, each->name);
+    for (name_id domain = 0; domain < domains; domain++)
+        add_domain_row(rows, results, domain);
+    fputs("\nBy domain, the share of the GPU time used and the mean wait:\n", screen->out);
+    table_print(rows, screen);
+    table_destroy(rows);
+}
+
 static void print_assumptions(const notes *assumptions, const terminal *screen)
 {
     if (assumptions->count)
@@ -275,6 +304,7 @@ void comparison_print(const comparison *results, const terminal *screen)
 {
     print_heading(results, screen);
     print_measures(results, screen);
+    print_domains(results, screen);
     print_accounts(&results->setting->site->accounts, ARRAY_LAST(&results->contenders), screen);
     print_services(results->setting->site, ARRAY_LAST(&results->contenders), screen);
     print_assumptions(&results->setting->assumptions, screen);

@@ -74,18 +74,6 @@ TEST(an_outage_starts_at_an_offset_or_a_date)
     cluster_destroy(site);
 }
 
-TEST(keys_of_later_releases_are_noted)
-{
-    notes remarks = {0};
-    cluster_destroy(cluster_from_text(NODES "accounts: {a: {domain: x}, b: {domain: y}}\ntopology: "
-                                            "flat\ntargets: {}\n",
-                                      &remarks));
-    assert_int_equal(remarks.count, 2);
-    assert_string_equal(remarks.items[0], "site:2: this release does not use \"domain\"");
-    assert_string_equal(remarks.items[1], "site:4: this release does not use \"targets\"");
-    notes_free(&remarks);
-}
-
 TEST(bad_nodes_are_refused)
 {
     assert_cluster_refused("Nodes: []", "site:1: unknown key \"Nodes\"; did you mean \"nodes\"?");
@@ -181,7 +169,6 @@ int main(void)
         cmocka_unit_test(only_nodes_are_required),
         cmocka_unit_test(terms_and_weights_are_read),
         cmocka_unit_test(an_outage_starts_at_an_offset_or_a_date),
-        cmocka_unit_test(keys_of_later_releases_are_noted),
         cmocka_unit_test(bad_nodes_are_refused),
         cmocka_unit_test(bad_terms_are_refused),
         cmocka_unit_test(a_table_gives_a_row_to_each_node_or_host_list),
