@@ -175,6 +175,22 @@ paths:
               schema: {type: string}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/report:
+    get:
+      summary: GPU-hours used, owed and delivered in a period, and waits
+      x-socket-only: true
+      parameters:
+        - {name: from, in: query, schema: {type: number}, example: 1700000000}
+        - {name: to, in: query, schema: {type: number}, example: 4102444800}
+        - {name: by, in: query, schema: {type: string, enum: [account, user, domain, month]}, example: month}
+      responses:
+        "200":
+          description: The figures that accounting.md describes
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Report"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/activity:
     get:
       summary: GPUs held and waited for over the last day
@@ -504,6 +520,59 @@ components:
           description: The GPUs that each account held, by its path
           type: object
           additionalProperties: {$ref: "#/components/schemas/Means"}
+        targets: {$ref: "#/components/schemas/Targets"}
+
+    Targets:
+      description: Each domain's shares over time; only where the site has targets
+      type: object
+      additionalProperties: false
+      required: [from, to, step, dated, domains]
+      properties:
+        from: {type: number}
+        to: {type: number}
+        step: {type: number, description: In seconds; the last may be shorter}
+        dated: {type: boolean}
+        domains:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [name, target, demand, received]
+            properties:
+              name: {type: string}
+              target: {type: number}
+              demand: {$ref: "#/components/schemas/Means"}
+              received: {$ref: "#/components/schemas/Means"}
+
+    Report:
+      type: object
+      additionalProperties: false
+      required: [by, from, to, dated, rows, total]
+      properties:
+        by: {type: string}
+        from: {type: number}
+        to: {type: number}
+        dated: {type: boolean}
+        rows: {type: array, items: {$ref: "#/components/schemas/ReportRow"}}
+        total: {$ref: "#/components/schemas/ReportRow"}
+        targets: {$ref: "#/components/schemas/Targets"}
+
+    ReportRow:
+      type: object
+      additionalProperties: false
+      required: [name, gpu_hours, share, owed_gpu_hours, delivered_gpu_hours, owed_delivered, jobs, wait_s]
+      properties:
+        name: {type: string}
+        gpu_hours: {type: number}
+        share: {type: [number, "null"]}
+        owed_gpu_hours: {type: [number, "null"]}
+        delivered_gpu_hours: {type: [number, "null"]}
+        owed_delivered: {type: [number, "null"]}
+        jobs: {type: integer}
+        wait_s:
+          type: [object, "null"]
+          description: The mean, p50, p90, p99 and max
+          additionalProperties: {type: number}
 
     Status:
       type: object

@@ -252,6 +252,13 @@ void client_add_query(text *path, const char *name, const char *value)
     }
 }
 
+void client_add_time(text *path, const char *name, instant when)
+{
+    char seconds[24];
+    snprintf(seconds, sizeof seconds, "%lld", (long long)(when / SECOND));
+    client_add_query(path, name, when == UNSTATED ? NULL : seconds);
+}
+
 static int make_and_show(const char *path, const json_t *body, bool as_json,
                          document_printer *print)
 {

@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 
+#include "base/instant.h"
 #include "base/text.h"
 
 typedef struct client client;
@@ -43,6 +44,9 @@ bool client_met_conflict(const client *self);
 
 /* Appends "?name=value" or "&name=value" to a path, unless `value` is NULL. */
 void client_add_query(text *path, const char *name, const char *value);
+
+/* The same for a time, in Unix seconds, unless it is UNSTATED. */
+void client_add_time(text *path, const char *name, instant when);
 
 typedef void document_printer(const json_t *document);
 

@@ -9,6 +9,7 @@ command_function command_replay;
 command_function command_convert;
 command_function command_generate;
 command_function command_targets;
+command_function command_report;
 command_function command_verify;
 command_function command_plan;
 command_function command_elastic, command_elastic_fit;

@@ -24,13 +24,6 @@ static const command_syntax syntax = {
                  "mete history | mete replay - --cluster proposed.yaml"},
 };
 
-static void add_bound(text *path, const char *name, instant bound)
-{
-    char seconds[24];
-    snprintf(seconds, sizeof seconds, "%lld", (long long)(bound / SECOND));
-    client_add_query(path, name, bound == UNSTATED ? NULL : seconds);
-}
-
 int command_history(int argc, char **argv)
 {
     request asked = {.from = UNSTATED, .to = UNSTATED};
@@ -44,8 +37,8 @@ int command_history(int argc, char **argv)
     }
     text path = {0};
     text_append(&path, "/v1/history");
-    add_bound(&path, "from", asked.from);
-    add_bound(&path, "to", asked.to);
+    client_add_time(&path, "from", asked.from);
+    client_add_time(&path, "to", asked.to);
     client *daemon = client_create();
     text workload = {0};
     if (client_get_text(daemon, text_string(&path), &workload, &err))

@@ -26,6 +26,7 @@ static const command commands[] = {
     {"topology", command_topology, "list a topology, or try a job on it"},
     {"elastic", command_elastic, "fit speed-up curves, and divide a pool by them"},
     {"targets", command_targets, "build a policy target, and try steering toward it"},
+    {"report", command_report, "account for GPU-hours and waits, from a log or the daemon"},
     {"audit", command_audit, "check a daemon's store and its recorded decisions"},
     {.summary = "Live commands, for your jobs"},
     {"submit", command_submit, "queue a command, and print the job's id"},

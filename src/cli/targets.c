@@ -76,10 +76,12 @@ bool targets_load_workload(input *source, const workload_flags *flags, const cha
     name_table present = {0};
     for (account_id id = ROOT_ACCOUNT + 1; id < tree->accounts.count; id++)
         names_add(&present, accounts_domain_name(tree, id));
-    bool ok = domains_match(target, &present, tree->configured ? cluster_path : input_name(source), err);
+    bool ok =
+        domains_match(target, &present, tree->configured ? cluster_path : input_name(source), err);
     names_free(&present);
     if (!ok && !tree->configured)
-        return error_set(err, "%s, or group the accounts into domains with --cluster", err->message);
+        return error_set(err, "%s, or group the accounts into domains with --cluster",
+                         err->message);
     into->jobs = (domain_history){into->setting->history, .domains = target->shares.count};
     ARRAY_EACH (terms, &into->setting->terms)
         ARRAY_PUSH(&into->jobs.domain_of,
@@ -137,6 +139,6 @@ void targets_put_named(json_t *object, const char *name, json_t *value)
 
 json_t *targets_error_json(const deviation *found)
 {
-    return json_pack("{so so}", "mae", json_of_number(deviation_mae(found), TARGET_DECIMALS), "rmse",
-                     json_of_number(deviation_rmse(found), TARGET_DECIMALS));
+    return json_pack("{so so}", "mae", json_of_number(deviation_mae(found), TARGET_DECIMALS),
+                     "rmse", json_of_number(deviation_rmse(found), TARGET_DECIMALS));
 }

@@ -28,8 +28,8 @@ static bool read_weights(const option *self, const char *word, void *member, err
         at = ended ? at + 1 : NULL;
     }
     return (at && sum_of_amounts(into, CRITERIA) > 0) ||
-           error_set(err, "\"%.60s\" is not %s; write three numbers, not all 0, such as 2,1,1", word,
-                     self->value);
+           error_set(err, "\"%.60s\" is not %s; write three numbers, not all 0, such as 2,1,1",
+                     word, self->value);
 }
 
 static const option own_options[] = {

@@ -25,7 +25,8 @@ typedef struct {
 } request;
 
 static const option own_options[] = {
-    {NULL, "DEMAND", "a table of window,domain,demand in GPUs, or any workload; - is standard input",
+    {NULL, "DEMAND",
+     "a table of window,domain,demand in GPUs, or any workload; - is standard input",
      OPTION_TEXT(request, demand.path), .required = true},
     {"target", "FILE", "a table of domain,target", OPTION_TEXT(request, target_path),
      .required = true},
@@ -51,7 +52,8 @@ static const option stress_options[] = {
 };
 
 static const option workload_options_table[] = {
-    {"window", "DURATION", "the length of a window (default 4h)", OPTION_DURATION(request, window, SECOND)},
+    {"window", "DURATION", "the length of a window (default 4h)",
+     OPTION_DURATION(request, window, SECOND)},
     {"cluster", "FILE", "a cluster file that groups accounts into domains; else each is its own",
      OPTION_TEXT(request, cluster_path)},
     {0},
@@ -101,8 +103,9 @@ static bool load_start(trial *self, const char *path, error *err)
                         domains_match(&self->target, &estimate.names, estimate.source, err));
     const domain_shares *from = path ? &estimate : &self->target;
     for (name_id id = 0; ok && id < self->target.shares.count; id++)
-        ARRAY_PUSH(&self->start,
-                   from->shares.items[names_find(&from->names, names_get(&self->target.names, id))]);
+        ARRAY_PUSH(
+            &self->start,
+            from->shares.items[names_find(&from->names, names_get(&self->target.names, id))]);
     domain_shares_free(&estimate);
     return ok;
 }
@@ -122,11 +125,13 @@ static bool read_table(trial *self, const request *asked, input *source, error *
 static bool read_workload(trial *self, request *asked, input *source, error *err)
 {
     domain_workload loaded = {0};
-    bool ok = targets_load_workload(source, &asked->demand, asked->cluster_path, &self->target, &loaded, err);
+    bool ok = targets_load_workload(source, &asked->demand, asked->cluster_path, &self->target,
+                                    &loaded, err);
     if (ok) {
         const cluster *site = loaded.setting->site;
         if (asked->window == UNSTATED)
-            asked->window = site->accounts.domains ? site->accounts.target_window : USUAL_TARGET_WINDOW;
+            asked->window =
+                site->accounts.domains ? site->accounts.target_window : USUAL_TARGET_WINDOW;
         if (!asked->capacity && asked->cluster_path)
             asked->capacity = site->gpus;
         ok = demand_of_history(&loaded.jobs, asked->window, &self->demand, err);
@@ -141,7 +146,8 @@ static bool load_demand(trial *self, request *asked, error *err)
     bool ok = source && (demand_table_recognise(source) ? read_table(self, asked, source, err)
                                                         : read_workload(self, asked, source, err));
     input_close(source);
-    return ok && (asked->capacity || error_set(err, "--capacity is missing; say how many GPUs there are to divide"));
+    return ok && (asked->capacity ||
+                  error_set(err, "--capacity is missing; say how many GPUs there are to divide"));
 }
 
 static name_id heaviest_domain(const trial *self)
@@ -164,8 +170,10 @@ static bool plan_stress(trial *self, const request *asked, error *err)
     int windows = names_count(&self->demand.windows);
     int length = stresses[asked->stress].windows;
     stress_outcome *stress = &self->outcome.stress;
-    *stress = (stress_outcome){stresses[asked->stress].name, heaviest_domain(self),
-                               {(windows - length) / 2, length}, .factor = STRESS_FACTOR};
+    *stress = (stress_outcome){stresses[asked->stress].name,
+                               heaviest_domain(self),
+                               {(windows - length) / 2, length},
+                               .factor = STRESS_FACTOR};
     if (asked->stress_domain &&
         (stress->domain = names_find(&self->target.names, asked->stress_domain)) == NONE)
         return error_set(err, "--stress-domain: %s has no domain \"%.60s\"; name one of its own",
@@ -176,8 +184,9 @@ static bool plan_stress(trial *self, const request *asked, error *err)
                          asked->stress_at, names_get(&self->demand.windows, 0),
                          names_get(&self->demand.windows, windows - 1));
     if (windows < length || stress->when.first + length > windows)
-        return error_set(err, "--stress: a %s lasts %d windows, and the demand ends before that; %s",
-                         stress->kind, length, windows < length ? "give more windows" : "begin earlier");
+        return error_set(
+            err, "--stress: a %s lasts %d windows, and the demand ends before that; %s",
+            stress->kind, length, windows < length ? "give more windows" : "begin earlier");
     return true;
 }
 

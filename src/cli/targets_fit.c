@@ -33,9 +33,10 @@ static const option own_options[] = {
 
 static const command_syntax syntax = {
     .name = "targets fit",
-    .about = "Estimates each domain's share as alpha times its similarity to the mean domain, plus "
-             "1 - alpha times its share of demand. Fits alpha to the target over four weeks, scores "
-             "it on the next, and rolls on. Demand shares and equal shares are scored beside it.",
+    .about =
+        "Estimates each domain's share as alpha times its similarity to the mean domain, plus "
+        "1 - alpha times its share of demand. Fits alpha to the target over four weeks, scores "
+        "it on the next, and rolls on. Demand shares and equal shares are scored beside it.",
     .groups = {{"Workload", workload_flag_table, offsetof(request, workload)},
                {"Options", own_options, 0}},
     .examples = {"mete targets fit jobs.csv --target target.csv",
@@ -73,7 +74,9 @@ static void print_json(const fit_result *fit, const domain_shares *target)
 {
     json_t *weeks = json_array();
     ARRAY_EACH (fold, &fit->folds)
-        json_array_append_new(weeks, with_errors(json_pack("{si so}", "week", fold->week + 1, "alpha", number(fold->alpha)), fold->errors));
+        json_array_append_new(weeks, with_errors(json_pack("{si so}", "week", fold->week + 1,
+                                                           "alpha", number(fold->alpha)),
+                                                 fold->errors));
     json_t *domains = json_object();
     json_t *under_served = json_array();
     for (name_id id = 0; id < target->shares.count; id++) {
@@ -94,8 +97,11 @@ static void print_json(const fit_result *fit, const domain_shares *target)
 
 static void print_weeks(const fit_result *fit, const terminal *screen)
 {
-    fprintf(screen->out, "Mean absolute error in points, each week with the alpha of the %d before:\n", TRAINING_WEEKS);
-    table *rows = targets_table((const char *const[]){"Week", "Alpha", rules[0].label, rules[1].label, rules[2].label, NULL});
+    fprintf(screen->out,
+            "Mean absolute error in points, each week with the alpha of the %d before:\n",
+            TRAINING_WEEKS);
+    table *rows = targets_table((const char *const[]){"Week", "Alpha", rules[0].label,
+                                                      rules[1].label, rules[2].label, NULL});
     ARRAY_EACH (fold, &fit->folds) {
         table_add_cell(rows, STYLE_PLAIN, "%d", fold->week + 1);
         table_add_cell(rows, STYLE_PLAIN, "%.2f", fold->alpha);
@@ -106,7 +112,8 @@ static void print_weeks(const fit_result *fit, const terminal *screen)
         table_add_cell(rows, STYLE_BOLD, "%s", squared ? "All, RMS" : "All");
         table_add_cell(rows, STYLE_PLAIN, "%s", "");
         for (share_rule rule = 0; rule < SHARE_RULES; rule++)
-            targets_add_points(rows, (squared ? deviation_rmse : deviation_mae)(&fit->errors[rule]));
+            targets_add_points(rows,
+                               (squared ? deviation_rmse : deviation_mae)(&fit->errors[rule]));
     }
     targets_print_table(rows, screen);
     fprintf(screen->out, "\n%s did best.\n\n", rules[winner(fit)].label);
@@ -118,19 +125,21 @@ static void print_text(const fit_result *fit, const domain_shares *target, const
         print_weeks(fit, screen);
     fprintf(screen->out, "Over the whole history, alpha is %.2f and beta %.2f:\n", fit->alpha,
             1 - fit->alpha);
-    table *rows = targets_table((const char *const[]){"Domain", "Target", "Demand", "Estimate", "", NULL});
+    table *rows =
+        targets_table((const char *const[]){"Domain", "Target", "Demand", "Estimate", "", NULL});
     for (name_id id = 0; id < target->shares.count; id++) {
         table_add_cell(rows, STYLE_PLAIN, "%s", names_get(&target->names, id));
         targets_add_share(rows, target->shares.items[id]);
         targets_add_share(rows, fit->demand_share.items[id]);
         targets_add_share(rows, fit->estimate.items[id]);
-        table_add_cell(rows, STYLE_BAD, "%s", is_under_served(fit, target, id) ? "under-served" : "");
+        table_add_cell(rows, STYLE_BAD, "%s",
+                       is_under_served(fit, target, id) ? "under-served" : "");
     }
     targets_print_table(rows, screen);
 }
 
-static bool report_fit(const request *asked, const domain_shares *target, const domain_history *jobs,
-                       error *err)
+static bool report_fit(const request *asked, const domain_shares *target,
+                       const domain_history *jobs, error *err)
 {
     output_file *file = NULL;
     if (asked->estimate_path && !(file = output_open(asked->estimate_path, err)))
@@ -170,7 +179,8 @@ int targets_fit(int argc, char **argv)
               targets_load_shares(asked.target_path, "target", &target, &err);
     input *source = ok ? input_open(asked.workload.path, &err) : NULL;
     ok = source &&
-         targets_load_workload(source, &asked.workload, asked.cluster_path, &target, &loaded, &err) &&
+         targets_load_workload(source, &asked.workload, asked.cluster_path, &target, &loaded,
+                               &err) &&
          report_fit(&asked, &target, &loaded.jobs, &err);
     input_close(source);
     domain_workload_free(&loaded);

@@ -40,10 +40,10 @@ static json_t *scores_json(const control_scores *of)
 static json_t *stress_json(const control_outcome *self)
 {
     const stress_outcome *stress = &self->stress;
-    json_t *object = json_pack("{ss so so si}", "kind", stress->kind, "domain",
-                               json_of_text(names_get(&self->terms.target->names, stress->domain)),
-                               "first_window", json_of_text(names_get(self->windows, stress->when.first)),
-                               "windows", stress->when.count);
+    json_t *object = json_pack(
+        "{ss so so si}", "kind", stress->kind, "domain",
+        json_of_text(names_get(&self->terms.target->names, stress->domain)), "first_window",
+        json_of_text(names_get(self->windows, stress->when.first)), "windows", stress->when.count);
     put(object, "factor", stress->factor);
     json_object_update_new(object, scores_json(&stress->with));
     put(object, "share_gain", gain(stress, true));
@@ -74,7 +74,8 @@ json_t *control_outcome_json(const control_outcome *self)
 
 static table *tabulate_errors(const control_scores *of)
 {
-    table *rows = targets_table((const char *const[]){"", "Uncontrolled", "Controlled", "Lowest possible", NULL});
+    table *rows = targets_table(
+        (const char *const[]){"", "Uncontrolled", "Controlled", "Lowest possible", NULL});
     table_add_cell(rows, STYLE_PLAIN, "Share error, points");
     targets_add_points(rows, deviation_mae(&of->uncontrolled));
     targets_add_points(rows, deviation_mae(&of->controlled));
@@ -94,9 +95,11 @@ static void print_stress(const control_outcome *self, const terminal *screen)
 {
     const stress_outcome *stress = &self->stress;
     text line = {0};
-    text_printf(&line, "During the %s, in which %s asks for %g times as much for %d windows from window %s:",
-                stress->kind, names_get(&self->terms.target->names, stress->domain), stress->factor,
-                stress->when.count, names_get(self->windows, stress->when.first));
+    text_printf(
+        &line,
+        "During the %s, in which %s asks for %g times as much for %d windows from window %s:",
+        stress->kind, names_get(&self->terms.target->names, stress->domain), stress->factor,
+        stress->when.count, names_get(self->windows, stress->when.first));
     text_make_printable(line.characters);
     fputc('\n', screen->out);
     terminal_wrap(screen, 0, text_string(&line));
@@ -113,10 +116,12 @@ void control_outcome_print(const control_outcome *self, const terminal *screen)
 {
     const domain_shares *target = self->terms.target;
     int windows = names_count(self->windows);
-    fprintf(screen->out, "%s window%s on %s GPUs, with kappa %g\n", number_grouped(windows, 0).string,
-            windows == 1 ? "" : "s", number_grouped(self->terms.capacity, 0).string, self->terms.kappa);
+    fprintf(screen->out, "%s window%s on %s GPUs, with kappa %g\n",
+            number_grouped(windows, 0).string, windows == 1 ? "" : "s",
+            number_grouped(self->terms.capacity, 0).string, self->terms.kappa);
     targets_print_table(tabulate_errors(&self->whole), screen);
-    table *rows = targets_table((const char *const[]){"Domain", "Target", "Demand", "Granted", NULL});
+    table *rows =
+        targets_table((const char *const[]){"Domain", "Target", "Demand", "Granted", NULL});
     for (name_id id = 0; id < target->shares.count; id++) {
         table_add_cell(rows, STYLE_PLAIN, "%s", names_get(&target->names, id));
         targets_add_share(rows, target->shares.items[id]);

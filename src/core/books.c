@@ -18,7 +18,9 @@ static duration promised_time(const core *self, const job_request *request)
 static void update_usage(core *self, account_id id)
 {
     const ledger *charged = &self->ledgers[ALLOCATED];
-    self->standings.items[id].usage = accounts_is_domain(&self->site->accounts, id) ? steering_usage(self->steering, id) : ledger_used(charged, id) + ledger_promised(charged, id);
+    self->standings.items[id].usage = accounts_is_domain(&self->site->accounts, id)
+                                          ? steering_usage(self->steering, id)
+                                          : ledger_used(charged, id) + ledger_promised(charged, id);
 }
 
 static void change_holding(core *self, const job *holder, int64_t weight)
@@ -81,7 +83,9 @@ void books_start_charging(core *self, const run *which)
 {
     if (!core_has_budgets(self))
         return;
-    books_add_past(self, &(past_usage){core_owner(self, which)->request.account, which->weight, charged_as(self, which) == UNALLOCATED, which->since, self->now});
+    books_add_past(self,
+                   &(past_usage){core_owner(self, which)->request.account, which->weight,
+                                 charged_as(self, which) == UNALLOCATED, which->since, self->now});
     change_charge(self, which, which->weight);
 }
 
@@ -93,7 +97,8 @@ void books_stop_charging(core *self, const run *which)
 
 void books_update_standings(core *self)
 {
-    steering_update(self->steering, self->standings.items, self->standings.count, books_ranking(self).capacity);
+    steering_update(self->steering, self->standings.items, self->standings.count,
+                    books_ranking(self).capacity);
     for (account_id id = 0; id < self->standings.count; id++)
         update_usage(self, id);
 }

@@ -21,7 +21,8 @@ static void count_waiting(core *self, const job *which, int change)
 {
     self->waiting_gpus += (int64_t)change * which->request.shape->gpus;
     if (which->kind == ALLOCATED)
-        steering_count_waiting(self->steering, which->request.account, change * which->request.shape->weight);
+        steering_count_waiting(self->steering, which->request.account,
+                               change * which->request.shape->weight);
     if (which->request.time_limit == FOREVER)
         return;
     self->waiting_with_limit += change;

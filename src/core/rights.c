@@ -136,8 +136,8 @@ static int64_t cost_of_taking(const run *which, const job *owner)
 static int64_t reluctance_to_take_from(const core *self, account_id payer)
 {
     const double largest_ratio = 1e6;
-    double due = self->standings.items[payer].fraction *
-                 (double)self->standings.items[ROOT_ACCOUNT].usage;
+    double due =
+        self->standings.items[payer].fraction * (double)self->standings.items[ROOT_ACCOUNT].usage;
     double used = (double)self->standings.items[payer].usage;
     double ratio = used < due * largest_ratio ? used / due : largest_ratio;
     return -(int64_t)(ratio * largest_ratio) * (HIGHEST_PRIORITY + 1);

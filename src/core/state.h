@@ -221,7 +221,7 @@ struct core {
     ARRAY(account_state) accounts;
     ARRAY(standing) standings;
     ledger ledgers[TIME_KINDS];
-    steering *steering; /* may be NULL */
+    steering *steering;               /* may be NULL */
     int_array turn_order[TIME_KINDS]; /* accounts that may have waiting jobs */
 
     ARRAY(service_state) services;

@@ -137,6 +137,7 @@ static const http_route routes[] = {
     {"POST", "/v1/nodes/resume", .handle = api_resume},
     {"GET", "/v1/shares", .handle = get_shares},
     {"GET", "/v1/history", .handle = api_history, .query = "from to", .socket_only = true},
+    {"GET", "/v1/report", .handle = api_report, .query = "from to by", .socket_only = true},
     {"GET", "/v1/activity", .handle = get_activity},
     {"GET", "/v1/status", .handle = get_status},
     {"POST", "/v1/reload", .handle = reload},

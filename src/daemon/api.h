@@ -16,6 +16,12 @@ http_handler api_list;
 /* api_history.c */
 http_handler api_history;
 
+/* Reads Unix seconds or a date from the query, and leaves `*bound` alone if the key is absent. */
+bool api_read_time(const http_request *request, const char *key, instant *bound, error *err);
+
+/* api_report.c */
+http_handler api_report;
+
 /* api_nodes.c */
 http_handler api_drain, api_resume;
 

@@ -2,6 +2,7 @@
  * worked out from the stored runs, so an idle daemon keeps no samples and a restart loses none. */
 #include "base/arithmetic.h"
 #include "daemon/api.h"
+#include "daemon/store_statement.h"
 #include "report/json_values.h"
 
 #define STEP (5 * MINUTE)
@@ -73,6 +74,24 @@ static json_t *describe(const tally *self)
                      "accounts", accounts);
 }
 
+/* The domains over the same day, or since the daemon first ran if that is later. */
+static void add_targets(server *self, instant from, json_t *activity)
+{
+    instant now = self->clock.now;
+    period covered = {.end = now, .dated = true};
+    error err;
+    json_t *report = NULL;
+    if (store_first_record(self->records, now - SECOND, &covered.begin, &err)) {
+        covered.begin = max_i64(covered.begin, from);
+        report = store_statement(self->records, self->site, BY_DOMAIN, covered, now, &err);
+    }
+    if (report)
+        json_object_set(activity, "targets", json_object_get(report, "targets"));
+    else
+        server_log(self, "%s", err.message);
+    json_decref(report);
+}
+
 json_t *activity_document(server *self)
 {
     instant now = self->clock.now;
@@ -87,6 +106,8 @@ json_t *activity_document(server *self)
             add_period(&sums, &sums.waiting, job->waiting_since, now, job->batch->asked.gpus);
     json_decref(self->activity);
     self->activity = describe(&sums);
+    if (self->site->accounts.domains > 0)
+        add_targets(self, sums.from, self->activity);
     self->activity_made = now;
     names_free(&sums.paths);
     ARRAY_FREE(&sums.accounts);

@@ -68,8 +68,7 @@ static bool add_job(void *context, const stored_job *row)
     return true;
 }
 
-/* Unix seconds, or a date. */
-static bool read_bound(const http_request *request, const char *key, instant *bound, error *err)
+bool api_read_time(const http_request *request, const char *key, instant *bound, error *err)
 {
     const char *value = http_query(request, key);
     double seconds = 0;
@@ -103,8 +102,8 @@ void api_history(http_request *request, void *context)
     workload *history = workload_create("history");
     history->dated = true;
     error err;
-    if (!read_bound(request, "from", &which.from, &err) ||
-        !read_bound(request, "to", &which.until, &err))
+    if (!api_read_time(request, "from", &which.from, &err) ||
+        !api_read_time(request, "to", &which.until, &err))
         http_reply_error(request, STATUS_BAD_REQUEST, "%s", err.message);
     else if (!store_each_job(self->records, which, add_job, history, &err))
         http_reply_error(request, STATUS_INTERNAL_ERROR, "%s", err.message);

@@ -178,11 +178,11 @@ void configuration_install(server *self, cluster *site, notes *remarks)
         ARRAY_PUSH(&self->strangers, NO_RUN);
     refit_jobs(self, remarks);
     self->scheduler = journal_create(self->records, site, POLICY_METE, now);
-    duration memory = max_i64(site->fair_share.window, TARGET_MEMORY * site->accounts.target_window);
+    duration memory =
+        max_i64(site->fair_share.window, TARGET_MEMORY * site->accounts.target_window);
     error err;
     if (!store_each_drain(self->records, restore_drain, self, &err) ||
-        !store_each_run_since(self->records, now - memory, restore_usage, self,
-                              &err))
+        !store_each_run_since(self->records, now - memory, restore_usage, self, &err))
         notes_add(remarks, "past usage or drains may be missing: %s", err.message);
     accounts_settle(&site->accounts);
     store_put_shares(self->records, site, now);

@@ -79,6 +79,7 @@ void dashboard_write(text *out, const live_documents *live)
     dashboard_gpus(out, live);
     dashboard_queue(out, live);
     dashboard_budgets(out, live);
+    dashboard_domains(out, live);
     dashboard_activity(out, live);
     html_remark(out, "mete %s, with the %s engine. Times are in the daemon's time zone.",
                 fact_text(live->status, "version"), fact_text(live->status, "engine"));

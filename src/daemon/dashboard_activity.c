@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "daemon/dashboard_sections.h"
 #include "daemon/page_facts.h"
+#include "report/domain_timeline.h"
 #include "report/line_chart.h"
 
 enum { MOST_CHARTS = 24 };
@@ -43,6 +44,16 @@ static void draw_accounts(text *out, const live_documents *live, time_grid grid)
     text_append(out, "</div>\n");
     if (drawn > MOST_CHARTS)
         html_remark(out, "%d more accounts have no chart.", drawn - MOST_CHARTS);
+}
+
+void dashboard_domains(text *out, const live_documents *live)
+{
+    const json_t *targets = json_object_get(live->activity, "targets");
+    if (!targets)
+        return;
+    html_section_open(out, "domains", "Domains and their targets", DOMAIN_CHARTS_INTRODUCTION);
+    domain_charts_draw(out, targets);
+    html_section_close(out);
 }
 
 void dashboard_activity(text *out, const live_documents *live)

@@ -33,9 +33,13 @@ static const field node_fields[] = {
 };
 
 static const field account_fields[] = {
-    FIELD(account, parent),          FIELD(account, share),
-    FIELD(account, max_gpus),        FIELD(account, max_gpus_per_user),
-    FIELD(account, max_min_runtime), FIELD(account, target), {0},
+    FIELD(account, parent),
+    FIELD(account, share),
+    FIELD(account, max_gpus),
+    FIELD(account, max_gpus_per_user),
+    FIELD(account, max_min_runtime),
+    FIELD(account, target),
+    {0},
 };
 
 static json_t *nodes_to_json(const cluster *site)
@@ -166,7 +170,9 @@ bool journal_account_from_json(const json_t *object, account_tree *into, error *
     account stated = {0};
     fields_from_json(account_fields, object, &stated);
     char *name = string_from_json(json_object_get(object, "name"));
-    account_id id = json_is_true(json_object_get(object, "is_domain")) ? add_domain(into, name, &stated) : add_account(into, name, &stated);
+    account_id id = json_is_true(json_object_get(object, "is_domain"))
+                        ? add_domain(into, name, &stated)
+                        : add_account(into, name, &stated);
     free(name);
     if (id == NONE)
         return error_set(err, "the account does not fit into the tree");

@@ -140,7 +140,9 @@ bool store_each_run_of(store *self, int64_t job, run_visitor *visit, void *conte
 bool store_each_drain(store *self, drain_visitor *visit, void *context, error *err);
 bool store_each_event(store *self, event_visitor *visit, void *context, error *err);
 
-/* The runs that are live or ended after `since`. NEVER gives just the live ones. */
+/* The jobs or runs that are live or ended after `since`. NEVER gives just the live ones. */
+bool store_each_job_since(store *self, instant since, job_visitor *visit, void *context,
+                          error *err);
 bool store_each_run_since(store *self, instant since, run_visitor *visit, void *context,
                           error *err);
 

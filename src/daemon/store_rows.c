@@ -77,6 +77,14 @@ static char *job_query(job_filter which)
     return text_take(&query);
 }
 
+static bool visit_jobs(sql_rows rows, job_visitor *visit, void *context, error *err)
+{
+    for (stored_job job; sql_next(&rows) && read_job(&rows, &job);)
+        if (!visit(context, &job))
+            break;
+    return sql_finish(&rows, err);
+}
+
 bool store_each_job(store *self, job_filter which, job_visitor *visit, void *context, error *err)
 {
     char *query = job_query(which);
@@ -86,10 +94,15 @@ bool store_each_job(store *self, job_filter which, job_visitor *visit, void *con
                                       AS_TEXT(which.account), AS_INTEGER(which.from),
                                       AS_INTEGER(which.until), AS_INTEGER(which.newest)));
     free(query);
-    for (stored_job job; sql_next(&rows) && read_job(&rows, &job);)
-        if (!visit(context, &job))
-            break;
-    return sql_finish(&rows, err);
+    return visit_jobs(rows, visit, context, err);
+}
+
+bool store_each_job_since(store *self, instant since, job_visitor *visit, void *context, error *err)
+{
+    const char *query =
+        "SELECT * FROM jobs WHERE id IN (SELECT id FROM jobs WHERE ended > ?1) ORDER BY id";
+    const sql_value *values = VALUES(AS_INTEGER(min_i64(since, NEVER - 1)));
+    return visit_jobs(sql_select(&self->sql, query, values), visit, context, err);
 }
 
 void store_remove_job(store *self, int64_t id)

@@ -15,8 +15,10 @@ static bool read_terms(const yaml_value *value, duration *window, domain_shares 
 {
     static const char *const keys[] = {"file", "window", NULL};
     if (value->kind == VALUE_MAP) {
-        if (!yaml_expect_keys(value, keys, err) || !yaml_require(value, "file", "target.csv", err) ||
-            !yaml_as_duration(yaml_find(value, "window"), SECOND, LONGEST_TARGET_WINDOW, window, err))
+        if (!yaml_expect_keys(value, keys, err) ||
+            !yaml_require(value, "file", "target.csv", err) ||
+            !yaml_as_duration(yaml_find(value, "window"), SECOND, LONGEST_TARGET_WINDOW, window,
+                              err))
             return false;
         value = yaml_find(value, "file");
     }
@@ -45,8 +47,8 @@ static bool check_domains(const yaml_value *accounts, const domain_shares *targe
         if (ok)
             names_add(&named, domain);
     }
-    ok = ok && (domains_match(target, &named, "the accounts", err) ||
-                error_locate(err, accounts->where));
+    ok = ok &&
+         (domains_match(target, &named, "the accounts", err) || error_locate(err, accounts->where));
     names_free(&named);
     return ok;
 }

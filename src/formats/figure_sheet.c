@@ -195,7 +195,8 @@ bool sheet_read(input *source, const sheet_layout *layout, figure_sheet *into, n
                 error *err)
 {
     sheet_layout known = *layout;
-    csv *table = input_require_text(source, err) ? csv_open(source, knows_column, &known, err) : NULL;
+    csv *table =
+        input_require_text(source, err) ? csv_open(source, knows_column, &known, err) : NULL;
     if (!table)
         return false;
     sheet_reader self = {layout, into, input_name(source), .style.delimiter = csv_delimiter(table)};

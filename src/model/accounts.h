@@ -35,8 +35,8 @@ typedef struct {
     int max_gpus_per_user;    /* likewise, for each user */
     duration max_min_runtime; /* UNSTATED: its parent's, or else the site's */
     int_array groups, users;  /* in `submitters`: who may submit to it in the live daemon */
-    name_id domain; /* in `domain_names`; NONE if its top-level account is its own */
-    double target; /* a domain's, as a part of the whole */
+    name_id domain;           /* in `domain_names`; NONE if its top-level account is its own */
+    double target;            /* a domain's, as a part of the whole */
 } account;
 
 /* A parent comes before its children. Jobs are charged to leaves only. */
@@ -90,7 +90,8 @@ bool accounts_resolve(account_tree *self, const char *name, account_id *leaf, er
 /* Fails, saying why, if a cap on the account or one above it is lower than a job's GPUs. */
 bool accounts_allow(const account_tree *self, account_id payer, int gpus, error *err);
 
-/* Works out every `fraction`, which domains leave as it would be without them. Call it after the last account has been added. */
+/* Works out every `fraction`, which domains leave as it would be without them. Call it after the
+ * last account has been added. */
 void accounts_settle(account_tree *self);
 
 #endif

@@ -55,8 +55,8 @@ bool domains_match(const domain_shares *target, const name_table *others, const 
     text faults = {0};
     append_missing(&faults, others, source, &target->names, target->source);
     append_missing(&faults, &target->names, target->source, others, source);
-    bool ok = faults.length == 0 ||
-              error_set(err, "%sgive both the same domains", text_string(&faults));
+    bool ok =
+        faults.length == 0 || error_set(err, "%sgive both the same domains", text_string(&faults));
     text_free(&faults);
     return ok;
 }

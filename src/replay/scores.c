@@ -6,9 +6,9 @@
 #include "base/arithmetic.h"
 #include "replay/outage_feed.h"
 #include "replay/owed.h"
-#include "replay/share_error.h"
 #include "replay/rack_scores.h"
 #include "replay/service_trace.h"
+#include "replay/share_error.h"
 #include "replay/value.h"
 
 typedef ARRAY(int64_t) seconds_list;

@@ -57,7 +57,7 @@ typedef struct {
 
     /* Where the site has targets: how far shares lay from them, over windows and domains. */
     double share_mae, share_rmse; /* in points */
-    double jobs_per_day; /* that completed within the scored period */
+    double jobs_per_day;          /* that completed within the scored period */
     ARRAY(domain_scores) domains; /* by the id of the name */
 } scores;
 

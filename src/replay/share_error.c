@@ -29,13 +29,16 @@ static void add_stay(keyed_list *changes, const scores *period, name_id domain, 
     ARRAY_PUSH(changes, (keyed){until - period->begin, domain, -stay->gpus});
 }
 
-static keyed_list list_changes(const experiment *setting, const schedule *plan, const scores *period)
+static keyed_list list_changes(const experiment *setting, const schedule *plan,
+                               const scores *period)
 {
     keyed_list changes = {0};
     ARRAY_EACH (stay, &plan->stretches)
-        add_stay(&changes, period, domain_of(setting, setting->terms.items[stay->job].account), stay);
+        add_stay(&changes, period, domain_of(setting, setting->terms.items[stay->job].account),
+                 stay);
     ARRAY_EACH (stay, &plan->replicas)
-        add_stay(&changes, period, domain_of(setting, setting->site->services.items[stay->job].account), stay);
+        add_stay(&changes, period,
+                 domain_of(setting, setting->site->services.items[stay->job].account), stay);
     keyed_sort(&changes);
     return changes;
 }
@@ -69,7 +72,8 @@ static void measure_shares(const experiment *setting, const schedule *plan, scor
     const account_tree *tree = &setting->site->accounts;
     size_t size = (size_t)tree->domains;
     double *figures = memory_zeroed(5 * size, sizeof *figures);
-    walk self = {tree->domains, tree->target_window, .target = figures, figures + size, figures + 2 * size, figures + 3 * size, figures + 4 * size};
+    walk self = {tree->domains,      tree->target_window, .target = figures, figures + size,
+                 figures + 2 * size, figures + 3 * size,  figures + 4 * size};
     for (int i = 0; i < self.domains; i++)
         self.target[i] = tree->accounts.items[FIRST_DOMAIN + i].target;
     keyed_list changes = list_changes(setting, plan, into);
@@ -83,7 +87,9 @@ static void measure_shares(const experiment *setting, const schedule *plan, scor
     double total = sum_of_amounts(self.in_all, self.domains);
     double windows = (double)self.error.terms / self.domains;
     for (int i = 0; i < self.domains; i++)
-        ARRAY_PUSH(&into->domains, total > 0 ? (domain_scores){.share = self.in_all[i] / total, .error = self.misses[i] / windows} : (domain_scores){.share = NAN, .error = NAN});
+        ARRAY_PUSH(&into->domains, total > 0 ? (domain_scores){.share = self.in_all[i] / total,
+                                                               .error = self.misses[i] / windows}
+                                             : (domain_scores){.share = NAN, .error = NAN});
     ARRAY_FREE(&changes);
     free(figures);
 }

@@ -27,7 +27,8 @@ static weekly_work sort_into_weeks(const domain_history *jobs)
         while (weeks.profiles.count < weeks.numbers.count * weeks.domains)
             ARRAY_PUSH(&weeks.profiles, (work_profile){0});
         int index = weeks.profiles.count - weeks.domains + jobs->domain_of.items[each->item];
-        profile_add_job(&weeks.profiles.items[index], all[each->item].run_time, all[each->item].gpus);
+        profile_add_job(&weeks.profiles.items[index], all[each->item].run_time,
+                        all[each->item].gpus);
     }
     ARRAY_FREE(&order);
     return weeks;
@@ -48,7 +49,8 @@ static void score_week(const weekly_work *weeks, int week, const double *target,
     work_profile *training = pool_weeks(weeks, week - TRAINING_WEEKS, TRAINING_WEEKS);
     work_profile *test = pool_weeks(weeks, week, 1);
     double *shares = memory_zeroed((size_t)domains, sizeof *shares);
-    fit_fold fold = {.week = weeks->numbers.items[week], .alpha = estimator_fit(training, target, domains)};
+    fit_fold fold = {.week = weeks->numbers.items[week],
+                     .alpha = estimator_fit(training, target, domains)};
     for (share_rule rule = 0; rule < SHARE_RULES; rule++) {
         estimator_shares(test, domains, rule == BY_ESTIMATOR ? fold.alpha : 0, shares);
         for (int i = 0; rule == BY_EQUAL_SHARES && i < domains; i++)

@@ -164,6 +164,7 @@ void html_report_write(FILE *out, const comparison *results)
     html_timeline_section(&page, view);
     html_services_section(&page, view);
     html_waits_section(&page, view);
+    html_domains_section(&page, view);
     html_accounts_section(&page, view);
     html_racks_section(&page, view);
     html_placements_section(&page, view, page.length < BODY_BYTES ? BODY_BYTES - page.length : 0);

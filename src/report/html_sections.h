@@ -13,6 +13,9 @@ void html_services_section(text *out, const replay_view *view);
 /* Waits by job size and by account. */
 void html_waits_section(text *out, const replay_view *view);
 
+/* Each domain's target, demand, share and waits; nothing if the site has no targets. */
+void html_domains_section(text *out, const replay_view *view);
+
 /* What each account was owed and what it got. */
 void html_accounts_section(text *out, const replay_view *view);
 

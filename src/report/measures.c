@@ -120,9 +120,14 @@ const measure headline_measures[] = {
      owed_delivered, UNIT_RATIO, HIGHER_IS_BETTER, false},
     {"Worst account", "The part of its owed time that the worst-served account received.",
      owed_delivered_worst, UNIT_RATIO, HIGHER_IS_BETTER, false},
-    {"Share error, points", "How far a domain's share of the GPU time used in a window lay from its target, averaged over windows and domains.", share_mae, UNIT_POINTS, LOWER_IS_BETTER, false},
-    {"Share error, RMS", "The root mean square of the same, in which large misses count for more.", share_rmse, UNIT_POINTS, LOWER_IS_BETTER, false},
-    {"Jobs finished a day", "From the first submission to the last.", throughput, UNIT_COUNT, HIGHER_IS_BETTER, false},
+    {"Share error, points",
+     "How far a domain's share of the GPU time used in a window lay from its target, averaged over "
+     "windows and domains.",
+     share_mae, UNIT_POINTS, LOWER_IS_BETTER, false},
+    {"Share error, RMS", "The root mean square of the same, in which large misses count for more.",
+     share_rmse, UNIT_POINTS, LOWER_IS_BETTER, false},
+    {"Jobs finished a day", "From the first submission to the last.", throughput, UNIT_COUNT,
+     HIGHER_IS_BETTER, false},
     {"Mean wait", "From submission to first start, averaged over jobs.", mean_wait, UNIT_SECONDS,
      LOWER_IS_BETTER, false},
     {"Median wait", "Half of the jobs waited no longer than this.", median_wait, UNIT_SECONDS,
@@ -227,5 +232,7 @@ number_label measure_format(measure_unit unit, double value)
         return format_fine_ratio(value);
     if (unit == UNIT_SECONDS)
         return label_of(duration_rough(llround(value) * SECOND).string);
+    if (unit == UNIT_HOURS)
+        return number_grouped(value, value > 0 && value < 100 ? 1 : 0);
     return number_grouped(value, unit == UNIT_POINTS ? 2 : 0);
 }

@@ -6,7 +6,14 @@
 #include "base/quantity.h"
 #include "replay/comparison.h"
 
-typedef enum { UNIT_RATIO, UNIT_FINE_RATIO, UNIT_SECONDS, UNIT_COUNT, UNIT_POINTS } measure_unit;
+typedef enum {
+    UNIT_RATIO,
+    UNIT_FINE_RATIO,
+    UNIT_SECONDS,
+    UNIT_COUNT,
+    UNIT_POINTS,
+    UNIT_HOURS
+} measure_unit;
 typedef enum { HIGHER_IS_BETTER, LOWER_IS_BETTER } measure_direction;
 
 typedef struct {

@@ -118,13 +118,13 @@ class FromLog(MeteTest):
 
 class FromDaemon(LiveTest):
     def test_recent_runs_and_old_totals_add_up(self):
-        self.serve(gpus=2, cluster="accounts: {a: 1, b: 1}\n")
+        self.serve(gpus=2, cluster="nodes: [{names: n, gpus: 2}]\naccounts: {a: 1, b: 1}\n")
         (run,) = self.wait(self.submit("sleep 0.2", gpus=2, account="a"))["runs"]
         hours = 2 * (run["end"] - run["start"]) / HOUR
         self.stop()
         day = (int(time.time()) // DAY - 200) * DAY * 1000
         hour = HOUR * 1000
-        store = sqlite3.connect(next(self.state.glob("*.db")))
+        store = sqlite3.connect(self.state / "mete.db")
         with store:
             store.execute("INSERT INTO shares VALUES ('b', ?, 0.5, 2)", (day,))
             store.execute("INSERT INTO totals VALUES (?, 'b', 'u', ?, 0, 0, 2, 1244000, 1234000,"

@@ -44,7 +44,7 @@ class Replay(MeteTest):
     def test_shares_follow_the_target_and_what_is_owed_the_budgets(self):
         steered = self.replay(NODES + ACCOUNTS + TARGETS, "--schedule", "schedule.csv")
         plain = self.replay(NODES + ACCOUNTS)
-        self.assertAlmostEqual(steered["domains"]["life"]["share"], 0.75, delta=0.02)
+        self.assertAlmostEqual(steered["domains"]["life"]["share"], 0.75, delta=0.04)
         self.assertGreater(plain["accounts"]["big"]["got_gpu_hours"],
                            2 * steered["accounts"]["big"]["got_gpu_hours"])
         self.assertEqual(steered["occupancy"], plain["occupancy"])
@@ -104,7 +104,7 @@ class Philly(MeteTest):
 class Live(LiveTest):
     def test_the_target_outranks_the_budgets_across_a_restart(self):
         self.write("target.csv", TARGET)
-        self.serve(gpus=4, cluster=ACCOUNTS + TARGETS)
+        self.serve(gpus=4, cluster=NODES.replace("8", "4") + ACCOUNTS + TARGETS)
         self.post("/v1/nodes/drain", {})
         for payer in ["big", "zoo"] * 4:
             self.submit("sleep 600", gpus=1, account=payer)

@@ -66,7 +66,8 @@ SEEDED_TEST(past_use_rebuilds_the_same_steering, 50)
     steering *witness = steering_create(&tree, 0);
     steering *rebuilt = steering_create(&tree, edges[STAYS]);
     for (int i = 0; i < STAYS; i++) {
-        account_id holder = FIRST_DOMAIN + DOMAINS + (i % 4 ? 0 : random_between(dice, 1, DOMAINS - 1));
+        account_id holder =
+            FIRST_DOMAIN + DOMAINS + (i % 4 ? 0 : random_between(dice, 1, DOMAINS - 1));
         int64_t weight = random_between(dice, 1, CAPACITY);
         steering_hold(witness, holder, weight);
         steering_advance(witness, edges[i + 1]);

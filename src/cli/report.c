@@ -1,0 +1,208 @@
+/* mete report: the account of a period, from a log or from the daemon. */
+
+#include "base/arithmetic.h"
+#include "base/quantity.h"
+#include "base/time_text.h"
+#include "cli/client.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/inputs.h"
+#include "formats/output_file.h"
+#include "formats/schedule_csv_reader.h"
+#include "report/statement.h"
+#include "report/statement_output.h"
+
+typedef struct {
+    experiment_flags inputs;
+    const char *schedule_path, *report_path;
+    instant from, to;
+    grouping by;
+    bool csv, json;
+} request;
+
+static const option own_options[] = {
+    {NULL, "LOG",
+     "jobs as CSV, sacct or SWF; - is standard input; without one, the daemon is asked",
+     OPTION_TEXT(request, inputs.workload.path)},
+    {"schedule", "FILE", "account for this schedule of the log's jobs, not their recorded starts",
+     OPTION_TEXT(request, schedule_path)},
+    {"from", "DATE", "the period begins here; by default with the first job",
+     OPTION_DATE(request, from)},
+    {"to", "DATE", "and ends just before this; by default with the last", OPTION_DATE(request, to)},
+    {"by", "account|user|domain|month", "what each row is for (default account)",
+     OPTION_CHOICE(request, by, BY_ACCOUNT)},
+    {"csv", NULL, "print CSV", OPTION_FLAG(request, csv)},
+    {"json", NULL, "print JSON", OPTION_FLAG(request, json)},
+    {"report", "FILE", "also write a page of HTML", OPTION_TEXT(request, report_path)},
+    {0},
+};
+
+static const command_syntax syntax = {
+    .name = "report",
+    .about = "Accounts for a period: the GPU-hours used, those owed under the budgets, the part of "
+             "them that was delivered, and the waits. A job that crosses the edge of the period or "
+             "of a month is divided there.",
+    .groups =
+        {
+            {"Options", own_options, 0},
+            {"Reading a log", WORKLOAD_READING_FLAGS, offsetof(request, inputs.workload)},
+            {"The log's cluster", cluster_flag_table, offsetof(request, inputs.cluster)},
+            {"As the replay that made the schedule had them", adjustment_flag_table,
+             offsetof(request, inputs.changes)},
+        },
+    .examples = {"mete report --from 2024-01-01 --to 2024-04-01 --by month",
+                 "mete report sacct.txt --cluster cluster.yaml --by domain --report q1.html",
+                 "mete report jobs.csv --schedule schedule.csv --gpus 64 --by user --csv"},
+};
+
+static bool check_request(const request *asked, error *err)
+{
+    const cluster_flags *site = &asked->inputs.cluster;
+    if (!asked->inputs.workload.path &&
+        (asked->schedule_path || site->path || site->nodes || site->gpus_per_node || site->gpus))
+        return error_set(err, "%s goes with a log; name one, or leave it out to ask the daemon",
+                         asked->schedule_path ? "--schedule" : "a cluster");
+    if (asked->from != UNSTATED && asked->to != UNSTATED && asked->to <= asked->from)
+        return error_set(err, "--to is not after --from; give a later date");
+    const file_use uses[] = {
+        {"LOG", asked->inputs.workload.path, false}, {"--cluster", site->path, false},
+        {"--schedule", asked->schedule_path, false}, {"--report", asked->report_path, true},
+        {"--csv", asked->csv ? "-" : NULL, true},    {"--json", asked->json ? "-" : NULL, true},
+    };
+    return output_check_distinct(uses, COUNT_OF(uses), err);
+}
+
+static void recorded_schedule(const workload *history, schedule *plan)
+{
+    int unstated = 0;
+    for (int index = 0; index < history->jobs.count; index++) {
+        const workload_job *job = &history->jobs.items[index];
+        instant start = max_i64(job->start, job->submit);
+        unstated += job->start == UNSTATED;
+        ARRAY_PUSH(&plan->stretches, (stretch){start, start + job->run_time, index, job->gpus,
+                                               .outcome = OUTCOME_COMPLETED});
+    }
+    if (unstated > 0)
+        console_note(
+            "%s gives no start for %s of its jobs, so they count as not having waited; for "
+            "a replay's starts, add --schedule",
+            history->source, number_grouped(unstated, 0).string);
+}
+
+static bool read_schedule(const experiment *setting, const char *path, schedule *plan, error *err)
+{
+    fault_list faults = {0};
+    input *source = input_open(path, err);
+    bool ok = source && schedule_read(source, setting->history, setting->site, plan, &faults, err);
+    input_close(source);
+    if (ok && faults.count > 0)
+        ok = error_set(err, "%s; give the log and the cluster that the schedule was made from",
+                       faults.sentences.items[0]);
+    faults_free(&faults);
+    return ok;
+}
+
+static bool find_period(const request *asked, const experiment *setting, const schedule *plan,
+                        period *covered, error *err)
+{
+    bool bounded = asked->from != UNSTATED || asked->to != UNSTATED;
+    if (!setting->history->dated && (bounded || asked->by == BY_MONTH))
+        return error_set(err, "%s counts seconds and has no dates; leave out %s",
+                         setting->history->source, bounded ? "--from and --to" : "--by month");
+    instant last = setting->first_submit + SECOND;
+    ARRAY_EACH (stay, &plan->stretches)
+        last = max_i64(last, stay->end);
+    *covered = (period){asked->from == UNSTATED ? setting->first_submit : asked->from,
+                        asked->to == UNSTATED ? last : asked->to, setting->history->dated};
+    return (covered->begin < last && covered->end > setting->first_submit) ||
+           error_set(err, "%s runs from %s to %s; give a period that meets that",
+                     setting->history->source, date_label(setting->first_submit).string,
+                     date_label(last).string);
+}
+
+static json_t *account_for(const request *asked, const experiment *setting, error *err)
+{
+    schedule plan = {0};
+    period covered = {0};
+    json_t *document = NULL;
+    if (!asked->schedule_path)
+        recorded_schedule(setting->history, &plan);
+    if ((!asked->schedule_path || read_schedule(setting, asked->schedule_path, &plan, err)) &&
+        find_period(asked, setting, &plan, &covered, err)) {
+        statement *facts = statement_create(setting->site, asked->by, covered);
+        statement_add_schedule(facts, setting, &plan);
+        document = statement_close(facts);
+        statement_destroy(facts);
+    }
+    schedule_free(&plan);
+    return document;
+}
+
+/* Each of these returns the exit status, having printed any error. */
+static int ask_log(const request *asked, json_t **document)
+{
+    error err;
+    notes remarks = {0};
+    experiment *setting = inputs_load_experiment(&asked->inputs, &remarks, &err);
+    console_flush_notes(&remarks);
+    if (!setting)
+        return console_error(&err);
+    ARRAY_EACH (assumption, &setting->assumptions)
+        console_note("%s", *assumption);
+    *document = account_for(asked, setting, &err);
+    experiment_destroy(setting);
+    return *document ? STATUS_OK : console_error(&err);
+}
+
+static int ask_daemon(const request *asked, json_t **document)
+{
+    text path = {0};
+    text_append(&path, "/v1/report");
+    client_add_query(&path, "by", grouping_name(asked->by));
+    client_add_time(&path, "from", asked->from);
+    client_add_time(&path, "to", asked->to);
+    error err;
+    client *daemon = client_create();
+    *document = client_get(daemon, text_string(&path), &err);
+    int status = *document ? STATUS_OK : client_error(daemon, &err);
+    client_destroy(daemon);
+    text_free(&path);
+    return status;
+}
+
+static int show(const request *asked, json_t *document, output_file *page)
+{
+    error err;
+    if (page)
+        statement_write_html(output_stream(page), document);
+    if (page && !output_commit(page, &err))
+        return console_error(&err);
+    terminal screen = console_terminal(output_is_standard(asked->report_path) ? stderr : stdout);
+    if (asked->json)
+        console_json(json_incref(document));
+    else if (asked->csv)
+        statement_write_csv(stdout, document);
+    else
+        statement_print(document, &screen);
+    return STATUS_OK;
+}
+
+int command_report(int argc, char **argv)
+{
+    request asked = {.inputs = experiment_flags_default(), .from = UNSTATED, .to = UNSTATED};
+    int status = STATUS_OK;
+    if (!options_parse(&syntax, argc, argv, &asked, &status))
+        return status;
+    error err;
+    output_file *page = NULL;
+    if (!check_request(&asked, &err) ||
+        (asked.report_path && !(page = output_open(asked.report_path, &err))))
+        return console_error(&err);
+    json_t *document = NULL;
+    status = (asked.inputs.workload.path ? ask_log : ask_daemon)(&asked, &document);
+    if (document)
+        status = show(&asked, document, page);
+    json_decref(document);
+    output_close(page);
+    return status;
+}

@@ -1,0 +1,85 @@
+/* What each account of a statement was owed, and what of that was delivered.
+ *
+ * As in a replay, it is owed the lesser of its demand and its share at each moment, and that is
+ * settled week by week. A week that spans two months pays each the same part of what it owed. */
+#include "report/statement_parts.h"
+
+#include <math.h>
+
+#include "base/arithmetic.h"
+#include "base/keyed_sort.h"
+
+/* Sums of fractions of GPUs miss an exact 0 by far less than this. */
+static const double NOTHING = 1e-9;
+
+typedef struct {
+    statement *whole;
+    party who;
+    instant now, week_end;
+    int month, first_month; /* the present one, and that in which the week began */
+    double levels[LEVELS];
+    double owed[2], paid; /* this week: in its first month and in the next */
+} tab;
+
+static void settle_week(tab *self)
+{
+    statement *whole = self->whole;
+    double owed = self->owed[0] + self->owed[1];
+    double delivered = fmin(owed, self->paid);
+    whole->total.owed += owed;
+    whole->total.delivered += delivered;
+    for (int part = 0; part < COUNT_OF(self->owed); part++) {
+        if (self->owed[part] > 0 && whole->by != BY_USER) {
+            statement_row *row = statement_row_of(whole, self->who, self->first_month + part);
+            row->owed += self->owed[part];
+            row->delivered += delivered * (self->owed[part] / owed);
+        }
+        self->owed[part] = 0;
+    }
+    self->paid = 0;
+    self->first_month = self->month;
+    self->week_end += WEEK;
+}
+
+static void run_up_to(tab *self, instant when)
+{
+    double due = fmin(self->levels[LEVEL_CLAIMED], self->levels[LEVEL_SHARE]);
+    while (self->now < when) {
+        instant month_end = self->whole->month_ends.items[self->month];
+        instant until = min_i64(when, min_i64(self->week_end, month_end));
+        double length = (double)(until - self->now);
+        self->owed[self->month - self->first_month] += due > NOTHING ? due * length : 0;
+        self->paid += fmax(self->levels[LEVEL_PAID], 0) * length;
+        self->now = until;
+        self->month += until == month_end;
+        if (until == self->week_end)
+            settle_week(self);
+    }
+}
+
+static void settle_account(statement *self, name_id id)
+{
+    const statement_account *payer = &self->accounts.items[id];
+    keyed_list order = {0};
+    for (int i = 0; i < payer->changes.count; i++)
+        ARRAY_PUSH(&order, (keyed){payer->changes.items[i].at, .item = i});
+    keyed_sort(&order);
+    tab open = {self,
+                {names_get(&self->paths, id), ""},
+                .now = self->covered.begin,
+                .week_end = self->covered.begin + WEEK};
+    ARRAY_EACH (each, &order) {
+        const level_change *change = &payer->changes.items[each->item];
+        run_up_to(&open, min_i64(change->at, self->covered.end));
+        double *level = &open.levels[change->kind];
+        *level = change->kind == LEVEL_SHARE ? change->gpus : *level + change->gpus;
+    }
+    settle_week(&open);
+    ARRAY_FREE(&order);
+}
+
+void statement_settle(statement *self)
+{
+    for (name_id id = 0; id < self->accounts.count; id++)
+        settle_account(self, id);
+}

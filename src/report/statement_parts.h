@@ -1,0 +1,53 @@
+/* The inside of a statement, shared by statement*.c alone. */
+#ifndef METE_REPORT_STATEMENT_PARTS_H
+#define METE_REPORT_STATEMENT_PARTS_H
+
+#include "report/domain_timeline.h"
+#include "report/statement.h"
+
+/* GPU times are in GPU-milliseconds. */
+typedef struct {
+    double used, owed, delivered;
+    ARRAY(int64_t) waits; /* in seconds */
+    duration total_wait, longest_wait;
+} statement_row;
+
+typedef enum { LEVEL_CLAIMED, LEVEL_PAID, LEVEL_SHARE, LEVELS } level_kind;
+
+/* A step in one of an account's levels; or for its share, the new level itself. */
+typedef struct {
+    instant at;
+    level_kind kind;
+    double gpus;
+} level_change;
+
+typedef struct {
+    const char *domain_name;
+    name_id domain; /* among the site's targets, or NONE */
+    ARRAY(level_change) changes;
+} statement_account;
+
+struct statement {
+    const cluster *site;
+    grouping by;
+    period covered;
+    ARRAY(instant) month_ends; /* the last is the period's end; by month, a row's id is its index */
+
+    name_table paths, lost_domains;
+    ARRAY(statement_account) accounts; /* by the id of the path */
+    name_table row_names;
+    ARRAY(statement_row) rows; /* by the id of the name */
+    statement_row total;
+    domain_timeline *domains; /* NULL if the site has no targets */
+};
+
+/* The index of the month that holds `when`, which is within the period. */
+int statement_month_at(const statement *self, instant when);
+
+/* The row for a fact. The pointer lasts until the next call. */
+statement_row *statement_row_of(statement *self, party who, int month);
+
+/* Works out what each account was owed, and what of that was delivered. */
+void statement_settle(statement *self);
+
+#endif
