@@ -37,7 +37,9 @@ int command_targets(int argc, char **argv)
          "Steers the shares of domains toward a centre's strategy.\n");
     for (int i = 0; i < COUNT_OF(verbs); i++)
         printf("  %-10s %s\n", verbs[i].name, verbs[i].summary);
-    puts("\n`mete targets VERB --help` shows a verb's options and examples.");
+    puts("\n`mete targets VERB --help` shows a verb's options.\n\nExamples:\n"
+         "  mete targets build strategy.csv > target.csv\n"
+         "  mete targets control jobs.csv --target target.csv --capacity 64");
     return STATUS_OK;
 }
 

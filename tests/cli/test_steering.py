@@ -121,5 +121,4 @@ class Live(LiveTest):
             domains = self.get("/v1/activity")["targets"]["domains"]
             return [each["received"][-1] for each in domains]
         until(lambda: received() == [0.25, 0.75], "the chart to show the shares")
-        self.stop()
         self.audit()
