@@ -16,6 +16,8 @@ static inline void list_caps(const core *self, const job_request *request, cap_l
 {
     const account *accounts = self->site->accounts.accounts.items;
     caps->count = 0;
+    if (!self->has_caps)
+        return;
     for (account_id id = request->account; id != NONE; id = accounts[id].parent) {
         if (accounts[id].max_gpus_per_user != NO_CAP)
             caps->items[caps->count++] = (cap){id, request->user, accounts[id].max_gpus_per_user};
@@ -32,6 +34,14 @@ static cap_tally *tally_of(core *self, account_id id, int user)
             return tally;
     ARRAY_PUSH(&state->caps, (cap_tally){.user = user});
     return ARRAY_LAST(&state->caps);
+}
+
+void caps_meet(core *self, const job_request *request)
+{
+    const account *accounts = self->site->accounts.accounts.items;
+    for (account_id id = request->account; id != NONE; id = accounts[id].parent)
+        self->has_caps |=
+            accounts[id].max_gpus != NO_CAP || accounts[id].max_gpus_per_user != NO_CAP;
 }
 
 int64_t caps_tag(const core *self, const job_request *request)

@@ -19,6 +19,9 @@ typedef enum {
     COUNT_AFTER, /* as things will be once the present evictions are over */
 } cap_count;
 
+/* Must see each job as it is submitted. Until one falls under a cap, the rest costs nothing. */
+void caps_meet(core *self, const job_request *request);
+
 /* Equal for jobs that fall under the same caps. */
 int64_t caps_tag(const core *self, const job_request *request);
 

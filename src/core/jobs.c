@@ -66,6 +66,7 @@ void jobs_admit(core *self, job_id id, const job_request *request)
 {
     assert(id >= 0 && !jobs_find(self, id));
     core_meet_accounts(self);
+    caps_meet(self, request);
     while (self->jobs.count <= id)
         ARRAY_PUSH(&self->jobs, (job){0});
     job *admitted = core_job(self, id);

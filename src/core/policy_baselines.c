@@ -10,7 +10,7 @@
 static job_id start_in_order(core *self)
 {
     for (;;) {
-        job_id id = queue_next(&self->waiting, COMMON_LINE, INT_MAX, self->now);
+        job_id id = queue_next(&self->waiting, COMMON_LINE, INT_MAX);
         if (id == NONE)
             return NONE;
         wait_reason reason = starts_try(self, id);
@@ -37,7 +37,7 @@ void policy_backfill(core *self)
         return;
     reservations_ask(self, first, false);
     for (;;) {
-        job_id id = queue_next(&self->waiting, COMMON_LINE, self->free.free_gpus, self->now);
+        job_id id = queue_next(&self->waiting, COMMON_LINE, self->free.free_gpus);
         if (id == NONE)
             return;
         wait_reason reason = starts_try(self, id);

@@ -157,7 +157,7 @@ static void serve_accounts(serving *round, time_kind kind)
     rank_accounts(self, kind, 0);
     for (int rank = 0; rank < order->count;) {
         int line = jobs_line(order->items[rank], kind);
-        job_id id = queue_next(&self->waiting, line, INT_MAX, self->now);
+        job_id id = queue_next(&self->waiting, line, INT_MAX);
         if (id == NONE)
             rank++;
         else if (serve_job(round, id))

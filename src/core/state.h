@@ -219,6 +219,7 @@ struct core {
     int next_zone, unallocated_portions;
 
     ARRAY(account_state) accounts;
+    bool has_caps; /* over any job that has been submitted */
     ARRAY(standing) standings;
     ledger ledgers[TIME_KINDS];
     steering *steering;               /* may be NULL */

@@ -85,6 +85,26 @@ static void retire_group(queue *self, queue_line *line, int id)
     ARRAY_PUSH(&self->unused_groups, id);
 }
 
+/* A preempted job stands a tier lower while it lets new ones go first. */
+static void offer(const queue *self, queue_group *group, int job)
+{
+    group->candidate = job;
+    if (job == NONE)
+        return;
+    group->candidate_key = self->order_forest.items[job].key;
+    if (group->kind.preempted &&
+        self->round_began < instant_after(self->entries.items[job].ticket.since, self->courtesy))
+        group->candidate_key.major += ONE_TIER;
+}
+
+static void offer_within(const queue *self, queue_group *group, duration longest)
+{
+    group->longest = longest;
+    offer(self, group,
+          longest == NO_SPAN ? NONE
+                             : ordered_first_within(&self->order_forest, &group->jobs, longest));
+}
+
 static void join_group(queue *self, int job)
 {
     const queue_entry *entry = &self->entries.items[job];
@@ -127,7 +147,7 @@ void queue_remove(queue *self, int job, bool served, instant now)
     queue_group *group = &self->groups.items[entry->group];
     ordered_remove(&self->order_forest, &group->jobs, job);
     if (group->candidate == job)
-        group->candidate = ordered_first_within(&self->order_forest, &group->jobs, group->longest);
+        offer_within(self, group, group->longest);
     if (group->jobs.first == NONE)
         retire_group(self, line, entry->group);
     if (line->by_age.first == job)
@@ -178,27 +198,19 @@ void queue_begin_round(queue *self, int line, int obstacle, instant now)
 {
     if (queue_line_is_empty(self, line))
         return;
+    self->round_began = now;
     self->lines.items[line].passed_over = false;
     promote_oldest(self, &self->lines.items[line], now);
     ARRAY_EACH (id, &self->lines.items[line].groups) {
         queue_group *group = &self->groups.items[*id];
-        group->candidate = group->jobs.first;
+        offer(self, group, group->jobs.first);
         group->longest = FOREVER;
         group->skips = 0;
         group->obstacle = obstacle;
     }
 }
 
-static sort_key present_key(const queue *self, int job, instant now)
-{
-    const queue_entry *entry = &self->entries.items[job];
-    sort_key key = self->order_forest.items[job].key;
-    if (entry->ticket.kind.preempted && now < instant_after(entry->ticket.since, self->courtesy))
-        key.major += ONE_TIER;
-    return key;
-}
-
-int queue_next(const queue *self, int line, int most_gpus, instant now)
+int queue_next(const queue *self, int line, int most_gpus)
 {
     if (queue_line_is_empty(self, line))
         return NONE;
@@ -206,12 +218,10 @@ int queue_next(const queue *self, int line, int most_gpus, instant now)
     sort_key first_key = {INT64_MAX, INT64_MAX};
     ARRAY_EACH (id, &self->lines.items[line].groups) {
         const queue_group *group = &self->groups.items[*id];
-        if (group->candidate == NONE || group->kind.shape->gpus > most_gpus)
-            continue;
-        sort_key key = present_key(self, group->candidate, now);
-        if (sort_key_precedes(key, first_key)) {
+        if (group->candidate != NONE && sort_key_precedes(group->candidate_key, first_key) &&
+            group->kind.shape->gpus <= most_gpus) {
             first = group->candidate;
-            first_key = key;
+            first_key = group->candidate_key;
         }
     }
     return first;
@@ -223,8 +233,7 @@ void queue_pass_over(queue *self, int job, duration longest_span, int obstacle)
     if (job == group->jobs.first)
         group->obstacle = obstacle;
     self->lines.items[self->entries.items[job].ticket.line].passed_over = true;
-    group->longest = longest_span;
-    group->candidate = ordered_first_within(&self->order_forest, &group->jobs, longest_span);
+    offer_within(self, group, longest_span);
 }
 
 bool queue_skip(queue *self, int job, int obstacle)
@@ -234,7 +243,7 @@ bool queue_skip(queue *self, int job, int obstacle)
     if (group->skips++ >= MOST_SKIPS)
         return false;
     queue_pass_over(self, job, group->longest, obstacle);
-    group->candidate = ordered_next(&self->order_forest, job);
+    offer(self, group, ordered_next(&self->order_forest, job));
     return true;
 }
 

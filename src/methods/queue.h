@@ -36,8 +36,9 @@ typedef struct {
 typedef struct {
     group_key kind;
     ordered_set jobs;
-    instant moved_at;    /* see queue_note_progress() */
-    int candidate;       /* the next to try in this round, or NONE */
+    instant moved_at; /* see queue_note_progress() */
+    int candidate;    /* the next to try in this round, or NONE */
+    sort_key candidate_key;
     duration longest;    /* the longest span that is still on offer */
     instant rests_until; /* for the caller, like `obstacle` */
     int rests;
@@ -67,6 +68,7 @@ typedef struct {
     int_array unused_groups;
     ARRAY(queue_line) lines;
     ordered_forest order_forest, age_forest;
+    instant round_began;
     int64_t tickets;
     int waiting;
 } queue;
@@ -110,7 +112,7 @@ instant queue_oldest(const queue *self, int line);
 void queue_begin_round(queue *self, int line, int obstacle, instant now);
 
 /* The line's first job that is still on offer and wants at most `most_gpus`, or NONE. */
-int queue_next(const queue *self, int line, int most_gpus, instant now);
+int queue_next(const queue *self, int line, int most_gpus);
 
 /* Shorter than any span. */
 enum { NO_SPAN = -1 };

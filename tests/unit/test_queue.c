@@ -16,7 +16,7 @@ static ticket ticket_of(int user, int priority, instant since)
 static int serve_next(queue *waiting, instant now)
 {
     queue_begin_round(waiting, LINE, 0, now);
-    int job = queue_next(waiting, LINE, INT_MAX, now);
+    int job = queue_next(waiting, LINE, INT_MAX);
     if (job != NONE)
         queue_remove(waiting, job, true, now);
     return job;
@@ -153,7 +153,7 @@ static void check_round(random_stream *dice, twins *self)
         self->on_offer[job] = self->queued[job] && self->tickets[job].line == LINE;
     for (;;) {
         int most_gpus = one_in(dice, 4) ? 2 : INT_MAX;
-        int job = queue_next(&self->waiting, LINE, most_gpus, self->arrivals);
+        int job = queue_next(&self->waiting, LINE, most_gpus);
         assert_int_equal(job, scan(self, most_gpus));
         if (job == NONE)
             return;
