@@ -3,12 +3,12 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/ascii.h"
 #include "cli/console.h"
+#include "cli/default_paths.h"
 #include "cli/http_call.h"
 
 enum {
@@ -16,8 +16,6 @@ enum {
     SILENCE_MS = 120 * 1000, /* after which a daemon is taken to be stuck */
     RETRIES_BEFORE_NOTE = 20,
 };
-
-static const char system_socket[] = "/run/mete/mete.sock";
 
 struct client {
     char *address;
@@ -38,14 +36,8 @@ typedef enum { ANSWERED, DAEMON_AWAY, GAVE_UP } call_result;
 
 static void append_own_socket(text *address)
 {
-    const char *state = getenv("XDG_STATE_HOME");
-    const char *home = getenv("HOME");
-    const struct passwd *user = home && *home ? NULL : getpwuid(geteuid());
-    if (state && *state == '/')
-        text_append(address, state);
-    else
-        text_printf(address, "%s/.local/state", user ? user->pw_dir : home ? home : "");
-    text_append(address, "/mete/mete.sock");
+    default_paths_append_own_folder(address);
+    text_append(address, "/" SOCKET_NAME);
 }
 
 client *client_create(void)
@@ -57,8 +49,8 @@ client *client_create(void)
     text address = {0};
     if (self->named)
         text_append(&address, named);
-    else if (access(system_socket, F_OK) == 0)
-        text_append(&address, system_socket);
+    else if (access(SYSTEM_SOCKET, F_OK) == 0)
+        text_append(&address, SYSTEM_SOCKET);
     else
         append_own_socket(&address);
     self->address = text_take(&address);
@@ -81,7 +73,7 @@ static void explain_absence(const client *self, error *err)
                   "no daemon answers at %s (%s); start `mete serve`, or correct METE_SOCKET, "
                   "which names the mete.sock in the daemon's state folder",
                   self->address, err->message);
-    else if (strcmp(self->address, system_socket) == 0)
+    else if (strcmp(self->address, SYSTEM_SOCKET) == 0)
         error_set(err,
                   "no daemon answers at %s (%s); ask an administrator to start `mete serve`, or "
                   "set METE_SOCKET to another daemon's socket",
@@ -90,7 +82,7 @@ static void explain_absence(const client *self, error *err)
         error_set(err,
                   "no daemon answers at %s or %s (%s); start one with `mete serve`, or set "
                   "METE_SOCKET to its socket",
-                  system_socket, self->address, err->message);
+                  SYSTEM_SOCKET, self->address, err->message);
 }
 
 static const char *cure_for_silence(const call *request)

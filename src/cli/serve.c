@@ -1,7 +1,6 @@
 /* mete serve: runs the daemon in the foreground. */
 #include <errno.h>
 #include <fcntl.h>
-#include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,12 +8,10 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/default_paths.h"
 #include "cli/options.h"
 #include "daemon/server.h"
 #include "model/cluster.h"
-
-#define SYSTEM_STATE "/var/lib/mete"
-#define SYSTEM_SOCKET_FOLDER "/run/mete"
 
 typedef struct {
     server_options daemon;
@@ -26,7 +23,7 @@ static const option own_options[] = {
      OPTION_TEXT(request, daemon.cluster_path)},
     {"state", "DIR",
      "where jobs and usage are kept, with the socket (default ~/.local/state/mete; for "
-     "root, " SYSTEM_STATE " and " SYSTEM_SOCKET_FOLDER "/mete.sock)",
+     "root, " SYSTEM_STATE " and " SYSTEM_SOCKET ")",
      OPTION_TEXT(request, daemon.state_folder)},
     {"engine", "local", "what runs the jobs", OPTION_CHOICE(request, engine, 0)},
     {"gpus", "N", "declare N GPUs, without looking for hardware",
@@ -54,17 +51,10 @@ static const command_syntax syntax = {
 
 static void append_default_state(text *folder)
 {
-    const char *state = getenv("XDG_STATE_HOME");
-    const char *home = getenv("HOME");
-    const struct passwd *user = getpwuid(geteuid());
-    if (!home || !*home)
-        home = user ? user->pw_dir : "";
     if (geteuid() == 0)
         text_append(folder, SYSTEM_STATE);
-    else if (state && *state == '/')
-        text_printf(folder, "%s/mete", state);
     else
-        text_printf(folder, "%s/.local/state/mete", home);
+        default_paths_append_own_folder(folder);
 }
 
 /* Makes a folder and those above it. Under root, every user must be able to reach the socket. */
@@ -110,7 +100,7 @@ static bool serve(server_options *options, const char *socket_folder, error *err
     if (!make_folder(options->state_folder, err) || !make_folder(socket_folder, err))
         return false;
     text socket_path = {0};
-    text_printf(&socket_path, "%s/mete.sock", socket_folder);
+    text_printf(&socket_path, "%s/" SOCKET_NAME, socket_folder);
     options->socket_path = text_string(&socket_path);
     server *running = server_create(options, err);
     bool ok = running != NULL;
