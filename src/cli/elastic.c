@@ -4,9 +4,8 @@
 
 #include "base/arithmetic.h"
 #include "base/quantity.h"
-#include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/options.h"
+#include "cli/menu.h"
 #include "formats/output_file.h"
 #include "report/json_values.h"
 #include "report/learning_outputs.h"
@@ -19,7 +18,6 @@ enum { MOST_DEPARTURES = 10000000, MOST_WINDOWS = 1000, USUAL_WINDOW = 500, USUA
 #define NOT_GIVEN ((per_class){{NAN, NAN}})
 
 typedef struct {
-    const char *verb;
     learning_plan plan;
     const char *report_path;
     bool json;
@@ -41,11 +39,6 @@ static bool read_pair(const option *self, const char *word, void *member, error 
 }
 
 #define OPTION_PAIR(type, member) OPTION_WITH(read_pair, per_class, type, member)
-
-static const option verb_options[] = {
-    {NULL, "COMMAND", "solve, learn or fit", OPTION_TEXT(request, verb), .required = true},
-    {0},
-};
 
 static const option problem_options[] = {
     {"gpus", "C", "the size of the pool, 512 at most",
@@ -86,15 +79,6 @@ static const option learning_options[] = {
 static const option output_options[] = {
     {"json", NULL, "print the results as JSON", OPTION_FLAG(request, json)},
     {0},
-};
-
-static const command_syntax overview_syntax = {
-    .name = "elastic",
-    .about = "`solve` finds the best division of a pool between two classes of elastic jobs, "
-             "`learn` finds it without being told how they scale, and `fit` fits speed-up curves "
-             "to measurements.",
-    .groups = {{"Options", verb_options, 0}},
-    .examples = {"mete elastic solve --help", "mete elastic fit examples/throughput.csv"},
 };
 
 static const command_syntax solve_syntax = {
@@ -225,20 +209,29 @@ static int run(const command_syntax *syntax, bool (*act)(request *, error *), in
                                                                       : console_error(&err);
 }
 
+static int command_solve(int argc, char **argv)
+{
+    return run(&solve_syntax, solve, argc, argv);
+}
+
+static int command_learn(int argc, char **argv)
+{
+    return run(&learn_syntax, learn, argc, argv);
+}
+
 int command_elastic(int argc, char **argv)
 {
-    if (argc > 1 && strcmp(argv[1], "solve") == 0)
-        return run(&solve_syntax, solve, argc - 1, argv + 1);
-    if (argc > 1 && strcmp(argv[1], "learn") == 0)
-        return run(&learn_syntax, learn, argc - 1, argv + 1);
-    if (argc > 1 && strcmp(argv[1], "fit") == 0)
-        return command_elastic_fit(argc - 1, argv + 1);
-    request asked = {0};
-    int status = STATUS_OK;
-    if (!options_parse(&overview_syntax, min_int(argc, 2), argv, &asked, &status))
-        return status;
-    error err;
-    error_set(&err, "unknown command \"elastic %s\"; write solve, learn or fit after elastic",
-              asked.verb);
-    return console_error(&err);
+    static const command verbs[] = {
+        {"solve", command_solve, "find the best division of a pool between two classes"},
+        {"learn", command_learn, "find it without being told how they scale"},
+        {"fit", command_elastic_fit, "fit speed-up curves to measurements"},
+    };
+    static const command_menu menu = {
+        .name = "mete elastic",
+        .about = "Works out how many GPUs elastic jobs should get.",
+        .commands = verbs,
+        .count = COUNT_OF(verbs),
+        .examples = {"mete elastic solve --help", "mete elastic fit examples/throughput.csv"},
+    };
+    return menu_run(&menu, argc, argv);
 }

@@ -3,26 +3,20 @@
 #include <signal.h>
 #include <string.h>
 
-#include "base/suggest.h"
-#include "cli/commands.h"
+#include "base/array.h"
 #include "cli/console.h"
+#include "cli/menu.h"
 #include "engines/local/supervisor.h"
-
-typedef struct {
-    const char *name;
-    command_function *run;
-    const char *summary;
-} command;
 
 static command_function command_help, command_version;
 
-/* In the order in which help lists them. A row with no name is a heading. */
 static const command commands[] = {
     {.summary = "Commands that work offline, on files"},
     {"replay", command_replay, "compare policies on a history of jobs"},
     {"convert", command_convert, "write any workload as native CSV"},
     {"generate", command_generate, "invent a workload"},
     {"verify", command_verify, "check a schedule against its workload and cluster"},
+    {"plan", command_plan, "place jobs and services over a horizon, for the most value"},
     {"topology", command_topology, "list a topology, or try a job on it"},
     {"elastic", command_elastic, "fit speed-up curves, and divide a pool by them"},
     {"targets", command_targets, "build a policy target, and try steering toward it"},
@@ -48,80 +42,48 @@ static const command commands[] = {
     {"reload", command_reload, "read the cluster file again"},
     {"history", command_history, "write the ended jobs as a workload"},
     {.summary = "About mete"},
-    {"topology", command_topology, "list a topology, or try a job on it"},
-    {"plan", command_plan, "place jobs and services over a horizon, for the most value"},
     {"help", command_help, "show a command's options and examples"},
     {"version", command_version, "print the version"},
 };
 
-static void print_overview(FILE *out)
-{
-    terminal screen = console_terminal(out);
-    fputs("mete decides which job gets which GPUs, and when.\n\n", out);
-    terminal_write(&screen, STYLE_BOLD, "Usage:");
-    fputs(" mete COMMAND [options]\n", out);
-    for (int i = 0; i < COUNT_OF(commands); i++) {
-        if (commands[i].name) {
-            fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
-        } else {
-            fputc('\n', out);
-            terminal_write(&screen, STYLE_BOLD, commands[i].summary);
-            fputs(":\n", out);
-        }
-    }
-    fputs("\nTo begin, see `mete help replay`, `mete help serve` or `mete help submit`.\n", out);
-}
-
-static const char *command_meant_by(const char *word)
-{
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
-        return "help";
-    if (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0)
-        return "version";
-    return word;
-}
-
-static int dispatch(int argc, char **argv)
-{
-    const char *name = command_meant_by(argv[0]);
-    suggestion guess = {.typed = name + strspn(name, "-")};
-    for (int i = 0; i < COUNT_OF(commands); i++) {
-        if (!commands[i].name)
-            continue;
-        if (strcmp(name, commands[i].name) == 0)
-            return commands[i].run(argc, argv);
-        suggestion_offer(&guess, commands[i].name);
-    }
-    error err;
-    if (guess.nearest)
-        error_set(&err, "unknown command \"%s\"; did you mean `mete %s`?", name, guess.nearest);
-    else
-        error_set(&err, "unknown command \"%s\"; `mete --help` lists the commands", name);
-    return console_error(&err);
-}
+static const command_menu menu = {
+    .name = "mete",
+    .about = "mete decides which job gets which GPUs, and when.",
+    .commands = commands,
+    .count = COUNT_OF(commands),
+    .advice = "To begin, see `mete help replay`, `mete help serve` or `mete help submit`.",
+};
 
 /* `mete help WORDS` is `mete WORDS --help`. */
 static int command_help(int argc, char **argv)
 {
-    if (argc == 1 || strcmp(command_meant_by(argv[1]), "help") == 0) {
-        print_overview(stdout);
+    static const command_syntax syntax = {
+        .name = "help",
+        .about = "Lists the commands. `mete help COMMAND` shows one's options and examples.",
+    };
+    if (argc > 1 && strcmp(argv[1], OPTIONS_MANUAL) == 0) {
+        options_print_manual(&syntax);
         return STATUS_OK;
     }
+    if (argc > 1 && strcmp(argv[1], OPTIONS_COMPLETE) == 0)
+        return menu_run(&menu, argc, argv);
     char flag[] = "--help";
-    char **words = memory_copy(argv + 1, (size_t)argc, sizeof *argv);
-    words = memory_resize(words, (size_t)argc + 1, sizeof *argv);
-    words[argc - 1] = flag;
-    words[argc] = NULL;
-    int status = dispatch(argc, words);
+    char **words = memory_copy(argv, (size_t)argc + 1, sizeof *argv);
+    words = memory_resize(words, (size_t)argc + 2, sizeof *argv);
+    words[argc] = flag;
+    words[argc + 1] = NULL;
+    int status = menu_run(&menu, argc + 1, words);
     free(words);
     return status;
 }
 
 static int command_version(int argc, char **argv)
 {
-    (void)argc, (void)argv;
-    puts("mete " METE_VERSION);
-    return STATUS_OK;
+    static const command_syntax syntax = {.name = "version", .about = "Prints the version."};
+    int status = STATUS_OK;
+    if (options_parse(&syntax, argc, argv, NULL, &status))
+        puts("mete " METE_VERSION);
+    return status;
 }
 
 /* A full disk must not pass for success. */
@@ -138,14 +100,13 @@ static int finish_output(int status)
 
 int main(int argc, char **argv)
 {
-    if (argc < 2) {
-        print_overview(stdout);
-        return finish_output(STATUS_OK);
-    }
+    const char *first = argc > 1 ? argv[1] : "";
     /* Not in the table: for anyone but the local engine it is an unknown command. */
-    if (strcmp(argv[1], SUPERVISOR_COMMAND) == 0)
+    if (strcmp(first, SUPERVISOR_COMMAND) == 0)
         supervisor_main();
     /* Beyond a file size limit, let the write fail and be reported. */
     (void)signal(SIGXFSZ, SIG_IGN);
-    return finish_output(dispatch(argc - 1, argv + 1));
+    if (strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0)
+        return finish_output(command_version(1, argv + 1));
+    return finish_output(menu_run(&menu, argc, argv));
 }

@@ -10,7 +10,7 @@
 /* A declared option, bound to the member that it fills. */
 typedef struct {
     const option *declared;
-    void *member;
+    void *member; /* NULL when only looking ahead */
     bool given;
 } slot;
 
@@ -18,7 +18,8 @@ typedef struct {
     const command_syntax *syntax;
     ARRAY(slot) slots;
     char **next, **end; /* the words not yet read */
-    bool wants_help;
+    bool only_operands, took_rest, wants_help;
+    const option *lacks_value; /* the option after which the words ran out */
     error *err;
 } parser;
 
@@ -41,7 +42,8 @@ static void bind_slots(parser *self, void *request)
         for (const option *each = groups[i].options; each->help; each++)
             ARRAY_PUSH(&self->slots,
                        (slot){.declared = each,
-                              .member = (char *)request + groups[i].offset + each->offset});
+                              .member = request ? (char *)request + groups[i].offset + each->offset
+                                                : NULL});
 }
 
 static bool check_no_clash(const parser *self, const slot *target)
@@ -58,11 +60,11 @@ static bool check_no_clash(const parser *self, const slot *target)
 
 static bool fill(const parser *self, slot *target, const char *word)
 {
-    if (!check_no_clash(self, target))
+    if (target->member && !check_no_clash(self, target))
         return false;
     target->given = true;
     const option *declared = target->declared;
-    return declared->read(declared, word, target->member, self->err) ||
+    return !target->member || declared->read(declared, word, target->member, self->err) ||
            error_locate(self->err, (place){.field = label_of(declared).string});
 }
 
@@ -75,6 +77,8 @@ static bool take_option(parser *self, slot *target, const char *attached)
         return error_set(self->err, "%s takes no value; write it alone", label.string);
     if (!declared->value || attached)
         return fill(self, target, attached);
+    if (self->next == self->end)
+        self->lacks_value = declared;
     /* `--report --json` is a forgotten value far more often than a file with an odd name. */
     if (self->next == self->end || strncmp(*self->next, "--", 2) == 0)
         return error_set(self->err, "%s needs a value; write %s %s", label.string, label.string,
@@ -153,20 +157,33 @@ static bool take_letters(parser *self, const char *word)
     return true;
 }
 
+/* The operand that the next word would fill, or NULL. */
+static slot *find_open_operand(const parser *self)
+{
+    ARRAY_EACH (each, &self->slots)
+        if (!each->declared->name && (!each->given || each->declared->repeats))
+            return each;
+    return NULL;
+}
+
 static bool take_operand(parser *self, const char *word)
 {
-    ARRAY_EACH (each, &self->slots) {
-        if (each->declared->name || (each->given && !each->declared->repeats))
-            continue;
-        if (!each->declared->takes_rest)
-            return fill(self, each, word);
-        *(char ***)each->member = self->next - 1;
-        each->given = true;
-        self->next = self->end;
-        return true;
-    }
-    return error_set(self->err, "unexpected argument \"%s\"; `mete %s --help` shows the usage",
-                     word, self->syntax->name);
+    slot *target = find_open_operand(self);
+    if (!target)
+        return error_set(self->err, "unexpected argument \"%s\"; `mete %s --help` shows the usage",
+                         word, self->syntax->name);
+    if (!target->declared->takes_rest)
+        return fill(self, target, word);
+    if (target->member)
+        *(char ***)target->member = self->next - 1;
+    target->given = self->took_rest = true;
+    self->next = self->end;
+    return true;
+}
+
+bool options_means_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
 /* "-" is standard input, and "-5" a number. */
@@ -177,15 +194,14 @@ static bool is_option(const char *word)
 
 static bool take_words(parser *self)
 {
-    bool only_operands = false;
     bool fine = true;
     while (fine && self->next < self->end && !self->wants_help) {
         const char *word = *self->next++;
-        if (only_operands || !is_option(word))
+        if (self->only_operands || !is_option(word))
             fine = take_operand(self, word);
         else if (strcmp(word, "--") == 0)
-            only_operands = true;
-        else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+            self->only_operands = true;
+        else if (options_means_help(word))
             self->wants_help = true;
         else
             fine = word[1] == '-' ? take_long(self, word) : take_letters(self, word);
@@ -214,8 +230,43 @@ options_result options_read(const command_syntax *syntax, int argc, char **argv,
     return self.wants_help ? OPTIONS_WANT_HELP : OPTIONS_READ;
 }
 
+options_outlook options_look_ahead(const command_syntax *syntax, int count, char **words)
+{
+    error ignored;
+    parser self = {.syntax = syntax, .next = words, .end = words + count - 1, .err = &ignored};
+    bind_slots(&self, NULL);
+    const char *last = words[count - 1];
+    options_outlook next = {0};
+    if (take_words(&self)) {
+        bool has_value = !self.only_operands && strncmp(last, "--", 2) == 0 && strchr(last, '=');
+        const slot *target = has_value ? find_named(&self, last + 2) : find_open_operand(&self);
+        next.value_of = target ? target->declared : NULL;
+        next.may_be_option = !self.only_operands && !has_value;
+        next.in_rest = self.took_rest;
+    } else {
+        next.value_of = self.lacks_value;
+    }
+    ARRAY_FREE(&self.slots);
+    return next;
+}
+
+/* Returns false if the command line is not a question about the command. */
+static bool answer_question(const command_syntax *syntax, int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], OPTIONS_MANUAL) == 0)
+        options_print_manual(syntax);
+    else if (argc > 1 && strcmp(argv[1], OPTIONS_COMPLETE) == 0)
+        options_print_completions(syntax, argc - 2, argv + 2);
+    else
+        return false;
+    return true;
+}
+
 bool options_parse(const command_syntax *syntax, int argc, char **argv, void *request, int *status)
 {
+    *status = STATUS_OK;
+    if (answer_question(syntax, argc, argv))
+        return false;
     error err;
     options_result result = options_read(syntax, argc, argv, request, &err);
     if (result == OPTIONS_WANT_HELP) {

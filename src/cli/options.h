@@ -26,6 +26,7 @@
 
 #include "base/error.h"
 #include "base/instant.h"
+#include "base/text.h"
 #include "report/terminal.h"
 
 enum { MOST_REPEATS = 64, MOST_OPTION_GROUPS = 8, MOST_EXAMPLES = 6 };
@@ -126,8 +127,13 @@ typedef struct {
     const char *examples[MOST_EXAMPLES]; /* whole command lines */
 } command_syntax;
 
+/* As a command's first word, these ask about the command and do not run it. They are for the
+ * installation and the shells, so help does not list them. */
+#define OPTIONS_MANUAL "--manual"
+#define OPTIONS_COMPLETE "--complete"
+
 /* Fills `request` from argv[1] on, and returns true if the command should run. Otherwise it has
- * printed the help or an error, and the command exits with `*status`. */
+ * printed an answer or an error, and the command exits with `*status`. */
 bool options_parse(const command_syntax *syntax, int argc, char **argv, void *request, int *status);
 
 /* The two halves of that: reading, which prints nothing, and the help. */
@@ -135,5 +141,30 @@ typedef enum { OPTIONS_READ, OPTIONS_WANT_HELP, OPTIONS_WRONG } options_result;
 options_result options_read(const command_syntax *syntax, int argc, char **argv, void *request,
                             error *err);
 void options_print_help(const command_syntax *syntax, const terminal *screen);
+
+/* Whether `word` is --help or -h. */
+bool options_means_help(const char *word);
+
+/* What the help and the manual share: "mete show [options] ID", and "-n, --jobs N". */
+void options_append_usage(text *line, const command_syntax *syntax);
+void options_append_spellings(text *line, const option *declared);
+
+/* The answer to OPTIONS_MANUAL, on standard output: a subsection in man(7), or a section's title.
+ */
+void options_print_manual(const command_syntax *syntax);
+void options_print_manual_heading(const char *title);
+
+/* What the last of `words`, which is still being typed, would be. Zeroed if it follows a mistake.
+ */
+typedef struct {
+    const option *value_of; /* the option or operand that it would fill, or NULL */
+    bool may_be_option;
+    bool in_rest; /* it is an argument of another program */
+} options_outlook;
+options_outlook options_look_ahead(const command_syntax *syntax, int count, char **words);
+
+/* The answer to OPTIONS_COMPLETE, on standard output: the candidates for the last of `words`, each
+ * on a line with perhaps a tab and its meaning; or one of ":files", ":folders" and ":programs". */
+void options_print_completions(const command_syntax *syntax, int count, char **words);
 
 #endif

@@ -1,8 +1,6 @@
 /* Writes a command's --help from the tables that parse its command line, so the two agree. */
 #include "cli/options.h"
 
-#include "base/text.h"
-
 enum { HELP_COLUMN = 28 };
 
 static void print_heading(const terminal *screen, const char *title)
@@ -33,14 +31,28 @@ static void append_usage(text *line, const option *declared)
     text_append(line, declared->required ? "" : "]");
 }
 
+void options_append_usage(text *line, const command_syntax *syntax)
+{
+    text_printf(line, "mete %s [options]", syntax->name);
+    for (int i = 0; i < MOST_OPTION_GROUPS && syntax->groups[i].options; i++)
+        for (const option *each = syntax->groups[i].options; each->help; each++)
+            append_usage(line, each);
+}
+
+void options_append_spellings(text *line, const option *declared)
+{
+    if (declared->letter)
+        text_printf(line, "-%c, ", declared->letter);
+    if (declared->alias)
+        text_printf(line, "--%s, ", declared->alias);
+    append_form(line, declared);
+}
+
 static void print_usage(const command_syntax *syntax, const terminal *screen)
 {
     static const char heading[] = "Usage: ";
     text line = {0};
-    text_printf(&line, "mete %s [options]", syntax->name);
-    for (int i = 0; i < MOST_OPTION_GROUPS && syntax->groups[i].options; i++)
-        for (const option *each = syntax->groups[i].options; each->help; each++)
-            append_usage(&line, each);
+    options_append_usage(&line, syntax);
     terminal_write(screen, STYLE_BOLD, heading);
     terminal_wrap(screen, display_width(heading), text_string(&line));
     text_free(&line);
@@ -50,11 +62,7 @@ static void print_option(const option *declared, const terminal *screen)
 {
     text form = {0};
     text_append(&form, "  ");
-    if (declared->letter)
-        text_printf(&form, "-%c, ", declared->letter);
-    if (declared->alias)
-        text_printf(&form, "--%s, ", declared->alias);
-    append_form(&form, declared);
+    options_append_spellings(&form, declared);
     if (form.length + 2 <= HELP_COLUMN)
         fprintf(screen->out, "%-*s", HELP_COLUMN, text_string(&form));
     else

@@ -1,19 +1,13 @@
 /* mete targets: chooses the verb, and holds what the verbs share. */
 #include "cli/targets.h"
 
-#include <string.h>
-
-#include "base/suggest.h"
+#include "cli/menu.h"
 #include "formats/domain_table.h"
 #include "formats/sheet_text.h"
 #include "report/json_values.h"
 #include "report/measures.h"
 
-static const struct {
-    const char *name;
-    command_function *run;
-    const char *summary;
-} verbs[] = {
+static const command verbs[] = {
     {"build", targets_build, "make a target from spending, priorities and usage"},
     {"fit", targets_fit, "test how well a history's kinds of work predict the target"},
     {"control", targets_control, "try the controller on a table of demand, or a workload"},
@@ -21,26 +15,14 @@ static const struct {
 
 int command_targets(int argc, char **argv)
 {
-    suggestion best = {.typed = argc > 1 ? argv[1] : "--help"};
-    for (int i = 0; i < COUNT_OF(verbs); i++) {
-        if (strcmp(best.typed, verbs[i].name) == 0)
-            return verbs[i].run(argc - 1, argv + 1);
-        suggestion_offer(&best, verbs[i].name);
-    }
-    if (strcmp(best.typed, "--help") != 0 && strcmp(best.typed, "-h") != 0) {
-        error err;
-        error_set(&err, "unknown command \"targets %s\"; write `mete targets %s`", best.typed,
-                  best.nearest ? best.nearest : "build`, `fit` or `control");
-        return console_error(&err);
-    }
-    puts("Usage: mete targets VERB [options]\n\n"
-         "Steers the shares of domains toward a centre's strategy.\n");
-    for (int i = 0; i < COUNT_OF(verbs); i++)
-        printf("  %-10s %s\n", verbs[i].name, verbs[i].summary);
-    puts("\n`mete targets VERB --help` shows a verb's options.\n\nExamples:\n"
-         "  mete targets build strategy.csv > target.csv\n"
-         "  mete targets control jobs.csv --target target.csv --capacity 64");
-    return STATUS_OK;
+    static const command_menu menu = {
+        .name = "mete targets",
+        .about = "Steers the shares of domains toward a centre's strategy.",
+        .commands = verbs,
+        .count = COUNT_OF(verbs),
+        .examples = {"mete targets build --help"},
+    };
+    return menu_run(&menu, argc, argv);
 }
 
 bool targets_load_shares(const char *path, const char *column, domain_shares *into, error *err)

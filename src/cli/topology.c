@@ -2,11 +2,9 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/arithmetic.h"
 #include "base/hostlist.h"
-#include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/options.h"
+#include "cli/menu.h"
 #include "formats/cluster_file.h"
 #include "formats/topology_file.h"
 #include "methods/advice.h"
@@ -15,7 +13,7 @@
 #include "report/topology_listing.h"
 
 typedef struct {
-    const char *verb, *path, *name;
+    const char *path, *name;
     bool json;
     int nodes;
     block_rules rules;
@@ -51,18 +49,6 @@ static const option job_options[] = {
     {"unavailable", "HOSTS", "nodes that are busy or drained, as a host list",
      OPTION_WITH(read_hosts, const char *, request, unavailable)},
     {0},
-};
-
-static const option verb_options[] = {
-    {NULL, "COMMAND", "show or place", OPTION_TEXT(request, verb), .required = true},
-    {0},
-};
-
-static const command_syntax overview_syntax = {
-    .name = "topology",
-    .about = "`show` checks and lists a topology, and `place` tries one job on it.",
-    .groups = {{"Options", verb_options, 0}},
-    .examples = {"mete topology show topology.yaml", "mete topology place --help"},
 };
 
 static const command_syntax show_syntax = {
@@ -286,18 +272,28 @@ static int run(const command_syntax *syntax, int (*act)(const request *, const c
     return status;
 }
 
+static int command_show_topology(int argc, char **argv)
+{
+    return run(&show_syntax, show, argc, argv);
+}
+
+static int command_place(int argc, char **argv)
+{
+    return run(&place_syntax, place_job, argc, argv);
+}
+
 int command_topology(int argc, char **argv)
 {
-    if (argc > 1 && strcmp(argv[1], "show") == 0)
-        return run(&show_syntax, show, argc - 1, argv + 1);
-    if (argc > 1 && strcmp(argv[1], "place") == 0)
-        return run(&place_syntax, place_job, argc - 1, argv + 1);
-    request asked = {0};
-    int status = STATUS_OK;
-    if (!options_parse(&overview_syntax, min_int(argc, 2), argv, &asked, &status))
-        return status;
-    error err;
-    error_set(&err, "unknown command \"topology %s\"; write show or place after topology",
-              asked.verb);
-    return console_error(&err);
+    static const command verbs[] = {
+        {"show", command_show_topology, "check a topology, and list it"},
+        {"place", command_place, "try one job on it"},
+    };
+    static const command_menu menu = {
+        .name = "mete topology",
+        .about = "Reads Slurm's topology files.",
+        .commands = verbs,
+        .count = COUNT_OF(verbs),
+        .examples = {"mete topology show topology.yaml", "mete topology place --help"},
+    };
+    return menu_run(&menu, argc, argv);
 }
