@@ -49,7 +49,7 @@ add_executable(mete src/cli/main.c)
 set_source_files_properties(src/cli/main.c src/cli/serve.c PROPERTIES
                             COMPILE_DEFINITIONS METE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mete PRIVATE mete_parts)
-install(TARGETS mete)
+include(cmake/install.cmake)
 
 if(METE_TESTS)
   enable_testing()

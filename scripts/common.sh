@@ -27,6 +27,9 @@ is_present() {
     case $1 in
     gcc) has_command "${CC:-cc}" ;;
     ninja-build) has_command ninja ;;
+    build-essential) dpkg-query -W -f '${Status}' "$1" | grep -q " installed" ;;
+    debhelper) has_command dh ;;
+    groff-base) has_command groff ;;
     node-typescript) has_command tsc ;;
     libc6-dev) has_header stdio.h ;;
     uthash-dev) has_header uthash.h ;;
