@@ -28,21 +28,18 @@ int throughput_heading_gpus(const char *name)
 {
     static const char *const words[] = {"gpus", "gpu", "x", "\u00d7", "n", NULL};
     double count = 0;
-    char number[16] = "";
-    const char *start = skip_word(name, words);
-    size_t length = strspn(start, "0123456789.,");
-    if (length >= sizeof number || !ascii_is_digit(*start))
+    const char *end = number_scan(skip_word(name, words), &count);
+    if (!end)
         return 0;
-    /* A spreadsheet may give a count a thousands separator, or decimals that are all zero. */
-    size_t digits = ascii_count_digits(start);
-    memcpy(number, start, digits);
-    if (length == digits + 4 && ascii_count_digits(start + digits + 1) == 3 &&
-        strncmp(start + digits, ".000", 4) != 0)
-        memcpy(number + digits, start + digits + 1, 3);
-    else if (length > digits && strspn(start + digits + 1, "0") < length - digits - 1)
-        return 0;
-    bool whole = !*skip_word(skip_word(start + length, words), words);
-    return whole && number_scan(number, &count) && count <= MOST_PROCESSORS ? (int)count : 0;
+    if (*end == ',') {
+        /* A count is whole, so this is a thousands separator, or comes before zeros. */
+        size_t digits = ascii_count_digits(++end);
+        if (digits == 3)
+            count = 1000 * count + (double)strtol(end, NULL, 10);
+        end += digits == 3 ? digits : strspn(end, "0");
+    }
+    bool alone = !*skip_word(skip_word(end, words), words);
+    return alone && count <= MOST_PROCESSORS && count == (int)count ? (int)count : 0;
 }
 
 static bool has_any(const char *name, const char *const *words)

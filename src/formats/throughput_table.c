@@ -86,6 +86,10 @@ static bool assign_columns(reader *self, notes *remarks, error *err)
             notes_add(remarks, "the column \"%.80s\" is ignored",
                       csv_place(self->table, column).field);
     }
+    ARRAY_EACH (label, &self->labels)
+        if (*label > 0 && kind_of(self, *label) != HEADING_LABEL)
+            notes_add(remarks, "column %d is taken as a label, as its heading is no number of GPUs",
+                      *label + 1);
     if (self->value_kind == HEADING_TIME)
         notes_add(remarks, "throughput is taken to be 1 / \"%.80s\"",
                   csv_place(self->table, first).field);
@@ -112,14 +116,25 @@ static name_id name_series(reader *self, int column)
     return id;
 }
 
+static bool is_one_of(const char *cell, const char *const *words, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (strcasecmp(cell, words[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool is_summary_row(const csv *table)
+{
+    static const char *const words[] = {"total", "totals", "grand total", "sum", "average", "mean"};
+    return is_one_of(csv_field(table, 0), words, COUNT_OF(words));
+}
+
 static bool is_unmeasured(const char *cell)
 {
     static const char *const marks[] = {"",     "-",  "--",  "\u2013", "\u2014", "n/a",
                                         "#n/a", "na", "nan", "null",   "none",   "oom"};
-    for (int i = 0; i < COUNT_OF(marks); i++)
-        if (strcasecmp(cell, marks[i]) == 0)
-            return true;
-    return false;
+    return is_one_of(cell, marks, COUNT_OF(marks));
 }
 
 static int gpus_written(const char *cell)
@@ -180,9 +195,13 @@ static bool read_table(reader *self, throughput_set *into, notes *remarks, error
     self->style.delimiter = csv_delimiter(self->table);
     if (!assign_columns(self, remarks, err))
         return false;
-    for (read_result read; (read = csv_next_row(self->table, err)) != READ_END;)
-        if (read == READ_FAILED || !collect_row(self, err))
+    for (read_result read; (read = csv_next_row(self->table, err)) != READ_END;) {
+        if (read == READ_OK && is_summary_row(self->table))
+            notes_add(remarks, "line %ld is left out, as it sums up the others",
+                      csv_place(self->table, NONE).line);
+        else if (read == READ_FAILED || !collect_row(self, err))
             return false;
+    }
     ARRAY_EACH (cell, &self->found) {
         double value = 0;
         if (!read_value(self, cell, &value, err))

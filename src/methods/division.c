@@ -22,7 +22,7 @@
 
 /* The top level is as far above one job a GPU as is reached this rarely, or MOST_DEPTH. */
 #define NEGLIGIBLE 1e-9
-enum { MOST_DEPTH = 64 };
+enum { MOST_DEPTH = 128 };
 
 /* Choosing the splits costs as much as dozens of sweeps, so it is done once a round. */
 enum { SWEEPS_PER_ROUND = 64 };

@@ -9,6 +9,7 @@ SPELLINGS = [
     "model,1,2,4,16\nnet,600,1000,1500,2400\n",
     "Results\n\n;1 GPU;2 GPUs;4 GPUs;8 GPUs;16 GPUs\nnet;600,0;1.000,0;1.500,0;OOM;2.400,0\n",
     "GPUs\tSamples/s\tEfficiency\n16\t2400\t25%\n1\t600\t100%\n2\t1000\t83%\n4\t1500\t63%\n",
+    "model,1E+00,2.0,4x,gpus=16\nnet,6E+02,1000,1500,2400\nTotal,600,1000,1500,2400\n",
     "num_gpus,net\n1,590\n1,610\n2,1000\n4,1500\n16,2400\n",
     "gpus,step time\n1,20\n2,12\n4,8\n16,5\n",
     "| GPUs | Throughput |\n|---|---|\n| 1 | 600 |\n| 2 | 1000 |\n| 4 | 1500 |\n| 16 | 2400 |\n",
@@ -43,7 +44,8 @@ class Fit(MeteTest):
         self.assertEqual(self.fit(table, "--min-gain", 4)[0]["pays_up_to"], 8)
 
     def test_the_example_says_where_throughput_falls(self):
-        said = " ".join(self.mete("elastic", "fit", ROOT / "examples/throughput.csv").stdout.split())
+        done = self.mete("elastic", "fit", ROOT / "examples/throughput.csv")
+        said = " ".join(done.stdout.split())
         self.assertIn("More GPUs stop paying at 8", said)
         self.assertIn("Throughput falls 9.0% from 16 to 32 GPUs", said)
 
