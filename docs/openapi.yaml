@@ -106,6 +106,28 @@ paths:
         "200": {$ref: "#/components/responses/Changed"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/jobs/{id}/progress:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    post:
+      summary: Report a running job's throughput; for its owner or an administrator
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [throughput]
+              properties:
+                throughput:
+                  type: number
+                  description: Above 0, at its present width, in any unit that the job keeps to
+      responses:
+        "200":
+          description: The job
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Job"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/nodes:
     get:
       summary: List the nodes and their GPUs
@@ -352,6 +374,8 @@ components:
         account: {type: string}
         gpus: {type: integer, default: 1}
         most_gpus: {type: integer}
+        elastic: {type: boolean, description: It may be restarted at any width up to most_gpus}
+        class: {type: string, description: Elastic jobs of one class are taken to scale alike}
         gpu_type: {type: string}
         cpus: {type: integer}
         memory_mib: {type: integer}
@@ -405,6 +429,19 @@ components:
         resumable: {type: boolean}
         protected_until: {$ref: "#/components/schemas/Time"}
         restarts: {type: integer}
+        resizes: {type: integer, description: How many of its restarts were for another width}
+        least_gpus: {type: integer, description: "With a range, gpus is that of its last run"}
+        most_gpus: {type: integer}
+        elastic: {type: boolean}
+        class: {type: [string, "null"]}
+        speedup:
+          type: [object, "null"]
+          description: While an elastic job runs, what has been learned of its class
+          required: [model, p, standard_error]
+          properties:
+            model: {type: string, enum: [amdahl, power]}
+            p: {type: number}
+            standard_error: {type: number}
         exit_code: {type: [integer, "null"]}
         signal: {type: [integer, "null"], description: The signal that ended it}
         idle: {type: [boolean, "null"], description: Whether its GPUs sit idle; null if unknown}

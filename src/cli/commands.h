@@ -28,6 +28,7 @@ command_function command_wait;
 command_function command_cancel;
 command_function command_hold;
 command_function command_release;
+command_function command_progress;
 command_function command_nodes;
 command_function command_shares;
 command_function command_drain;

@@ -190,6 +190,11 @@ const option batch_flag_table[] = {
      OPTION_CONSTANT(job_flags, resumable, ANSWER_YES)},
     {"no-resumable", NULL, "it ends if it is preempted", .alias = "no-requeue",
      OPTION_CONSTANT(job_flags, resumable, ANSWER_NO)},
+    {"elastic", NULL,
+     "restart it from its checkpoint at any width of its range, as GPUs come and go",
+     OPTION_FLAG(job_flags, elastic)},
+    {"class", "NAME", "elastic jobs of one class are taken to scale alike",
+     OPTION_TEXT(job_flags, class)},
     {"output", "FILE",
      "mete-%j.out by default; %j is the id, %x the name, %u the user, %A and %a "
      "an array's id and index",
@@ -295,6 +300,9 @@ void job_flags_apply(const job_flags *self, json_t *submission)
     set_time(submission, "begin", self->begin);
     if (self->resumable != ANSWER_BLANK)
         json_object_set_new(submission, "resumable", json_boolean(self->resumable == ANSWER_YES));
+    set_text(submission, "class", self->class);
+    if (self->elastic)
+        json_object_set_new(submission, "elastic", json_true());
     if (self->hold)
         json_object_set_new(submission, "hold", json_true());
 }

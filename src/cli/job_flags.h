@@ -33,9 +33,9 @@ typedef struct {
 
     /* Only batch_flag_table sets these. */
     answer resumable;
-    const char *output, *error, *dependency, *array;
+    const char *output, *error, *dependency, *array, *class;
     instant begin;
-    bool hold;
+    bool hold, elastic;
 } job_flags;
 
 extern const option resource_flag_table[], job_flag_table[], batch_flag_table[];

@@ -33,6 +33,7 @@ static const command commands[] = {
     {"cancel", command_cancel, "end jobs"},
     {"hold", command_hold, "keep jobs from starting"},
     {"release", command_release, "let held jobs start"},
+    {"progress", command_progress, "report an elastic job's throughput"},
     {.summary = "Live commands, for the machine"},
     {"serve", command_serve, "run the scheduler on this machine"},
     {"nodes", command_nodes, "show who has each GPU"},

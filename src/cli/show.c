@@ -75,6 +75,19 @@ static void print_contract(const json_t *job)
         print_moment("Safe until", job, "protected_until");
 }
 
+static void print_range(const json_t *job)
+{
+    if (field_integer(job, "most_gpus") > field_integer(job, "least_gpus"))
+        print_fact("Range", "%lld-%lld%s", field_integer(job, "least_gpus"),
+                   field_integer(job, "most_gpus"), field_flag(job, "elastic") ? ", elastic" : "");
+    print_fact("Class", "%s", field_text(job, "class"));
+    const json_t *curve = json_object_get(job, "speedup");
+    if (json_is_object(curve))
+        print_fact("Speed-up", "%s:%.2f, with a standard error of %.2f", field_text(curve, "model"),
+                   json_number_value(json_object_get(curve, "p")),
+                   json_number_value(json_object_get(curve, "standard_error")));
+}
+
 static void print_owner_facts(const json_t *job)
 {
     text command = {0};
@@ -123,6 +136,7 @@ static void print_job(const json_t *job)
     print_fact("Account", "%s", field_text(job, "account"));
     print_fact("GPUs", "%lld%s", field_integer(job, "gpus"),
                field_flag(job, "idle") ? ", idle" : "");
+    print_range(job);
     print_fact("Priority", "%lld", field_integer(job, "priority"));
     print_contract(job);
     print_moment("Submitted", job, "submitted");

@@ -7,6 +7,7 @@
 #define METE_CORE_CORE_H
 
 #include "base/text.h"
+#include "methods/lesson.h"
 #include "methods/shape_table.h"
 
 typedef struct core core;
@@ -31,7 +32,7 @@ typedef struct {
     account_id account; /* a leaf */
     int user;
     int priority;
-    duration time_limit;  /* for each run; may be FOREVER */
+    duration time_limit;  /* for each run, with those before a resize; may be FOREVER */
     duration min_runtime; /* 0 asks for unallocated time; FOREVER is never interrupted */
     duration grace;       /* at most the site's */
     bool resumable;
@@ -39,6 +40,7 @@ typedef struct {
     instant waiting_since; /* now, except likewise */
 
     bool elastic; /* it may be restarted at any width of its shape's range */
+    int had_gpus; /* for a core that is being rebuilt: its last run's, which a range keeps; or 0 */
     int class;    /* a small number, or NONE; jobs of one class are taken to scale alike */
 
     /* Not a job but one replica of a service, which the core starts and stops as its curve says.
@@ -67,13 +69,20 @@ typedef enum {
     EVENT_STARTED,   /* run, since, served; where, if not as decided; job, if nobody asked for it */
     EVENT_START_FAILED,   /* run */
     EVENT_STOPPING,       /* run: the driver is ending it, and has given it its grace period */
-    EVENT_ENDED,          /* run, cause */
+    EVENT_ENDED,          /* run, cause, succeeded */
     EVENT_NODE_CHANGED,   /* node, state */
     EVENT_USAGE,          /* usage: a run that ended before this core was made */
     EVENT_DEMAND_CHANGED, /* demand */
     EVENT_PLAN_READY,     /* plan */
     EVENT_MAINTENANCE,    /* window, where: its nodes, whole; or NULL to cancel it */
+    EVENT_PROGRESS,       /* run, throughput */
+    EVENT_RECALLED,       /* subject, learned: what an earlier core's core_lesson() gave */
 } event_kind;
+
+typedef struct {
+    int class;
+    name_id gpu_type; /* NONE for untyped GPUs */
+} lesson_subject;
 
 typedef struct {
     account_id account;
@@ -114,12 +123,16 @@ typedef struct {
     instant since;
     duration served; /* of its protection before `since`, in runs that ended by being resized */
     end_cause cause;
+    bool succeeded;    /* it finished by completing its work */
+    double throughput; /* in any unit that its job keeps to */
     node_id node;
     node_state state;
     past_usage usage;
     demand_correction demand;
     maintenance_window window;
     const job_plan *plan;
+    lesson_subject subject;
+    const lesson *learned;
 } event;
 
 typedef enum {
@@ -200,6 +213,10 @@ typedef struct {
 } account_usage;
 
 account_usage core_usage(core *self, account_id which, instant now);
+
+/* What has been learned of a class of elastic jobs, or NULL. It lasts until the next event or pass.
+ */
+const lesson *core_lesson(const core *self, lesson_subject subject);
 
 const char *policy_name(policy rules);
 

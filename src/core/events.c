@@ -4,6 +4,7 @@
 #include "core/elastic.h"
 #include "core/evictions.h"
 #include "core/jobs.h"
+#include "core/learning.h"
 #include "core/maintenance.h"
 #include "core/plans.h"
 #include "core/runs.h"
@@ -25,7 +26,11 @@ static void withdraw(core *self, job_id id)
         return;
     if (which->request.is_replica)
         services_discharge(self, id);
-    if (which->state == JOB_PLACED) {
+    /* Between two runs of a resize the driver knows of none, and will report no end. */
+    if (core_flex(self, id) && core_flex(self, id)->phase == FLEX_LAUNCHING) {
+        runs_remove(self, which->run);
+        which->state = JOB_ABSENT;
+    } else if (which->state == JOB_PLACED) {
         which->withdrawn = true;
         runs_mark_stopping(self, which->run);
     } else {
@@ -66,11 +71,21 @@ static run_id confirm_start(core *self, const event *what)
     return core_run(self, index)->id;
 }
 
+/* A resize renews neither a job's protection nor its time limit. */
+static void carry_over(job *owner, end_cause cause, duration length)
+{
+    owner->was_resized = cause == END_RESIZED;
+    owner->served = owner->was_resized ? owner->served + length : 0;
+}
+
 static void end_run(core *self, int index, end_cause cause)
 {
     job_id id = core_run(self, index)->job;
     const flex *stay = core_flex(self, id);
-    if (cause == END_RESIZED && stay && core_run(self, index)->state == RUN_RUNNING) {
+    if (id != NONE)
+        carry_over(core_job(self, id), cause, self->now - core_run(self, index)->since);
+    if (cause == END_RESIZED && stay && !stay->misplaced &&
+        core_run(self, index)->state == RUN_RUNNING) {
         runs_renew(self, id);
         return;
     }
@@ -99,7 +114,11 @@ static void apply_to_run(core *self, const event *what)
     if (index == NONE)
         return;
     if (what->kind == EVENT_ENDED)
+        learning_note_end(self, core_run(self, index), what->cause, what->succeeded);
+    if (what->kind == EVENT_ENDED)
         end_run(self, index, what->cause);
+    else if (what->kind == EVENT_PROGRESS)
+        learning_note_progress(self, core_run(self, index), what->throughput);
     else if (what->kind == EVENT_STOPPING)
         runs_mark_stopping(self, index);
     else if (core_run(self, index)->state == RUN_STARTING)
@@ -110,6 +129,7 @@ static void change_node(core *self, node_id which, node_state state)
 {
     node_state before = self->node_states.items[which];
     self->node_states.items[which] = state;
+    core_note_change(self);
     int64_t weight = cluster_weight(self->site, which, &self->site->nodes.items[which].capacity);
     self->weight_in_service += weight * ((state == NODE_UP) - (before == NODE_UP));
     vacancy_set_open(&self->free, which, state == NODE_UP);
@@ -130,6 +150,7 @@ run_id core_apply(core *self, const event *what, instant now)
 {
     core_advance(self, now);
     self->last_event = now;
+    self->review.stale = true;
     switch (what->kind) {
     case EVENT_SUBMITTED:
         jobs_admit(self, what->job, &what->request);
@@ -142,6 +163,7 @@ run_id core_apply(core *self, const event *what, instant now)
     case EVENT_START_FAILED:
     case EVENT_STOPPING:
     case EVENT_ENDED:
+    case EVENT_PROGRESS:
         apply_to_run(self, what);
         break;
     case EVENT_NODE_CHANGED:
@@ -155,6 +177,9 @@ run_id core_apply(core *self, const event *what, instant now)
         break;
     case EVENT_MAINTENANCE:
         maintenance_set(self, what->window, what->where);
+        break;
+    case EVENT_RECALLED:
+        learning_recall(self, what->subject, what->learned);
         break;
     case EVENT_PLAN_READY:
         plans_adopt(self, what->plan);

@@ -168,7 +168,7 @@ static void stop_victims(core *self, job_id beneficiary)
     /* What is left are the surpluses of jobs that keep their low ends. */
     ARRAY_EACH (index, &self->marked_runs)
         if (core_run(self, *index)->state != RUN_STOPPING)
-            elastic_resize(self, core_run(self, *index)->job, beneficiary);
+            elastic_take_back(self, core_run(self, *index)->job, beneficiary);
     self->marked_runs.count = 0;
 }
 

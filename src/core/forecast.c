@@ -10,7 +10,8 @@ static void end_due_runs(core *future, instant now)
     while (ordered_major(&future->end_forest, future->by_end.first) <= now) {
         const run *leaver = core_run(future, future->by_end.first);
         const run *which = core_run(future, core_owner(future, leaver)->run);
-        instant limit = instant_after(which->since, core_owner(future, which)->request.time_limit);
+        const job *owner = core_owner(future, which);
+        instant limit = instant_after(which->since - owner->served, owner->request.time_limit);
         bool cut_short = which->state == RUN_STOPPING && which->ends_by < limit;
         event ended = {EVENT_ENDED, .run = which->id};
         ended.cause = cut_short ? END_PREEMPTED : END_FINISHED;

@@ -71,6 +71,9 @@ void jobs_admit(core *self, job_id id, const job_request *request)
         ARRAY_PUSH(&self->jobs, (job){0});
     job *admitted = core_job(self, id);
     *admitted = (job){.request = *request, .serial = ++self->serials, .run = NONE, .flex = NONE};
+    admitted->width_is_set = request->had_gpus > 0;
+    if (admitted->width_is_set && !request->elastic)
+        admitted->request.shape = shape_widest_within(request->shape, request->had_gpus);
     if (!core_has_budgets(self) || request->is_replica)
         admitted->request.min_runtime = FOREVER;
     admitted->kind = admitted->request.min_runtime > 0 ? ALLOCATED : UNALLOCATED;

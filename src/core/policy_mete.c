@@ -4,11 +4,11 @@
 #include "base/arithmetic.h"
 #include "core/books.h"
 #include "core/caps.h"
-#include "core/elastic.h"
 #include "core/evictions.h"
 #include "core/jobs.h"
 #include "core/policies.h"
 #include "core/reservations.h"
+#include "core/resizing.h"
 #include "core/services.h"
 #include "core/starts.h"
 
@@ -207,6 +207,6 @@ void policy_mete(core *self)
     serve_holder(self);
     serve_accounts(&round, ALLOCATED);
     serve_accounts(&round, UNALLOCATED);
-    elastic_settle(self);
+    resizing_settle(self);
     plan_next_pass(&round);
 }

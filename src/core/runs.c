@@ -73,7 +73,7 @@ static void start_timers(core *self, int index)
     if (which->job == NONE)
         return;
     const job *owner = core_owner(self, which);
-    set_end(self, index, instant_after(which->since, owner->request.time_limit));
+    set_end(self, index, instant_after(which->since - owner->served, owner->request.time_limit));
     set_protection(self, index, instant_after(owner->tenure, jobs_protection(self, owner)));
 }
 
@@ -161,10 +161,12 @@ static int begin(core *self, job_id owner, const placement *where)
 
 int runs_begin(core *self, job_id owner, const placement *where)
 {
+    core_note_change(self);
     if (owner == NONE)
         return begin(self, NONE, where);
     job *which = core_job(self, owner);
-    which->tenure = self->now;
+    if (!which->was_resized)
+        which->tenure = self->now;
     which->width_is_set = true;
     if (core_is_elastic(self, which)) {
         which->flex = self->elastic.count;
@@ -209,9 +211,10 @@ static instant drain_deadline(const core *self, const run *which)
 void runs_confirm(core *self, int index, instant since, duration served, const placement *where)
 {
     run *which = core_run(self, index);
-    const flex *stay = core_flex(self, which->job);
-    if (which->job != NONE && !(stay && stay->was_resized))
+    if (which->job != NONE && !core_owner(self, which)->was_resized) {
         core_owner(self, which)->tenure = since - served;
+        core_owner(self, which)->served = served;
+    }
     if (where || since != which->since) {
         which->since = since;
         runs_move(self, index, where ? where : which->given.count ? &which->given : &which->where);
@@ -297,11 +300,12 @@ void runs_remove(core *self, int index)
     job_id owner = core_run(self, index)->job;
     flex *stay = core_flex(self, owner);
     release(self, index);
-    self->epoch++;
+    core_note_change(self);
     if (!stay)
         return;
     runs_drop_surplus(self, owner);
     ARRAY_FREE(&stay->whole);
+    ARRAY_FREE(&stay->promised);
     core_job(self, ARRAY_LAST(&self->elastic)->job)->flex = core_job(self, owner)->flex;
     ARRAY_SWAP_REMOVE(&self->elastic, core_job(self, owner)->flex);
     core_job(self, owner)->flex = NONE;
@@ -314,10 +318,14 @@ void runs_renew(core *self, job_id id)
     ARRAY_UNSHARE(&low_end);
     runs_drop_surplus(self, id);
     release(self, index);
-    begin(self, id, &low_end);
+    set_deadline(self, begin(self, id, &low_end), NEVER);
     core_flex(self, id)->phase = FLEX_LAUNCHING;
-    core_flex(self, id)->was_resized = true;
     ARRAY_FREE(&low_end);
+}
+
+void runs_await_confirmation(core *self, int index)
+{
+    set_deadline(self, index, self->now + DRIVER_TIMEOUT);
 }
 
 void runs_abandon(core *self, int index)

@@ -34,6 +34,9 @@ void runs_mark_resizing(core *self, job_id id);
 /* It has stopped: it gets a new, starting run on its low end, under the protection that it had. */
 void runs_renew(core *self, job_id id);
 
+/* The driver is being asked to start such a run, and has its usual time to say that it did. */
+void runs_await_confirmation(core *self, int index);
+
 /* Removes a run that never started, and makes its job back off. */
 void runs_abandon(core *self, int index);
 

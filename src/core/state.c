@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "core/learning.h"
 #include "core/maintenance.h"
 #include "core/services.h"
 #include "core/thrift.h"
@@ -18,6 +19,7 @@ core *core_create(const cluster *site, policy rules, instant now)
     self->paused_until = now;
     for (int slot = 0; slot < KEPT_RESERVATIONS; slot++)
         self->kept[slot] = (kept_reservation){.job = NONE, .planned_at = now - DAY};
+    self->review = (width_review){.next = now, .due = NEVER};
     self->resting = self->by_end = self->by_protection = self->by_deadline = EMPTY_SET;
     for (node_id id = 0; id < site->nodes.count; id++) {
         ARRAY_PUSH(&self->node_states, NODE_UP);
@@ -53,8 +55,10 @@ static void unshare_work(core *self)
     ARRAY_UNSHARE(&self->protection_forest);
     ARRAY_UNSHARE(&self->deadline_forest);
     ARRAY_UNSHARE(&self->elastic);
-    ARRAY_EACH (each, &self->elastic)
+    ARRAY_EACH (each, &self->elastic) {
         ARRAY_UNSHARE(&each->whole);
+        ARRAY_UNSHARE(&each->promised);
+    }
     ARRAY_UNSHARE(&self->evictions);
     ARRAY_EACH (each, &self->evictions)
         ARRAY_UNSHARE(&each->where);
@@ -85,6 +89,7 @@ core *core_copy(const core *self)
     zones_unshare(copy);
     for (int slot = 0; slot < KEPT_RESERVATIONS; slot++)
         ARRAY_UNSHARE(&copy->kept[slot].where);
+    learning_unshare(copy);
     unshare_work(copy);
     unshare_accounts(copy);
     timeline_unshare(&copy->claims);
@@ -113,8 +118,10 @@ static void free_work(core *self)
     ARRAY_EACH (each, &self->evictions)
         ARRAY_FREE(&each->where);
     ARRAY_FREE(&self->evictions);
-    ARRAY_EACH (each, &self->elastic)
+    ARRAY_EACH (each, &self->elastic) {
         ARRAY_FREE(&each->whole);
+        ARRAY_FREE(&each->promised);
+    }
     ARRAY_FREE(&self->elastic);
 }
 
@@ -144,6 +151,7 @@ void core_destroy(core *self)
     zones_free(self);
     for (int slot = 0; slot < KEPT_RESERVATIONS; slot++)
         ARRAY_FREE(&self->kept[slot].where);
+    learning_free(self);
     free_work(self);
     free_accounts(self);
     timeline_free(&self->claims);

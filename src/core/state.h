@@ -34,6 +34,8 @@ typedef struct {
     int advised_gpus;  /* the planner's width for a range, or 0 */
     int flex;          /* its index among the elastic jobs that have a run, or NONE */
     instant tenure;    /* when its present protection began */
+    duration served;   /* in earlier runs that ended by a resize, which count against its limit */
+    bool was_resized;  /* so its next run goes on under the same protection */
     bool width_is_set; /* it has a range, but has started and keeps the width that it had */
     bool withdrawn;
     bool has_lent;  /* some run may have started in its reservation */
@@ -128,16 +130,45 @@ typedef enum {
     FLEX_RESIZING,
 } flex_phase;
 
+enum { NO_AIM = 0 };
+
+typedef struct {
+    int gpus; /* 0 if there has been none */
+    name_id gpu_type;
+    double throughput;
+} progress_report;
+
 /* An elastic job that has a run. That run holds its low end, which is protected and charged. */
 typedef struct {
     job_id job;
     flex_phase phase;
-    int surplus;     /* the run that holds the rest, or NONE */
-    placement whole; /* both together; while it is launching, where it ran last */
-    bool was_resized;
-    int ceiling;           /* it could not be placed any wider, */
-    int64_t ceiling_epoch; /* when this many runs had ended other than by a resize */
+    int surplus;        /* the run that holds the rest, or NONE */
+    placement whole;    /* both together; while it is launching, where it ran last */
+    int aim;            /* the width for which it is being resized, or NO_AIM */
+    placement promised; /* where it is then to go, which no other elastic job may take */
+    bool misplaced; /* the driver put it where it could not start again, so it is never resized */
+    int ceiling;    /* the last review could not place it any wider */
+    int setbacks;   /* how often in a row its surplus was taken back almost at once */
+    instant grows_from;
+    int moves;                                     /* that reviews have asked of it, */
+    int64_t moves_epoch;                           /* since this epoch began */
+    progress_report latest_report, earlier_report; /* at two different widths */
 } flex;
+
+/* When elastic jobs' widths were last reviewed, and with what result. */
+typedef struct {
+    bool stale;    /* something has happened since */
+    instant next;  /* none is made before this */
+    instant due;   /* one is needed by then, even if nothing happens */
+    double level;  /* see sizing.h */
+    int64_t epoch; /* counts the changes that resizing did not itself bring about */
+} width_review;
+
+typedef struct {
+    lesson learned;
+    name_id gpu_type;
+    int next; /* of the same class, or NONE */
+} study;
 
 /* A time at which a service will need more replicas than at any time before. */
 typedef struct {
@@ -229,7 +260,9 @@ struct core {
     int_array service_order; /* by priority */
 
     ARRAY(flex) elastic;
-    int64_t epoch;
+    width_review review;
+    ARRAY(study) studies;
+    int_array first_study; /* for each class */
 
     ARRAY(eviction) evictions; /* oldest first */
     job_id overdue;            /* the job with the overdue reservation, or NONE */
@@ -300,6 +333,13 @@ static inline const placement *core_given(const core *self, const run *which)
 static inline job *core_owner(const core *self, const run *which)
 {
     return core_job(self, which->job);
+}
+
+/* Something has changed that resizing did not bring about, so elastic jobs may move again. */
+static inline void core_note_change(core *self)
+{
+    self->review.stale = true;
+    self->review.epoch++;
 }
 
 /* Makes the core's own records of any accounts that the tree has gained. */

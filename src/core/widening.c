@@ -1,6 +1,7 @@
 #include "core/widening.h"
 
 #include "core/caps.h"
+#include "core/elastic.h"
 #include "core/jobs.h"
 
 void widening_free(widening *self)
@@ -38,14 +39,15 @@ static bool subtract(const placement *whole, const placement *part, placement *r
     return next == part->count;
 }
 
-bool widening_divide(core *self, job_id id, const timeline *claims, widening *found)
+bool widening_keep_low_end(const core *self, job_id id, widening *found)
+{
+    placement_assign(&found->low_end, &core_run(self, core_job(self, id)->run)->where);
+    return subtract(&found->whole, &found->low_end, &found->surplus);
+}
+
+bool widening_choose_low_end(core *self, job_id id, const timeline *claims, widening *found)
 {
     const job *which = core_job(self, id);
-    const run *held = core_run(self, which->run);
-    placement_assign(&found->low_end, &held->where);
-    if (held->gpus == which->request.shape->gpus &&
-        subtract(&found->whole, &found->low_end, &found->surplus))
-        return true;
     view sight = {.claims = claims, .stay = jobs_stay(self, which, self->now)};
     return place_within(self, &found->whole, sight, which->request.shape, &found->low_end) &&
            subtract(&found->whole, &found->low_end, &found->surplus);
@@ -72,20 +74,10 @@ static bool place_whole(core *self, const flex *stay, const shape *wanted, place
 static bool is_within_caps(core *self, const flex *stay, const shape *wanted)
 {
     const job *which = core_job(self, stay->job);
-    shape growth = {.gpus = wanted->gpus - core_run(self, which->run)->gpus};
-    if (stay->surplus != NONE)
-        growth.gpus -= core_run(self, stay->surplus)->gpus;
+    shape growth = {.gpus = wanted->gpus - elastic_width(self, stay)};
     job_request more = which->request;
     more.shape = &growth;
     return caps_breach(self, &more, COUNT_NOW).excess == 0;
-}
-
-static const shape *widest_within(const shape *narrowest, int most)
-{
-    const shape *widest = narrowest;
-    while (widest->wider && widest->wider->gpus <= most)
-        widest = widest->wider;
-    return widest;
 }
 
 static void exchange_holding(core *self, const flex *stay,
@@ -100,11 +92,30 @@ bool widening_find(core *self, const flex *stay, int least, int most, widening *
 {
     const shape *narrowest = core_job(self, stay->job)->request.shape;
     exchange_holding(self, stay, vacancy_give);
-    const shape *trial = widest_within(narrowest, min_int(most, self->free.free_gpus));
+    const shape *trial = shape_widest_within(narrowest, min_int(most, self->free.free_gpus));
     while (trial->gpus > least &&
            !(is_within_caps(self, stay, trial) && place_whole(self, stay, trial, &found->whole) &&
-             widening_divide(self, stay->job, &self->claims, found)))
-        trial = widest_within(narrowest, trial->gpus - 1);
+             (widening_keep_low_end(self, stay->job, found) ||
+              widening_choose_low_end(self, stay->job, &self->claims, found))))
+        trial = shape_widest_within(narrowest, trial->gpus - 1);
     exchange_holding(self, stay, vacancy_take);
     return trial->gpus > least;
+}
+
+void widening_beyond(const placement *next, const placement *held, placement *more)
+{
+    int index = 0;
+    more->count = 0;
+    ARRAY_EACH (part, next) {
+        while (index < held->count && held->items[index].node < part->node)
+            index++;
+        resources lacking = part->amount;
+        if (index < held->count && held->items[index].node == part->node)
+            resources_subtract(&lacking, &held->items[index].amount);
+        for (int bank = 0; bank < NODE_BANKS; bank++)
+            lacking.gpus[bank] = max_int(lacking.gpus[bank], 0);
+        lacking.cpus = max_int(lacking.cpus, 0);
+        lacking.memory_mib = max_int(lacking.memory_mib, 0);
+        ARRAY_PUSH(more, (portion){part->node, lacking});
+    }
 }

@@ -14,7 +14,12 @@ void widening_free(widening *self);
  * exchange for what it holds. If it is narrower than the job's last, it is on the same nodes. */
 bool widening_find(core *self, const flex *stay, int least, int most, widening *found);
 
-/* Divides `found->whole`. `claims`, which may be NULL, bind a low end that has to move. */
-bool widening_divide(core *self, job_id id, const timeline *claims, widening *found);
+/* Each divides `found->whole`, if it can: around the job's present low end, or around a new one,
+ * which `claims` bind unless they are NULL. */
+bool widening_keep_low_end(const core *self, job_id id, widening *found);
+bool widening_choose_low_end(core *self, job_id id, const timeline *claims, widening *found);
+
+/* Sets `more` to what `next` has that `held` has not. Both are in order of node. */
+void widening_beyond(const placement *next, const placement *held, placement *more);
 
 #endif

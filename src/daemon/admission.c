@@ -30,6 +30,8 @@ static shape_request needs_of(const cluster *site, const submission *asked, cons
         .memory_mib = asked->memory_mib,
         .nodes = asked->nodes,
         .constraints = asked->constraints,
+        .most_gpus = asked->most_gpus,
+        .elastic = asked->elastic,
         .rules = asked->rules,
         .uses_headroom =
             headroom_admits(site, asked->gpus, asked->time_limit, granted->min_runtime),
@@ -125,9 +127,9 @@ static void grant_terms(const server *self, application *form)
     granted->min_runtime = cluster_min_runtime(self->site, form->account, asked->min_runtime);
     granted->grace = asked->grace == UNSTATED ? usual->grace : min_i64(asked->grace, usual->grace);
     granted->begin = asked->begin == UNSTATED ? 0 : clock_from_wall(&self->clock, asked->begin);
-    granted->resumable =
-        !asked->interactive && (asked->resumable == ANSWER_BLANK ? usual->default_resumable
-                                                                 : asked->resumable == ANSWER_YES);
+    granted->resumable = !asked->interactive && (asked->resumable == ANSWER_BLANK
+                                                     ? usual->default_resumable || asked->elastic
+                                                     : asked->resumable == ANSWER_YES);
 }
 
 static void warn_of_terms(const application *form, notes *warnings)

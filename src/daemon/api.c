@@ -132,6 +132,7 @@ static const http_route routes[] = {
     {"POST", "/v1/jobs/{id}/cancel", .handle = api_cancel},
     {"POST", "/v1/jobs/{id}/hold", .handle = api_hold},
     {"POST", "/v1/jobs/{id}/release", .handle = api_release},
+    {"POST", "/v1/jobs/{id}/progress", .handle = api_progress},
     {"GET", "/v1/nodes", .handle = get_nodes},
     {"POST", "/v1/nodes/drain", .handle = api_drain},
     {"POST", "/v1/nodes/resume", .handle = api_resume},

@@ -8,7 +8,8 @@
 http_settings api_settings(server *self);
 
 /* api_jobs.c: one job or array. */
-http_handler api_submit, api_show, api_wait, api_why, api_cancel, api_hold, api_release;
+http_handler api_submit, api_show, api_wait, api_why, api_cancel, api_hold, api_release,
+    api_progress;
 
 /* api_listing.c */
 http_handler api_list;

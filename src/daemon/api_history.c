@@ -7,6 +7,7 @@
 #include "base/quantity.h"
 #include "base/time_text.h"
 #include "daemon/api.h"
+#include "daemon/lessons.h"
 #include "daemon/live_job.h"
 #include "formats/workload_csv_writer.h"
 #include "formats/workload_fields.h"
@@ -36,6 +37,8 @@ static void copy_terms(workload *history, const submission *asked, workload_job 
     job->exclusive = asked->rules.exclusive;
     job->gpus = asked->gpus;
     job->most_gpus = asked->most_gpus;
+    job->elastic = asked->elastic;
+    job->class = word_for(history, asked->class);
     job->priority = asked->priority;
     job->gpu_type = word_for(history, asked->constraints.gpu_types);
     job->partition = word_for(history, asked->constraints.partitions);
@@ -46,9 +49,53 @@ static void copy_terms(workload *history, const submission *asked, workload_job 
             job->kind = (job_kind)kind;
 }
 
+/* The work of a job with a range, on its way to being a duration at the low end. */
+typedef struct {
+    server *owner;
+    const submission *asked;
+    bool has_curve; /* without one a replay takes it to scale perfectly, and so does this */
+    speedup curve;
+    double work;
+} work_tally;
+
+static bool add_work(void *context, const stored_run *row)
+{
+    work_tally *tally = context;
+    speedup_estimate known;
+    if (tally->work == 0 && tally->asked->elastic &&
+        lessons_estimate(tally->owner, tally->asked->class, json_object_get(row->details, "parts"),
+                         &known)) {
+        tally->has_curve = true;
+        tally->curve = known.curve;
+    }
+    if (row->end != NEVER)
+        tally->work += (double)(row->end - row->start) * speedup_at(tally->curve, row->gpus);
+    return true;
+}
+
+static void measure_at_low_end(server *self, workload *history, const stored_job *row,
+                               const submission *asked, workload_job *job)
+{
+    work_tally tally = {self, asked, .curve = LINEAR_SPEEDUP};
+    if (!store_each_run_of(self->records, row->id, add_work, &tally, &(error){0}))
+        return;
+    job->run_time =
+        whole_seconds(max_i64(1, llround(tally.work / speedup_at(tally.curve, job->gpus))));
+    char written[32];
+    snprintf(written, sizeof written, "%s:%.3f", speedup_model_name(tally.curve.model),
+             tally.curve.p);
+    job->speedup = word_for(history, tally.has_curve ? written : "");
+}
+
+typedef struct {
+    server *owner;
+    workload *history;
+} chronicle;
+
 static bool add_job(void *context, const stored_job *row)
 {
-    workload *history = context;
+    const chronicle *book = context;
+    workload *history = book->history;
     if (row->started == NEVER)
         return true;
     workload_job job = workload_blank_job();
@@ -60,6 +107,8 @@ static bool add_job(void *context, const stored_job *row)
     job.start = row->started / SECOND * SECOND;
     job.run_time =
         whole_seconds(max_i64(1, json_integer_value(json_object_get(row->details, "ran"))));
+    if (job.gpus > 0 && job.most_gpus > job.gpus)
+        measure_at_low_end(book->owner, history, row, &asked, &job);
     job.user = names_add(&history->users, row->user);
     char *payer = account_path_as_named(row->account);
     job.account = names_add(&history->accounts, payer);
@@ -105,7 +154,7 @@ void api_history(http_request *request, void *context)
     if (!api_read_time(request, "from", &which.from, &err) ||
         !api_read_time(request, "to", &which.until, &err))
         http_reply_error(request, STATUS_BAD_REQUEST, "%s", err.message);
-    else if (!store_each_job(self->records, which, add_job, history, &err))
+    else if (!store_each_job(self->records, which, add_job, &(chronicle){self, history}, &err))
         http_reply_error(request, STATUS_INTERNAL_ERROR, "%s", err.message);
     else
         reply(request, history);

@@ -5,6 +5,7 @@
 #include "daemon/admission.h"
 #include "daemon/api.h"
 #include "daemon/gates.h"
+#include "daemon/lessons.h"
 #include "daemon/live_job.h"
 #include "daemon/live_run.h"
 #include "daemon/turn.h"
@@ -151,19 +152,27 @@ static bool release(server *self, live_job *job, const caller *asker, error *err
     return true;
 }
 
+/* Answers the request unless its {id} names something that the asker may change. */
+static bool find_own_target(server *self, http_request *request, const caller *asker,
+                            job_target *target)
+{
+    if (!find_target(self, request, target))
+        return false;
+    if (!target->group || caller_owns(asker, target->group->granted.uid))
+        return true;
+    http_reply_error(request, STATUS_FORBIDDEN,
+                     "job %" PRId64 " belongs to %s; ask them, or an administrator", target->id,
+                     names_get(&self->users, target->group->user));
+    return false;
+}
+
 static void change_jobs(http_request *request, server *self, job_change *change)
 {
     job_target target;
-    if (!find_target(self, request, &target))
-        return;
     caller asker = caller_of(self, request);
-    const batch *group = target.group;
-    if (group && !caller_owns(&asker, group->granted.uid)) {
-        http_reply_error(request, STATUS_FORBIDDEN,
-                         "job %" PRId64 " belongs to %s; ask them, or an administrator", target.id,
-                         names_get(&self->users, group->user));
+    if (!find_own_target(self, request, &asker, &target))
         return;
-    }
+    const batch *group = target.group;
     json_t *ids = json_array();
     error err = {"has already ended; `mete show` says how"};
     int64_t count = group && target.whole ? group->tasks.count : 1;
@@ -192,4 +201,33 @@ void api_hold(http_request *request, void *context)
 void api_release(http_request *request, void *context)
 {
     change_jobs(request, server_wake(context), release);
+}
+
+void api_progress(http_request *request, void *context)
+{
+    server *self = server_wake(context);
+    job_target target;
+    caller asker = caller_of(self, request);
+    if (!find_own_target(self, request, &asker, &target))
+        return;
+    json_t *body = http_body_json(request, &(error){0});
+    double throughput = json_number_value(json_object_get(body, "throughput"));
+    bool understood = throughput > 0 && json_object_size(body) == 1;
+    json_decref(body);
+    const live_job *job = live_job_find(self, target.id);
+    if (!understood) {
+        http_reply_error(
+            request, STATUS_BAD_REQUEST,
+            "this is no report; send a throughput above 0, as in {\"throughput\": 412.5}");
+    } else if (!job || !job->run) {
+        http_reply_error(request, STATUS_CONFLICT,
+                         "job %" PRId64 " is not running; `mete show` says where it stands",
+                         target.id);
+    } else {
+        turn_tell_core(self,
+                       &(event){EVENT_PROGRESS, .run = job->run->in_core, .throughput = throughput},
+                       NULL);
+        lessons_save(self, job->run);
+        job_document_reply(self, request, job->id);
+    }
 }

@@ -66,6 +66,7 @@ void configuration_drop(server *self)
     self->scheduler = NULL;
     shapes_destroy(self->shapes);
     self->shapes = NULL;
+    names_free(&self->classes);
     ARRAY_EACH (each, &self->nodes)
         free(each->reason);
     ARRAY_FREE(&self->nodes);
@@ -111,6 +112,10 @@ static bool restore_usage(void *context, const stored_run *row)
     account_id payer = rights_recall_account(&self->site->accounts, row->account, row->user);
     past_usage usage = {payer, row->weight, row->unallocated, row->start, row->end};
     if (payer != NONE && row->weight > 0)
+        turn_tell_core(self, &(event){EVENT_USAGE, .usage = usage}, NULL);
+    usage.weight = json_integer_value(json_object_get(row->details, "surplus_weight"));
+    usage.unallocated = true;
+    if (payer != NONE && usage.weight > 0)
         turn_tell_core(self, &(event){EVENT_USAGE, .usage = usage}, NULL);
     return true;
 }

@@ -5,6 +5,7 @@
 
 #include "daemon/gpu_watch.h"
 #include "daemon/launches.h"
+#include "daemon/lessons.h"
 #include "daemon/live_job.h"
 #include "daemon/live_run.h"
 #include "daemon/why.h"
@@ -59,6 +60,31 @@ static json_t *place_in_array(const stored_job *row)
     return json_pack("{sI si}", "id", (json_int_t)row->array_id, "index", row->array_index);
 }
 
+static void add_widths(json_t *document, const stored_job *row, const submission *asked)
+{
+    json_int_t resizes = json_integer_value(json_object_get(row->details, "resizes"));
+    json_t *keys = json_pack("{si si sb ss? sI sn}", "least_gpus", asked->gpus, "most_gpus",
+                             asked->most_gpus, "elastic", asked->elastic, "class",
+                             *asked->class ? asked->class : NULL, "resizes", resizes, "speedup");
+    json_object_update(document, keys);
+    json_decref(keys);
+    const json_t *runs = json_object_get(document, "runs");
+    const json_t *last = json_array_get(runs, json_array_size(runs) - 1);
+    if (last && asked->most_gpus > asked->gpus && state_named(row->state) != STATE_PENDING)
+        json_object_set(document, "gpus", json_object_get(last, "gpus"));
+}
+
+static void add_speedup(server *self, json_t *document, const live_run *run)
+{
+    const submission *asked = &run->job->batch->asked;
+    speedup_estimate known;
+    if (asked->elastic && lessons_estimate(self, asked->class, run->parts, &known))
+        json_object_set_new(document, "speedup",
+                            json_pack("{ss so so}", "model", speedup_model_name(known.curve.model),
+                                      "p", json_of_number(known.curve.p, 4), "standard_error",
+                                      json_of_number(known.standard_error, 4)));
+}
+
 static json_t *describe(server *self, const stored_job *row, const submission *asked,
                         const grant *granted, const caller *reader)
 {
@@ -73,6 +99,7 @@ static json_t *describe(server *self, const stored_job *row, const submission *a
         "restarts", row->restarts, "exit_code", json_of_known(row->exit_code), "signal",
         json_of_known(row->signal), "idle", "array", place_in_array(row), "runs",
         runs_of(self, row));
+    add_widths(document, row, asked);
     if (caller_owns(reader, granted->uid)) {
         launches_describe(self, row, asked, document);
         json_object_set_new(document, "attach", json_null());
@@ -104,14 +131,17 @@ json_t *job_document_live(server *self, const live_job *job, const caller *reade
     json_t *document = describe(self, &row, &group->asked, &group->granted, reader);
     bool owner = caller_owns(reader, group->granted.uid);
     add_remark(document, job->remark, owner);
+    json_object_set_new(document, "resizes", json_integer(job->resizes));
     const char *reason = why_key(self, job);
     if (reason)
         json_object_set_new(document, "reason", json_string(reason));
     const live_run *run = job->run;
     if (!run)
         return document;
-    json_object_set_new(document, "protected_until",
-                        json_of_seconds(instant_after(run->start, group->granted.min_runtime)));
+    json_object_set_new(
+        document, "protected_until",
+        json_of_seconds(instant_after(run->start - job->served, group->granted.min_runtime)));
+    add_speedup(self, document, run);
     answer idle = gpu_watch_is_idle(self, run);
     if (idle != ANSWER_BLANK)
         json_object_set_new(document, "idle", json_boolean(idle == ANSWER_YES));

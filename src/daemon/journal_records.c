@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "daemon/journal_fields.h"
+#include "daemon/lesson_json.h"
 #include "formats/json_bytes.h"
 
 static const char *const event_names[] = {
@@ -19,6 +20,8 @@ static const char *const event_names[] = {
     [EVENT_USAGE] = "usage",
     [EVENT_DEMAND_CHANGED] = "demand-changed",
     [EVENT_PLAN_READY] = "plan-ready",
+    [EVENT_PROGRESS] = "progress",
+    [EVENT_RECALLED] = "recalled",
     [EVENT_MAINTENANCE] = "maintenance",
 };
 
@@ -35,12 +38,17 @@ static const field event_fields[] = {
     FIELD(event, request.preempted),
     FIELD(event, request.waiting_since),
     FIELD(event, request.elastic),
+    FIELD(event, request.had_gpus),
     FIELD(event, request.class),
     FIELD(event, request.is_replica),
     FIELD(event, request.service),
     FIELD(event, since),
     FIELD(event, served),
     FIELD(event, cause),
+    FIELD(event, succeeded),
+    FIELD(event, throughput),
+    FIELD(event, subject.class),
+    FIELD(event, subject.gpu_type),
     FIELD(event, node),
     FIELD(event, state),
     FIELD(event, usage.account),
@@ -143,6 +151,8 @@ json_t *journal_event_to_json(const event *what, const shape_request *asked, run
         json_object_set_new(object, "where", placement_to_json(what->where));
     if (what->plan)
         json_object_set_new(object, "plan", plan_to_json(what->plan));
+    if (what->learned)
+        json_object_set_new(object, "learned", lesson_to_json(what->learned));
     if (answer != NO_RUN)
         json_object_set_new(object, "answer", json_integer(answer));
     return object;
@@ -164,6 +174,8 @@ bool journal_event_from_json(const char *name, const json_t *object, recorded_ev
     into->what.where = where ? &into->where : NULL;
     plan_from_json(json_object_get(object, "plan"), &into->plan);
     into->what.plan = &into->plan;
+    into->learned = lesson_from_json(json_object_get(object, "learned"));
+    into->what.learned = &into->learned;
     return true;
 }
 
@@ -171,6 +183,7 @@ void recorded_event_free(recorded_event *self)
 {
     ARRAY_FREE(&self->where);
     ARRAY_FREE(&self->plan);
+    lesson_free(&self->learned);
     free(self->gpu_types);
     free(self->partitions);
     free(self->features);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemon/gates.h"
+#include "daemon/lessons.h"
 #include "daemon/turn.h"
 #include "daemon/waiters.h"
 #include "report/json_values.h"
@@ -122,6 +123,9 @@ live_job *live_job_add(server *self, batch *group, const stored_job *row)
         .exit_code = NONE,
         .signal = NONE,
         .restarts = row->restarts,
+        .resizes = (int)integer_in(row->details, "resizes"),
+        .had_gpus = (int)integer_in(row->details, "had_gpus"),
+        .served = integer_in(row->details, "served"),
         .ran = integer_in(row->details, "ran"),
     };
     if (json_is_true(json_object_get(row->details, "held_by_administrator")))
@@ -165,7 +169,8 @@ stored_job live_job_row(const server *self, const live_job *job)
 void live_job_write(server *self, const live_job *job)
 {
     stored_job row = live_job_row(self, job);
-    row.details = json_pack("{sI}", "ran", (json_int_t)job->ran);
+    row.details = json_pack("{sI si si sI}", "ran", (json_int_t)job->ran, "resizes", job->resizes,
+                            "had_gpus", job->had_gpus, "served", (json_int_t)job->served);
     if (job->remark)
         json_object_set_new(row.details, "remark", json_of_text(job->remark));
     if (job->hold == HOLD_BY_ADMINISTRATOR)
@@ -211,8 +216,11 @@ void live_job_enter_core(server *self, live_job *job)
         .min_runtime = group->granted.min_runtime,
         .grace = group->granted.grace,
         .resumable = group->granted.resumable,
-        .preempted = job->restarts > 0,
+        .preempted = job->restarts > job->resizes,
         .waiting_since = job->waiting_since,
+        .elastic = group->asked.elastic,
+        .had_gpus = job->had_gpus,
+        .class = group->asked.elastic ? lessons_class(self, group->asked.class) : NONE,
     };
     turn_tell_core(self, &(event){EVENT_SUBMITTED, job->slot, .request = request}, &group->needs);
 }

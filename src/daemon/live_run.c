@@ -11,8 +11,10 @@
 #include "daemon/turn.h"
 #include "daemon/waiters.h"
 
-static const char *const cause_names[STOP_CAUSES] = {
-    [STOP_TIMEOUT] = "timeout", [STOP_PREEMPT] = "preempt", [STOP_CANCEL] = "cancel"};
+static const char *const cause_names[STOP_CAUSES] = {[STOP_TIMEOUT] = "timeout",
+                                                     [STOP_PREEMPT] = "preempt",
+                                                     [STOP_CANCEL] = "cancel",
+                                                     [STOP_RESIZE] = "resize"};
 
 live_run *live_run_find(const server *self, int64_t id)
 {
@@ -41,7 +43,8 @@ run_record live_run_record(const server *self, const live_run *run)
         .stop_cause = cause_names[run->cause],
         .exit_code = NONE,
         .signal = NONE,
-        .details = json_pack("{sO}", "parts", run->parts),
+        .details = json_pack("{sO sI}", "parts", run->parts, "surplus_weight",
+                             (json_int_t)run->surplus_weight),
     };
     return (run_record){row, where};
 }
@@ -99,6 +102,7 @@ live_run *live_run_adopt(server *self, live_job *job, const stored_run *row)
     run->adopted = true;
     run->gpus = row->gpus;
     run->weight = row->weight;
+    run->surplus_weight = json_integer_value(json_object_get(row->details, "surplus_weight"));
     run->start = row->start;
     run->stop_asked = row->stop_asked;
     for (stop_cause cause = STOP_NONE + 1; row->stop_cause && cause < STOP_CAUSES; cause++)
@@ -125,6 +129,10 @@ static void begin(server *self, live_job *job, const decision *order)
             run->gpus += resources_gpus(&part->amount);
             run->weight += cluster_weight(self->site, part->node, &part->amount);
         }
+        if (job->batch->asked.elastic)
+            run->surplus_weight = run->weight - run->weight * job->batch->asked.gpus / run->gpus;
+        run->weight -= run->surplus_weight;
+        job->had_gpus = run->gpus;
         live_job_set_remark(job, NULL);
         live_job_save(self, job);
         save(self, run);
@@ -147,7 +155,8 @@ static void show_stop(server *self, const live_run *run)
 void live_run_show_core(server *self, live_run *run)
 {
     placement where = parts_placement(self->site, run->parts);
-    event started = {EVENT_STARTED, run->job->slot, NO_RUN, .where = &where, .since = run->start};
+    event started = {EVENT_STARTED,   run->job->slot,      NO_RUN,
+                     .where = &where, .since = run->start, .served = run->job->served};
     run->in_core = turn_tell_core(self, &started, NULL);
     run->confirmed_in_core = true;
     ARRAY_FREE(&where);
@@ -161,6 +170,8 @@ void live_run_obey(server *self, const decision *order)
         begin(self, job, order);
     else if (order->kind == DECISION_STOP)
         live_run_stop(self, job->run, STOP_PREEMPT);
+    else if (order->kind == DECISION_RESIZE)
+        live_run_stop(self, job->run, STOP_RESIZE);
     else /* It has been launched, so its GPUs are taken until the engine says otherwise. */
         live_run_show_core(self, job->run);
 }
@@ -175,7 +186,9 @@ void live_run_stop(server *self, live_run *run, stop_cause cause)
     live_job_set_state(self, run->job, STATE_STOPPING);
     live_job_save(self, run->job);
     save(self, run);
-    show_stop(self, run);
+    /* A core that asked for a resize keeps the job's place, which this would make it give up. */
+    if (cause != STOP_RESIZE)
+        show_stop(self, run);
     ARRAY_PUSH(&self->due.stops, run->id);
 }
 
@@ -215,12 +228,14 @@ static void confirm(server *self, live_run *run)
     if (!run->adopted && !run->confirmed_in_core) {
         run->start = self->clock.now;
         run->confirmed_in_core = true;
-        turn_tell_core(self, &(event){EVENT_STARTED, .run = run->in_core, .since = run->start},
-                       NULL);
+        event started = {EVENT_STARTED, .run = run->in_core, .since = run->start,
+                         .served = job->served};
+        turn_tell_core(self, &started, NULL);
         save(self, run);
     }
     self->counters.started += !run->adopted;
-    alarm_set(run->limit_alarm, instant_after(run->start, job->batch->asked.time_limit));
+    alarm_set(run->limit_alarm,
+              instant_after(run->start - job->served, job->batch->asked.time_limit));
     if (job->started == NEVER) {
         job->started = run->start;
         job->batch->unstarted--;

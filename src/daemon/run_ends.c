@@ -1,6 +1,7 @@
 /* What the end of a run means for its job. */
 #include "base/arithmetic.h"
 #include "daemon/gates.h"
+#include "daemon/lessons.h"
 #include "daemon/live_job.h"
 #include "daemon/live_run.h"
 #include "daemon/turn.h"
@@ -18,6 +19,11 @@ static live_state judge(const live_run *run, const run_end *end)
     return end->exit_code == 0 ? STATE_COMPLETED : STATE_FAILED;
 }
 
+static bool was_resized(const live_run *run, live_state ending)
+{
+    return ending == STATE_PREEMPTED && run->cause == STOP_RESIZE;
+}
+
 /* While a core is running it charges for a run until it hears of the end, and the store agrees. */
 static instant time_of_end(const server *self, const live_run *run, const run_end *end)
 {
@@ -33,6 +39,8 @@ static stored_run record_end(server *self, const live_run *run, const run_end *e
     stored_run *row = &record.row;
     row->end = time_of_end(self, run, end);
     row->outcome = end->fate == RUN_NEVER_BEGAN ? NEVER_BEGAN : state_name(ending);
+    if (was_resized(run, ending))
+        row->outcome = "resized";
     if (end->fate == RUN_EXITED) {
         row->exit_code = end->exit_code;
         row->signal = end->signal ? end->signal : NONE;
@@ -45,12 +53,17 @@ static stored_run record_end(server *self, const live_run *run, const run_end *e
 /* Returns whether the core has put the job back in its queue. */
 static bool tell_core(server *self, const live_run *run, const run_end *end, bool again)
 {
+    live_state ending = judge(run, end);
     event ended = {EVENT_ENDED, .run = run->in_core, .cause = END_FINISHED};
+    ended.succeeded = ending == STATE_COMPLETED;
     if (again && !run->confirmed_in_core)
         ended.kind = EVENT_START_FAILED;
+    else if (was_resized(run, ending))
+        ended.cause = END_RESIZED;
     else if (again && end->fate != RUN_NEVER_BEGAN)
         ended.cause = end->fate == RUN_LOST ? END_NODE_FAILED : END_PREEMPTED;
     turn_tell_core(self, &ended, NULL);
+    lessons_save(self, run);
     return run->job->slot != NONE &&
            (ended.kind == EVENT_START_FAILED || ended.cause != END_FINISHED);
 }
@@ -61,10 +74,14 @@ void live_run_end(server *self, live_run *run, const run_end *end)
     live_state ending = judge(run, end);
     bool began = end->fate != RUN_NEVER_BEGAN;
     bool interrupted = ending == STATE_PREEMPTED || ending == STATE_LOST;
-    bool again = interrupted && (!began || job->batch->granted.resumable);
+    bool resized = was_resized(run, ending);
+    bool again = interrupted && (!began || resized || job->batch->granted.resumable);
     stored_run result = record_end(self, run, end, ending);
     job->ran += result.end - run->start;
-    self->counters.preempted += ending == STATE_PREEMPTED;
+    job->resizes += resized;
+    if (began)
+        job->served = resized ? job->served + result.end - run->start : 0;
+    self->counters.preempted += ending == STATE_PREEMPTED && !resized;
     live_job_set_remark(job, end->abandoned ? "its terminal went away" : end->failure);
     if (!tell_core(self, run, end, again))
         live_job_leave_core(self, job);

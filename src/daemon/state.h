@@ -30,7 +30,14 @@ typedef enum {
 } live_state;
 
 /* Why a run is being stopped. The first cause stands, unless the job is then cancelled. */
-typedef enum { STOP_NONE, STOP_PREEMPT, STOP_TIMEOUT, STOP_CANCEL, STOP_CAUSES } stop_cause;
+typedef enum {
+    STOP_NONE,
+    STOP_PREEMPT,
+    STOP_TIMEOUT,
+    STOP_CANCEL,
+    STOP_RESIZE,
+    STOP_CAUSES
+} stop_cause;
 typedef enum { HOLD_NONE, HOLD_BY_OWNER, HOLD_BY_ADMINISTRATOR } hold_kind;
 
 typedef struct live_job live_job;
@@ -106,9 +113,11 @@ struct live_job {
     bool let_through;                      /* counted in its batch */
     instant started, waiting_since, ended; /* each may be NEVER */
     int exit_code, signal;                 /* each may be NONE */
-    int restarts;
-    duration ran; /* in all its finished runs */
-    char *remark; /* why it ended or failed to start, where its state does not say */
+    int restarts, resizes;                 /* the second are among the first */
+    int had_gpus;                          /* in its last run, or 0 */
+    duration served; /* of its protection and its limit, in runs that ended by a resize */
+    duration ran;    /* in all its finished runs */
+    char *remark;    /* why it ended or failed to start, where its state does not say */
     live_run *run;
     UT_hash_handle hh;
 };
@@ -119,7 +128,7 @@ struct live_run {
     run_id in_core;
     json_t *parts; /* see run_places.h */
     int gpus;
-    int64_t weight;
+    int64_t weight, surplus_weight; /* the second is an elastic job's, above its low end */
     instant start, stop_asked;
     stop_cause cause;
     bool adopted;           /* from an earlier daemon */
@@ -170,6 +179,7 @@ struct server {
     cluster *site;
     filter *vetter; /* NULL if the site has no submit filter */
     shape_table *shapes;
+    name_table classes; /* of the elastic jobs that the core has met */
     journal *scheduler; /* NULL until the core has been built */
     ARRAY(node_status) nodes;
     ARRAY(run_id) strangers; /* for each GPU, the run that stands for its foreign processes */

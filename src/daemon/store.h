@@ -67,7 +67,7 @@ typedef struct {
     const char *user, *account;
     const char *placement; /* as in a schedule: "node01:0-3" */
     int gpus;
-    int64_t weight; /* cluster_weight() of all that it holds */
+    int64_t weight; /* cluster_weight() of all that it holds, but for an elastic surplus */
     bool unallocated;
     instant waiting_since; /* its job's, when it started */
     instant start;

@@ -119,6 +119,8 @@ static const field fields[] = {
     {"account", check_text, .high = LONGEST_EXPRESSION},
     {"gpus", check_integer, .high = MOST_GPUS},
     {"most_gpus", check_integer, .high = MOST_GPUS},
+    {"elastic", check_flag, .low = 0},
+    {"class", check_text, .high = LONGEST_WORD},
     {"gpu_type", check_text, .high = LONGEST_WORD},
     {"cpus", check_integer, .high = INT_MAX},
     {"memory_mib", check_integer, .high = INT_MAX},
@@ -183,6 +185,14 @@ static bool check_together(submission asked, error *err)
     if (asked.most_gpus < asked.gpus)
         return error_set(err, "most_gpus: %d is below gpus, %d; raise it, or leave it out",
                          asked.most_gpus, asked.gpus);
+    if (asked.gpus == 0 && asked.most_gpus > 0)
+        return error_set(err, "a range of GPUs cannot begin at 0; write one such as 1-%d",
+                         asked.most_gpus);
+    if (asked.elastic && asked.most_gpus == asked.gpus)
+        return error_set(err, "an elastic job needs a range of GPUs; give one, such as 2-8");
+    if (asked.elastic && (asked.interactive || asked.rules.exclusive))
+        return error_set(
+            err, "a job that has a terminal or whole blocks cannot be resized; leave out elastic");
     if (asked.interactive && *asked.array)
         return error_set(err, "an array cannot share one terminal; submit it instead");
     return true;
@@ -240,6 +250,8 @@ submission submission_read(const json_t *terms)
         .name = text_of(terms, "name"),
         .account = text_of(terms, "account"),
         .kind = text_of(terms, "kind"),
+        .class = text_of(terms, "class"),
+        .elastic = json_is_true(json_object_get(terms, "elastic")),
         .dependency = text_of(terms, "dependency"),
         .array = text_of(terms, "array"),
         .constraints = {text_of(terms, "gpu_type"), text_of(terms, "partition"),

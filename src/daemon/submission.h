@@ -10,7 +10,7 @@
 
 /* The public part. Its strings are never NULL, and belong to the document that it was read from. */
 typedef struct {
-    const char *name, *account, *kind, *dependency, *array;
+    const char *name, *account, *kind, *class, *dependency, *array;
     constraints constraints;
     block_rules rules;
     int gpus, most_gpus, cpus, memory_mib, nodes, priority, signal;
@@ -18,7 +18,7 @@ typedef struct {
     duration min_runtime, grace; /* may be UNSTATED */
     instant begin;               /* likewise */
     answer resumable;
-    bool hold, interactive;
+    bool hold, interactive, elastic;
 } submission;
 
 /* Checks a body, and gives two new documents: `terms` for submission_read(), and `launch`, which

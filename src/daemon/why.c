@@ -37,8 +37,10 @@ const char *why_key(const server *self, const live_job *job)
                                         [GATE_DEPENDENCY] = "dependency",
                                         [GATE_BEGIN] = "begin",
                                         [GATE_THROTTLE] = "throttle"};
-    static const char *const stops[STOP_CAUSES] = {
-        [STOP_PREEMPT] = "preempted", [STOP_TIMEOUT] = "timeout", [STOP_CANCEL] = "cancelled"};
+    static const char *const stops[STOP_CAUSES] = {[STOP_PREEMPT] = "preempted",
+                                                   [STOP_TIMEOUT] = "timeout",
+                                                   [STOP_CANCEL] = "cancelled",
+                                                   [STOP_RESIZE] = "resized"};
     if (job->state != STATE_PENDING)
         return job->run ? stops[job->run->cause] : NULL;
     gate barrier = gates_barring(self, job);
@@ -147,6 +149,8 @@ static void explain_wait(server *self, const live_job *job, bool owner, explanat
 static void explain_run(const server *self, const live_run *run, explanation *out)
 {
     static const char *const causes[STOP_CAUSES] = {[STOP_PREEMPT] = "its GPUs are wanted back",
+                                                    [STOP_RESIZE] =
+                                                        "it is to restart at another width",
                                                     [STOP_TIMEOUT] = "it reached its time limit",
                                                     [STOP_CANCEL] = "it was cancelled"};
     const grant *granted = &run->job->batch->granted;

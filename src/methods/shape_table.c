@@ -230,7 +230,8 @@ static int64_t next_step(const shape *narrowest, int node_size, int gpus)
     int64_t step = narrowest->even ? narrowest->nodes : 1;
     if (!narrowest->even && gpus >= node_size)
         step = (int64_t)node_size * max_int(narrowest->rules.segment, 1);
-    return (gpus / step + max_i64(gpus / step / FINEST_STEP_DIVISOR, 1)) * step;
+    int64_t next = (gpus / step + max_i64(gpus / step / FINEST_STEP_DIVISOR, 1)) * step;
+    return !narrowest->even && gpus < node_size ? min_i64(next, node_size) : next;
 }
 
 static void add_wider(shape_table *self, const shape_request *request, verdict *answer)

@@ -2,65 +2,171 @@
 
 #include <math.h>
 
-/* A job's share of the GPUs is in proportion to this. */
-static double appetite(speedup curve)
+enum { HALVINGS = 24, SCREENINGS = 4 };
+
+/* A job that is free to move, between two of its widths. */
+typedef struct {
+    sized_job *job;
+    double appetite;
+    int least, most;
+    const shape *width;
+    double claim; /* on its next width */
+} bidder;
+
+typedef ARRAY(bidder) bidders;
+
+/* The bounds keep a linear job from starving the rest, and let any job have GPUs that would idle.
+ */
+static double appetite_of(speedup curve)
 {
-    const double nearly_linear = 0.999;
-    double p = fmin(curve.p, nearly_linear);
+    double p = fmin(fmax(curve.p, 0.01), curve.model == SPEEDUP_AMDAHL ? 0.998 : 0.97);
     return curve.model == SPEEDUP_AMDAHL ? sqrt(p / (1 - p)) : p / (1 - p);
 }
 
-static const shape *width_after(const sized_job *job, int gpus)
+static double share_at(const bidder *each, double level)
 {
-    const shape *next = job->narrowest;
-    while (next && next->gpus <= gpus)
-        next = next->wider;
-    return next && next->gpus <= job->ceiling ? next : NULL;
+    double share = level * each->appetite;
+    return share < each->least ? each->least : share > each->most ? each->most : share;
 }
 
-/* Starts each job that may move at its low end, and hands out the rest a step at a time. */
-static void divide(sized_jobs *jobs, int spare_gpus)
+static double level_that_fills(const bidders *all, int capacity)
 {
-    ARRAY_EACH (job, jobs) {
-        job->aim = job->state == SIZED_FIXED ? job->gpus : job->narrowest->gpus;
-        spare_gpus += job->gpus - job->aim;
+    double low = 1e-2;
+    double high = 1e9;
+    for (int i = 0; i < HALVINGS; i++) {
+        double middle = sqrt(low * high);
+        double wanted = 0;
+        ARRAY_EACH (each, all)
+            wanted += share_at(each, middle);
+        *(wanted > capacity ? &high : &low) = middle;
     }
-    for (;;) {
-        sized_job *hungriest = NULL;
-        double most = 0;
-        ARRAY_EACH (job, jobs) {
-            const shape *next = job->state == SIZED_FIXED ? NULL : width_after(job, job->aim);
-            double claim = next ? appetite(job->curve) / (job->aim + next->gpus) : 0;
-            if (next && next->gpus - job->aim <= spare_gpus && claim > most) {
-                hungriest = job;
-                most = claim;
-            }
+    return low;
+}
+
+static bidder bidder_for(sized_job *job)
+{
+    return (bidder){job, appetite_of(job->curve), job->least,
+                    .most = shape_widest_within(job->narrowest, job->most)->gpus};
+}
+
+/* Between equal claims the job that is wider now stays so, which spares two restarts. */
+static int strongest_claim_first(const void *left, const void *right)
+{
+    const bidder *a = left;
+    const bidder *b = right;
+    if (a->claim != b->claim)
+        return a->claim > b->claim ? -1 : 1;
+    return a->job->gpus != b->job->gpus ? compare_i64(b->job->gpus, a->job->gpus)
+                                        : compare_i64(a->job - b->job, 0);
+}
+
+static bool can_step(const bidder *each, int spare)
+{
+    return each->width->gpus < each->most && each->width->wider->gpus - each->width->gpus <= spare;
+}
+
+/* Hands out what rounding down has left, first to those nearest their next width. */
+static void round_up(bidders *all, int spare)
+{
+    while (all->count > 0) {
+        for (int i = all->count - 1; i >= 0; i--) {
+            bidder *each = &all->items[i];
+            if (can_step(each, spare))
+                each->claim = each->appetite / (each->width->gpus + each->width->wider->gpus);
+            else
+                ARRAY_SWAP_REMOVE(all, i);
         }
-        if (!hungriest)
-            return;
-        int step = width_after(hungriest, hungriest->aim)->gpus - hungriest->aim;
-        hungriest->aim += step;
-        spare_gpus -= step;
+        ARRAY_SORT(all, strongest_claim_first);
+        ARRAY_EACH (each, all) {
+            if (!can_step(each, spare))
+                continue;
+            spare -= each->width->wider->gpus - each->width->gpus;
+            each->width = each->width->wider;
+            each->job->aim = each->width->gpus;
+        }
     }
 }
 
-/* The time that a job would save by going from one width to a wider one. */
-static double saving(const sized_job *job, int from, int to)
+static double divide(sized_jobs *jobs, int spare_gpus)
 {
-    return (double)job->work_left *
-           (1 / speedup_at(job->curve, from) - 1 / speedup_at(job->curve, to));
-}
-
-void sizing_decide(sized_jobs *jobs, int spare_gpus, duration restart_cost)
-{
-    divide(jobs, spare_gpus);
-    double gain = 0;
-    ARRAY_EACH (job, jobs)
-        gain += job->aim > job->gpus ? saving(job, job->gpus, job->aim) : 0;
+    bidders all = {0};
+    int capacity = spare_gpus;
     ARRAY_EACH (job, jobs) {
-        double reward = job->aim > job->gpus ? saving(job, job->gpus, job->aim) : gain;
-        if (job->state == SIZED_RUNNING && reward <= (double)restart_cost)
-            job->state = SIZED_FIXED;
+        job->aim = job->least;
+        capacity += job->gpus;
+        if (job->least < job->most)
+            ARRAY_PUSH(&all, bidder_for(job));
+        else
+            capacity -= job->aim;
     }
-    divide(jobs, spare_gpus);
+    double level = level_that_fills(&all, capacity);
+    ARRAY_EACH (each, &all) {
+        each->width = shape_widest_within(each->job->narrowest, (int)share_at(each, level));
+        each->job->aim = each->width->gpus;
+        capacity -= each->job->aim;
+    }
+    round_up(&all, capacity);
+    ARRAY_FREE(&all);
+    return level;
+}
+
+int sizing_aim_at(const sized_job *job, double level)
+{
+    double share = fmin(fmax(level * appetite_of(job->curve) + 0.5, job->least), job->most);
+    return shape_widest_within(job->narrowest, (int)share)->gpus;
+}
+
+/* How much sooner the job would end on `gpus`; below zero if that is fewer than it has. */
+static double saving(const sized_job *job, int gpus)
+{
+    return job->work_left *
+           (1 / speedup_at(job->curve, job->gpus) - 1 / speedup_at(job->curve, gpus));
+}
+
+bool sizing_repays(const sized_job *job, int gpus)
+{
+    return saving(job, gpus) > (double)job->restart_cost;
+}
+
+/* What a GPU is worth, on average and net of restarts, to the jobs that would grow. */
+static double worth_of_a_gpu(const sized_jobs *jobs)
+{
+    double saved = 0;
+    int gained = 0;
+    ARRAY_EACH (job, jobs) {
+        if (job->aim <= job->gpus)
+            continue;
+        saved += saving(job, job->aim) - (double)job->restart_cost;
+        gained += job->aim - job->gpus;
+    }
+    return gained > 0 ? saved / gained : 0;
+}
+
+/* Pins each job whose move would earn less than this part of its restart. Says whether any was. */
+static bool screen(sized_jobs *jobs, double part)
+{
+    double worth = worth_of_a_gpu(jobs);
+    bool pinned = false;
+    ARRAY_EACH (job, jobs) {
+        if (job->aim == job->gpus || job->restart_cost == 0)
+            continue;
+        double earned = saving(job, job->aim) + worth * max_int(job->gpus - job->aim, 0);
+        if (earned > part * (double)job->restart_cost)
+            continue;
+        job->aim = job->least = job->most = job->gpus;
+        pinned = true;
+    }
+    return pinned;
+}
+
+/* The bar rises by steps, so that GPUs which are too few to be worth sharing go to a few jobs
+ * instead of to none. */
+double sizing_decide(sized_jobs *jobs, int spare_gpus)
+{
+    double level = divide(jobs, spare_gpus);
+    for (int step = 1; step <= SCREENINGS; step++)
+        if (screen(jobs, (double)step / SCREENINGS))
+            divide(jobs, spare_gpus);
+    screen(jobs, 1);
+    return level;
 }

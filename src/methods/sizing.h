@@ -1,29 +1,32 @@
-/* How many GPUs each elastic job should have, and whether getting there is worth a restart. */
+/* How many GPUs each elastic job should have, and whether getting there is worth a restart.
+ *
+ * Each job gets the level times its appetite, kept within its range, and the level is the one that
+ * fills the capacity. Expect thousands of jobs. */
 #ifndef METE_METHODS_SIZING_H
 #define METE_METHODS_SIZING_H
 
 #include "model/shape.h"
 #include "model/speedup.h"
 
-typedef enum {
-    SIZED_RUNNING,    /* a change costs it a restart */
-    SIZED_RESTARTING, /* it is about to start anyway */
-    SIZED_FIXED,
-} sized_state;
-
 typedef struct {
     const shape *narrowest; /* its widths follow from this */
-    int ceiling;            /* it is known not to fit above this */
-    speedup curve;          /* as far as is known */
-    duration work_left;     /* expected, on one GPU */
     int gpus;               /* that it holds */
-    sized_state state;
-    int aim; /* the result */
+    int least, most;        /* bounds on its aim; the first is one of its widths */
+    speedup curve;          /* as far as is known */
+    double work_left;       /* expected, in milliseconds on one GPU */
+    duration restart_cost;  /* what a change would cost it: 0 if it is about to start anyway */
+    int aim;                /* the result */
 } sized_job;
 
 typedef ARRAY(sized_job) sized_jobs;
 
-/* Sets every `aim`, using what the jobs hold and `spare_gpus` more, which may be below zero. */
-void sizing_decide(sized_jobs *jobs, int spare_gpus, duration restart_cost);
+/* Sets every `aim`, using what the jobs hold and `spare_gpus` more. Returns the level. */
+double sizing_decide(sized_jobs *jobs, int spare_gpus);
+
+/* One job's aim at a level that was found earlier. */
+int sizing_aim_at(const sized_job *job, double level);
+
+/* Whether growing to `gpus` would save the job more than its restart costs. */
+bool sizing_repays(const sized_job *job, int gpus);
 
 #endif

@@ -93,6 +93,16 @@ cluster *cluster_create_pool(int gpus);
 /* Equal nodes, named node1, node2 and so on. */
 cluster *cluster_create_uniform(int nodes, int gpus_per_node, error *err);
 
+/* The type of a placement's first GPU; NONE if that is untyped, or there is none. */
+static inline name_id cluster_first_gpu_type(const cluster *self, const placement *where)
+{
+    ARRAY_EACH (part, where)
+        for (int bank = 0; bank < NODE_BANKS; bank++)
+            if (part->amount.gpus[bank] > 0)
+                return self->nodes.items[part->node].gpu_type[bank];
+    return NONE;
+}
+
 /* What holding the GPUs in `amount` on a node costs a budget, in thousandths of an ordinary GPU. */
 static inline int64_t cluster_weight(const cluster *self, node_id where, const resources *amount)
 {

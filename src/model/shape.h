@@ -32,6 +32,15 @@ typedef struct shape {
  * cannot hold it. An even shape has its `nodes` already. */
 bool shape_divide(shape *self, const cluster *site);
 
+/* The widest of a range's widths that has at most `most` GPUs, or else its narrowest. */
+static inline const shape *shape_widest_within(const shape *narrowest, int most)
+{
+    const shape *widest = narrowest;
+    while (widest->wider && widest->wider->gpus <= most)
+        widest = widest->wider;
+    return widest;
+}
+
 /* Whether `lesser` is sure to fit wherever `greater` does. False when in doubt. */
 bool shape_covers(const shape *greater, const shape *lesser);
 

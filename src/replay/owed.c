@@ -62,8 +62,8 @@ static keyed_list list_changes(const experiment *setting, const schedule *plan,
     }
     ARRAY_EACH (row, &plan->stretches)
         if (terms[row->job].min_runtime > 0)
-            add_pulse(&changes, period, 2 * terms[row->job].account + 1, row->gpus, row->start,
-                      row->end);
+            add_pulse(&changes, period, 2 * terms[row->job].account + 1,
+                      scores_charged_gpus(setting, row), row->start, row->end);
     keyed_sort(&changes);
     return changes;
 }

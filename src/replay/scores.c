@@ -58,10 +58,11 @@ static void measure_use(const experiment *setting, const schedule *plan, job_lif
         lost += (double)row->gpus * (double)lost_time(setting, row, life->start != NEVER);
         double inside = gpu_time_within(into, row->gpus, row->start, row->end);
         into->occupancy += inside;
-        if (terms->min_runtime > 0)
-            into->allocated_occupancy += inside;
-        else
-            payer->unallocated_gpu_hours += inside / (double)HOUR;
+        double charged =
+            gpu_time_within(into, scores_charged_gpus(setting, row), row->start, row->end);
+        into->allocated_occupancy += charged;
+        payer->unallocated_gpu_hours += (inside - charged) / (double)HOUR;
+        into->resizes += row->outcome == OUTCOME_RESIZED;
         into->preemptions += row->outcome == OUTCOME_PREEMPTED;
         payer->preemptions += row->outcome == OUTCOME_PREEMPTED;
         *life = (job_life){min_i64(life->start, row->start), row->end,
@@ -124,6 +125,7 @@ static void measure_waits(const experiment *setting, const job_life *lives, scor
         into->unfinished += !lives[i].completed;
         if (lives[i].start == NEVER)
             continue;
+        into->mean_jobs += gpu_time_within(into, 1, job->submit, lives[i].end);
         int64_t wait = (lives[i].start - job->submit) / SECOND;
         ARRAY_PUSH(&waits, wait);
         ARRAY_PUSH(&by_account[setting->terms.items[i].account], wait);
@@ -132,6 +134,7 @@ static void measure_waits(const experiment *setting, const job_life *lives, scor
             ARRAY_PUSH(&large_waits, wait);
     }
     into->jobs = waits.count;
+    into->mean_jobs /= (double)max_i64(into->end - into->begin, SECOND);
     into->wait = summarise(&waits);
     into->large_job_wait = summarise(&large_waits);
     into->turnaround = summarise(&turnarounds);

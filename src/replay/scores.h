@@ -42,7 +42,8 @@ typedef struct {
     instant begin, end; /* the scored period: from the first submission to the last */
     int jobs;           /* that ran */
     int unfinished;     /* never ran, or were interrupted for good */
-    int preemptions;
+    int preemptions, resizes;
+    double mean_jobs; /* waiting or running, over the period */
     double occupancy, allocated_occupancy, availability;
     double owed_delivered, owed_delivered_worst;
     double lost_work;
@@ -60,6 +61,15 @@ typedef struct {
     double jobs_per_day;          /* that completed within the scored period */
     ARRAY(domain_scores) domains; /* by the id of the name */
 } scores;
+
+/* How many of a job's GPUs in one stretch are charged to its budget. */
+static inline int scores_charged_gpus(const experiment *setting, const stretch *row)
+{
+    const workload_job *job = &setting->history->jobs.items[row->job];
+    if (setting->terms.items[row->job].min_runtime == 0)
+        return 0;
+    return job->elastic ? job->gpus : row->gpus;
+}
 
 scores scores_measure(const experiment *setting, const schedule *plan);
 void scores_free(scores *self);

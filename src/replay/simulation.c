@@ -177,7 +177,9 @@ static void end_run(simulation *self, job_id id, end_cause cause)
     for (int i = 0; i < row->span_count; i++)
         gpu_picker_mark(&self->picker, self->plan.spans.items[row->first_span + i], false);
     ordered_remove(&self->end_forest, &self->by_end, id);
-    core_apply(self->scheduler, &(event){EVENT_ENDED, .run = job->run, .cause = cause}, self->now);
+    event ended = {EVENT_ENDED, .run = job->run, .cause = cause,
+                   .succeeded = cause == END_FINISHED};
+    core_apply(self->scheduler, &ended, self->now);
     job->run = NO_RUN;
     if (job->is_replica)
         return;

@@ -52,13 +52,20 @@ void fit_set_aside(fit_oracle *self, node_id which)
 job_needs fit_needs(const workload_job *job, int gpus)
 {
     int units = gpus > 0 ? gpus : max_int(job->cpus, 1);
-    return (job_needs){
+    job_needs needs = {
         .on_gpus = gpus > 0,
         .units = units,
         .nodes = min_int(job->nodes, units),
         .cpus = gpus > 0 ? job->cpus : units,
         .memory_mib = job->memory_mib,
     };
+    /* What a job states is for its low end, and grows with its width. */
+    if (job->gpus > 0 && gpus > job->gpus && gpus <= job->most_gpus) {
+        job_needs low_end = {.units = job->gpus};
+        needs.cpus = fit_part(&low_end, job->cpus, gpus);
+        needs.memory_mib = fit_part(&low_end, min_i64(job->memory_mib, INT64_MAX / gpus - 1), gpus);
+    }
+    return needs;
 }
 
 int64_t fit_part(const job_needs *needs, int64_t total, int units)

@@ -86,6 +86,9 @@ static void check_size(audit *self, const stretch *row)
     else if (row->gpus > job->most_gpus)
         audit_fault(self, row, "it runs on %d GPUs, but can use only %d", row->gpus,
                     job->most_gpus);
+    else if (!job->elastic && row->gpus > job->gpus && (row->gpus & (row->gpus - 1)) != 0)
+        audit_fault(self, row, "it runs on %d GPUs, which is neither its least nor a power of two",
+                    row->gpus);
 }
 
 static bool check_eligibility(audit *self, const stretch *row, const span_list *spans,
@@ -136,6 +139,25 @@ static void check_no_spare_node(audit *self, const audited_run *run, const job_n
                     run->holding_count);
 }
 
+/* Beyond its low end and one node, an elastic job steps by the most that any node could give it. */
+static void check_whole_nodes(audit *self, const audited_run *run, const bank_mask *allowed)
+{
+    const workload_job *job = audit_job(self, run->row);
+    if (!job->elastic || job->gpus == 0 || run->row->gpus <= job->gpus || run->holding_count < 2)
+        return;
+    int gpus = run->row->gpus;
+    /* A multiple of the low end needs CPUs and memory in exactly its proportions. */
+    workload_job unbounded = *job;
+    unbounded.most_gpus = INT_MAX;
+    job_needs ample = fit_needs(&unbounded, (int)divide_up(gpus, job->gpus) * job->gpus);
+    int largest = 1;
+    for (node_id id = 0; id < self->site->nodes.count; id++)
+        largest = max_int(largest, fit_room(&ample, &self->site->nodes.items[id], allowed[id]));
+    /* GPUs that are kept for debugging make a node smaller for some jobs. */
+    if (gpus > largest && gpus % largest != 0 && self->site->debug.gpus == 0)
+        audit_fault(self, run->row, "it grows to %d GPUs, which is no whole number of nodes", gpus);
+}
+
 static void check_nodes(audit *self, const audited_run *run, const span_list *spans)
 {
     const workload_job *job = audit_job(self, run->row);
@@ -147,6 +169,8 @@ static void check_nodes(audit *self, const audited_run *run, const span_list *sp
         check_even_spread(self, run, &needs);
     else
         check_no_spare_node(self, run, &needs, allowed);
+    if (needs.nodes == 0)
+        check_whole_nodes(self, run, allowed);
 }
 
 void audit_placements(audit *self)

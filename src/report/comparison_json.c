@@ -123,6 +123,8 @@ static json_t *scores_json(const cluster *site, const scores *of)
     put(object, "unmet_demand",
         of->services.count ? json_of_number(of->unmet_demand, DEMAND_DECIMALS) : json_null());
     put_integer(object, "preemptions", of->preemptions);
+    put_integer(object, "resizes", of->resizes);
+    put_number(object, "mean_jobs", of->mean_jobs);
     put_number(object, "owed_delivered", of->owed_delivered);
     put_number(object, "owed_delivered_worst", of->owed_delivered_worst);
     put(object, "wait_s", spread_json(&of->wait));

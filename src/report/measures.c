@@ -87,6 +87,11 @@ static double preemptions(const scores *of)
     return of->preemptions;
 }
 
+static double resizes(const scores *of)
+{
+    return of->resizes;
+}
+
 static double lost_work(const scores *of)
 {
     return of->lost_work;
@@ -144,6 +149,8 @@ const measure headline_measures[] = {
      "Priority times the GPU-hours of work kept, less 2% for each hour since the job's submission.",
      value_of_work, UNIT_COUNT, HIGHER_IS_BETTER, true},
     {"Preemptions", "How often a running job was stopped to make room.", preemptions, UNIT_COUNT,
+     LOWER_IS_BETTER, true},
+    {"Resizes", "How often an elastic job was restarted at another width.", resizes, UNIT_COUNT,
      LOWER_IS_BETTER, true},
     {"Lost work",
      "The part of the GPU time held that went on restarts, or on work that was thrown away.",

@@ -54,6 +54,7 @@ class OpenApiTest(WebTest):
         self.call("GET", "/v1/jobs/{id}/wait", ended)
         running = self.post_job("/bin/sleep", "600", gpus=2, time_limit=900, min_runtime=60)
         self.call("GET", "/v1/jobs/{id}/wait", running, "?until=started")
+        self.call("POST", "/v1/jobs/{id}/progress", running, body={"throughput": 2.5})
         waiting = self.post_job("/bin/true", array="0-1%1")
         for job in (ended, running, waiting, f"{waiting}_1"):
             self.call("GET", "/v1/jobs/{id}", job)

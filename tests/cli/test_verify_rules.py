@@ -61,12 +61,33 @@ class Placement(RuleTest):
         self.broken("no GPU there", "a,0,10,2,n1:cpus=2,completed")
 
     def test_a_job_gets_a_count_in_its_range(self):
-        self.given(PLAIN, "duration,gpus", "12,2-3")
+        self.given(PLAIN, "duration,gpus,elastic", "12,2-3,yes")
         self.clean("a,0,12,2,n1:0-1,completed")
         self.clean("a,0,8,3,n1:0-2,completed")
         self.broken("needs 2 GPUs", "a,0,12,1,n1:0,completed")
-        self.broken("can use only 3", "a,0,12,4,n1:0-3,completed")
-        self.broken("perfect scaling", "a,0,7,3,n1:0-2,completed")
+        self.broken("can use only 3", "a,0,6,4,n1:0-3,completed")
+        self.given(PLAIN, "duration,gpus", "12,2-4")
+        self.clean("a,0,6,4,n1:0-3,completed")
+        self.broken("power of two", "a,0,8,3,n1:0-2,completed")
+
+    def test_a_wider_job_works_by_its_own_curve(self):
+        for curve, end in (("amdahl:0.5", 63), ("power:0.5", 50), ("", 25)):
+            self.given(PLAIN, "duration,gpus,speedup", f"100,1-4,{curve}")
+            self.clean(f"a,0,{end},4,n1:0-3,completed")
+            self.broken("speed-up curve", f"a,0,{end - 1},4,n1:0-3,completed")
+            self.broken("speed-up curve", f"a,0,{end + 2},4,n1:0-3,completed")
+
+    def test_an_elastic_job_grows_by_nodes_and_shrinks_in_place(self):
+        self.given(PLAIN, "duration,gpus,elastic", "120,1-8,yes")
+        self.clean("a,0,15,8,n1:0-3 n2:0-3,completed")
+        self.broken("whole number of nodes", "a,0,20,6,n1:0-3 n2:0-1,completed")
+        self.clean("a,0,10,4,n1:0-3,resized", "a,10,50,2,n1:2-3,completed")
+        self.broken("did not have", "a,0,10,4,n1:0-3,resized", "a,10,50,2,n2:2-3,completed")
+
+    def test_cpus_grow_with_the_width(self):
+        self.given("nodes: [{names: n1, gpus: 4, cpus: 8}]", "duration,gpus,cpus", "12,1-4,4")
+        self.clean("a,0,6,2,n1:0-1,completed")
+        self.broken("16 CPUs", "a,0,3,4,n1:0-3,completed")
 
     def test_no_node_is_spare(self):
         self.given(PLAIN, "duration,gpus", "10,6")
@@ -172,11 +193,12 @@ class Life(RuleTest):
 
     def test_only_elastic_jobs_are_resized(self):
         rows = "a,0,50,1,n1:0,resized", "a,50,110,2,n1:0-1,preempted", "a,200,300,1,n1:0,completed"
-        self.given(TERMS, "duration,gpus,elastic", "200,1-2,yes")
+        self.given(TERMS, "duration,gpus,elastic,speedup", "200,1-2,yes,amdahl:0")
         self.clean(*rows)
         self.broken("never goes on", rows[0])
-        self.given(TERMS, "duration,gpus,elastic", "200,1-2,no")
-        self.broken("not elastic", *rows)
+        self.given(TERMS, "duration,gpus,elastic,speedup", "200,1-2,no,amdahl:0")
+        self.broken("not elastic", rows[0], "a,50,205,1,n1:0,completed")
+        self.broken("goes from 2 GPUs to 1", "a,0,155,2,n1:0-1,preempted", "a,200,250,1,n1:0,completed")
         self.broken("as a service", "a,0,50,1,n1:0,service")
 
     def test_every_job_runs_unless_it_cannot_fit(self):

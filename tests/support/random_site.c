@@ -182,6 +182,10 @@ shape_request random_needs(random_stream *dice, const cluster *site)
     needs.uses_headroom = one_in(dice, 2);
     if (site->wiring.kind != TOPOLOGY_FLAT)
         needs.rules = random_rules(dice);
+    if (needs.gpus > 0 && one_in(dice, 2)) {
+        needs.most_gpus = needs.gpus + random_between(dice, 1, site->gpus);
+        needs.elastic = !one_in(dice, 4);
+    }
     return needs;
 }
 

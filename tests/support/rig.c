@@ -79,7 +79,7 @@ node_id rig_node_of(const rig *self, job_id id)
 
 static void add_run(rig *self, run_id id, job_id owner, const placement *where)
 {
-    ARRAY_PUSH(&self->runs, (rig_run){id, owner, *where, NEVER, NEVER, NEVER, false});
+    ARRAY_PUSH(&self->runs, (rig_run){id, owner, *where, NEVER, NEVER, .killed = NEVER});
     ARRAY_UNSHARE(&ARRAY_LAST(&self->runs)->where);
     if (owner != NONE)
         rig_job_at(self, owner)->run = id;
@@ -109,7 +109,8 @@ static void set_going(rig *self, rig_run *which, instant since)
     which->since = since;
     if (which->job == NONE)
         return;
-    const rig_job *owner = rig_job_at(self, which->job);
+    rig_job *owner = rig_job_at(self, which->job);
+    owner->tenure = owner->was_resized ? owner->tenure : since;
     which->finishes = max_i64(instant_after(since, owner->work_left), self->now);
     if (owner->withdrawn)
         begin_grace(self, which);
@@ -190,12 +191,13 @@ void rig_end(rig *self, run_id id, end_cause cause)
     rig_run *which = rig_run_at(self, id);
     if (which->job != NONE) {
         rig_job *owner = rig_job_at(self, which->job);
-        owner->gone = cause == END_FINISHED || !owner->request.resumable;
+        owner->was_resized = cause == END_RESIZED;
+        owner->gone = cause == END_FINISHED || !(owner->request.resumable || owner->was_resized);
         if (which->finishes != NEVER)
             owner->work_left = which->finishes - self->now;
     }
     remove_run(self, which);
-    rig_apply(self, (event){EVENT_ENDED, .run = id, .cause = cause});
+    rig_apply(self, (event){EVENT_ENDED, .run = id, .cause = cause, .succeeded = true});
 }
 
 static bool touches(const rig *self, const rig_run *which, node_state state)
@@ -229,7 +231,8 @@ static void obey_start(rig *self, const decision *order)
 {
     rig_job *job = rig_job_at(self, order->job);
     assert_true(!job->gone && job->run == NO_RUN);
-    assert_placement_serves(self->site, job->request.shape, &order->where);
+    const shape *width = shape_widest_within(job->request.shape, placement_gpus(&order->where));
+    assert_placement_serves(self->site, width, &order->where);
     ARRAY_EACH (part, &order->where) {
         resources free = free_on(self, part->node);
         assert_int_equal(self->nodes.items[part->node], NODE_UP);
@@ -249,12 +252,15 @@ static void obey_stop(rig *self, const decision *order)
     rig_job *job = rig_job_at(self, order->job);
     assert_int_equal(self->rules, POLICY_METE);
     assert_true(which->job == order->job && !which->stopping);
-    assert_true(self->now >= instant_after(which->since, job->request.min_runtime));
-    job->stops++;
+    which->resizing = order->kind == DECISION_RESIZE;
+    assert_true(which->resizing
+                    ? job->request.elastic
+                    : self->now >= instant_after(job->tenure, job->request.min_runtime));
+    (*(which->resizing ? &job->resizes : &job->stops))++;
     job->stopped_at = self->now;
     begin_grace(self, which);
     if (order->beneficiary == NONE) {
-        assert_true(touches(self, which, NODE_EVICTING));
+        assert_true(which->resizing || touches(self, which, NODE_EVICTING));
         return;
     }
     rig_job *beneficiary = rig_job_at(self, order->beneficiary);
@@ -290,6 +296,7 @@ static void make_pass(rig *self)
         [DECISION_START] = obey_start,
         [DECISION_STOP] = obey_stop,
         [DECISION_CALL_OFF] = obey_call_off,
+        [DECISION_RESIZE] = obey_stop,
     };
     core_replan_if_wanted(self->core, self->now);
     if (self->original)
@@ -307,8 +314,9 @@ static void end_due_runs(rig *self)
 {
     for (int i = self->runs.count - 1; i >= 0; i--) {
         const rig_run *each = &self->runs.items[i];
+        end_cause stopped_as = each->resizing ? END_RESIZED : END_PREEMPTED;
         if (min_i64(each->finishes, each->killed) <= self->now)
-            rig_end(self, each->id, each->finishes <= self->now ? END_FINISHED : END_PREEMPTED);
+            rig_end(self, each->id, each->finishes <= self->now ? END_FINISHED : stopped_as);
     }
 }
 

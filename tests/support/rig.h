@@ -9,8 +9,10 @@ typedef struct {
     job_request request;
     duration work_left; /* may be FOREVER */
     bool gone, withdrawn;
-    run_id run;        /* NO_RUN if it has none */
-    int starts, stops; /* that were decided */
+    run_id run;                 /* NO_RUN if it has none */
+    int starts, stops, resizes; /* that were decided */
+    instant tenure;             /* when its protection began */
+    bool was_resized;
     int call_offs;
     instant started_at, stopped_at; /* by the latest decision; NEVER before the first */
     instant promised_by;            /* runs are being stopped so that it can start; or NEVER */
@@ -22,7 +24,7 @@ typedef struct {
     placement where;
     instant since; /* NEVER until it is confirmed */
     instant finishes, killed;
-    bool stopping;
+    bool stopping, resizing;
 } rig_run;
 
 typedef struct {

@@ -27,6 +27,8 @@ static void submit(storm *self)
     request.min_runtime = one_in(dice, 4) ? 0 : ANY_OF(dice, lengths);
     request.grace = site->contract.grace / random_between(dice, 1, 2);
     request.resumable = !one_in(dice, 4);
+    request.elastic = request.shape->wider && !one_in(dice, 4);
+    request.class = random_between(dice, NONE, 1);
     if (accounts_allow(&site->accounts, request.account, request.shape->gpus, &(error){0}))
         rig_submit(self->driver, request, random_between(dice, 1, 7200) * SECOND);
 }
@@ -73,7 +75,7 @@ static void settle_start(storm *self, run_id id)
 
 static void disturb_run(storm *self)
 {
-    static const end_cause causes[] = {END_FINISHED, END_PREEMPTED, END_NODE_FAILED};
+    static const end_cause causes[] = {END_FINISHED, END_PREEMPTED, END_NODE_FAILED, END_RESIZED};
     rig *driver = self->driver;
     if (driver->runs.count == 0)
         return;
@@ -82,6 +84,9 @@ static void disturb_run(storm *self)
         settle_start(self, which.id);
     } else if (which.since != NEVER && which.job != NONE && one_in(self->dice, 3)) {
         rig_stop_unasked(driver, which.id);
+    } else if (one_in(self->dice, 4)) {
+        rig_apply(driver, (event){EVENT_PROGRESS, .run = which.id,
+                                  .throughput = random_between(self->dice, -1, 9)});
     } else {
         rig_end(driver, which.id, ANY_OF(self->dice, causes));
         ARRAY_PUSH(&self->old_runs, which.id);

@@ -15,9 +15,9 @@
 /* The first job fits any site, so that there is always something to replay. */
 #define FIRST_ROWS                                                                                 \
     "id,gpus,cpus,memory,nodes,gpu_type,partition,segment,spread_segments,consolidate_segments,"   \
-    "exclusive,submit,duration,time_limit,account,user,"                                           \
+    "exclusive,elastic,class,speedup,submit,duration,time_limit,account,user,"                     \
     "priority,min_runtime,resumable\n"                                                             \
-    "first,1,,,,,,,,,,0,60,,a0,u0,,,\n"
+    "first,1,,,,,,,,,,,,,0,60,,a0,u0,,,\n"
 
 typedef struct {
     text yaml, csv;
@@ -35,7 +35,7 @@ static void write_count(text *csv, int64_t count)
 static void write_needs(random_stream *dice, const cluster *site, text *csv)
 {
     shape_request needs = random_needs(dice, site);
-    text_printf(csv, "%d,", needs.gpus);
+    text_printf(csv, needs.most_gpus ? "%d-%d," : "%d,", needs.gpus, needs.most_gpus);
     write_count(csv, needs.cpus);
     write_count(csv, needs.memory_mib);
     write_count(csv, needs.gpus && needs.nodes > needs.gpus ? 0 : needs.nodes);
@@ -43,6 +43,8 @@ static void write_needs(random_stream *dice, const cluster *site, text *csv)
     write_count(csv, needs.rules.segment);
     text_printf(csv, "%d,%d,%s,", needs.rules.spread, needs.rules.consolidate,
                 needs.rules.exclusive ? "topo" : "");
+    static const char *const classes[] = {",", "a,amdahl:0.3", "b,amdahl:0.95", "c,power:0.6"};
+    text_printf(csv, "%d,%s,", needs.elastic, ANY_OF(dice, classes));
 }
 
 /* Coarse times make events coincide, and fine ones let them fall within a grace period. */
@@ -164,6 +166,8 @@ static void submit_to_rig(rig *driver, const trial *test, int index)
         .min_runtime = terms->min_runtime,
         .grace = driver->site->contract.grace,
         .resumable = terms->resumable,
+        .elastic = job->elastic,
+        .class = job->class,
     };
     rig_submit(driver, request, job->run_time);
 }

@@ -1,0 +1,17 @@
+/* Keeps what the core learns of elastic jobs in the store, and gives it to each new core. */
+#ifndef METE_DAEMON_LESSONS_H
+#define METE_DAEMON_LESSONS_H
+
+#include "daemon/state.h"
+
+/* The core's number for a class. The first time that a core meets one, it is told what is known. */
+int lessons_class(server *self, const char *class_name);
+
+/* Stores the lesson that an event about this run may have added to. */
+void lessons_save(server *self, const live_run *run);
+
+/* What the store knows of a class on the GPUs of a run's `parts`. False if that says nothing. */
+bool lessons_estimate(server *self, const char *class_name, const json_t *parts,
+                      speedup_estimate *found);
+
+#endif
