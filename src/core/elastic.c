@@ -72,6 +72,7 @@ const placement *elastic_accept(core *self, job_id id, const placement *where)
         runs_add_surplus(self, id, &parts.surplus);
     stay->phase = FLEX_STEADY;
     stay->aim = NO_AIM;
+    stay->study = NONE;
     stay->promised.count = 0;
     placement_assign(&stay->whole, &parts.whole);
     placement_assign(&self->found, divided ? &parts.low_end : &parts.whole);
@@ -123,6 +124,7 @@ void elastic_launch(core *self, flex *stay, int aim)
     widening_free(&wider);
     stay->phase = FLEX_STEADY;
     stay->aim = NO_AIM;
+    stay->study = NONE;
     runs_await_confirmation(self, index);
     core_decide(self, DECISION_START, core_run(self, index), NONE);
 }

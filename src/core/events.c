@@ -65,7 +65,11 @@ static run_id confirm_start(core *self, const event *what)
     if (which->state != RUN_STARTING)
         return which->id;
     const placement *where = what->where;
-    if (where && core_flex(self, which->job))
+    const flex *stay = core_flex(self, which->job);
+    /* No pass has decided where it is to start. */
+    if (!where && stay && stay->phase == FLEX_LAUNCHING)
+        return NO_RUN;
+    if (where && stay)
         where = elastic_accept(self, which->job, where);
     runs_confirm(self, index, min_i64(what->since, self->now), what->served, where);
     return core_run(self, index)->id;

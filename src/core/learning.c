@@ -44,9 +44,14 @@ static lesson_subject subject_of(const core *self, const run *which)
                             cluster_first_gpu_type(self->site, core_given(self, which))};
 }
 
-const lesson *learning_of(core *self, const flex *stay)
+const lesson *learning_of(core *self, flex *stay)
 {
-    return find_or_add(self, subject_of(self, core_run(self, core_job(self, stay->job)->run)));
+    if (stay->study == NONE) {
+        lesson_subject subject = subject_of(self, core_run(self, core_job(self, stay->job)->run));
+        find_or_add(self, subject);
+        stay->study = find(self, subject);
+    }
+    return &self->studies.items[stay->study].learned;
 }
 
 /* A run that was interrupted still shows that its job did not complete in that time. One that

@@ -5,7 +5,7 @@
 #include "core/state.h"
 
 /* The lesson for a job that has a run. It lasts until the next call of anything here. */
-const lesson *learning_of(core *self, const flex *stay);
+const lesson *learning_of(core *self, flex *stay);
 
 /* A run is about to be ended. */
 void learning_note_end(core *self, const run *which, end_cause cause, bool succeeded);

@@ -31,7 +31,7 @@ static double work_left(const core *self, const job *which, const lesson *known,
 }
 
 /* The job as one that is to stay as it is. */
-static sized_job describe(core *self, const flex *stay)
+static sized_job describe(core *self, flex *stay)
 {
     const job *which = core_job(self, stay->job);
     const lesson *known = learning_of(self, stay);
@@ -47,7 +47,7 @@ static sized_job describe(core *self, const flex *stay)
     };
 }
 
-static sized_job describe_launch(core *self, const flex *stay)
+static sized_job describe_launch(core *self, flex *stay)
 {
     sized_job sized = describe(self, stay);
     int last = placement_gpus(&stay->whole);

@@ -170,7 +170,8 @@ int runs_begin(core *self, job_id owner, const placement *where)
     which->width_is_set = true;
     if (core_is_elastic(self, which)) {
         which->flex = self->elastic.count;
-        ARRAY_PUSH(&self->elastic, (flex){.job = owner, .surplus = NONE, .ceiling = INT_MAX});
+        ARRAY_PUSH(&self->elastic,
+                   (flex){.job = owner, .surplus = NONE, .study = NONE, .ceiling = INT_MAX});
     }
     return begin(self, owner, where);
 }

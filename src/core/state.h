@@ -147,6 +147,7 @@ typedef struct {
     int aim;            /* the width for which it is being resized, or NO_AIM */
     placement promised; /* where it is then to go, which no other elastic job may take */
     bool misplaced; /* the driver put it where it could not start again, so it is never resized */
+    int study;      /* for its class on the GPUs that it has, or NONE until that is looked up */
     int ceiling;    /* the last review could not place it any wider */
     int setbacks;   /* how often in a row its surplus was taken back almost at once */
     instant grows_from;

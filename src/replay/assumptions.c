@@ -137,7 +137,8 @@ static void state_cluster(experiment *setting, const census *count)
     state_ignored(setting, count);
     state_racks(setting);
     if (count->ranged)
-        notes_add(said, "A job with a range of GPUs runs on the fewest.");
+        notes_add(said, "Only mete widens a job with a range of GPUs. One that states no speedup "
+                        "is taken to scale perfectly.");
     if (!tree->configured && tree->accounts.count > 2)
         notes_add(said, "No accounts are configured, so the log's %s have equal shares.",
                   number_grouped(tree->accounts.count - 1, 0).string);
