@@ -9,7 +9,9 @@
 #include "base/ascii.h"
 #include "cli/console.h"
 #include "cli/default_paths.h"
+#include "cli/documents.h"
 #include "cli/http_call.h"
+#include "model/workload.h"
 
 enum {
     STEP_MS = 100,
@@ -21,6 +23,7 @@ struct client {
     char *address;
     bool named;   /* by METE_SOCKET */
     bool reached; /* ever */
+    answer slurm; /* is its engine */
     int refusal;  /* the HTTP status with which the last request was refused, or 0 */
     int failure;  /* the exit status that the last request's failure calls for */
 };
@@ -54,6 +57,21 @@ client *client_create(void)
     else
         append_own_socket(&address);
     self->address = text_take(&address);
+    return self;
+}
+
+client *client_create_for(const char *state_folder)
+{
+    client *self = client_create();
+    text address = {0};
+    if (state_folder)
+        text_printf(&address, "%s/mete.sock", state_folder);
+    if (access(text_string(&address), F_OK) == 0) {
+        free(self->address);
+        self->address = text_take(&address);
+        self->named = true;
+    }
+    text_free(&address);
     return self;
 }
 
@@ -205,8 +223,43 @@ bool client_get_text(client *self, const char *path, text *content, error *err)
     return answered;
 }
 
+bool client_uses_slurm(client *self)
+{
+    if (self->slurm == ANSWER_BLANK) {
+        error ignored;
+        json_t *status = client_get(self, "/v1/status", &ignored);
+        self->slurm = field_is(status, "engine", "slurm") ? ANSWER_YES : ANSWER_NO;
+        self->failure = STATUS_BAD_INPUT;
+        json_decref(status);
+    }
+    return self->slurm == ANSWER_YES;
+}
+
+/* Slurm's own command for what a POST to this path would do, or NULL. */
+static const char *slurm_counterpart(const char *path)
+{
+    static const char *const counterparts[][2] = {
+        {"/jobs", "srun --pty --gpus=1 COMMAND"},
+        {"/cancel", "scancel ID"},
+        {"/hold", "scontrol hold ID"},
+        {"/release", "scontrol release ID"},
+        {"/drain", "scontrol update NodeName=NODES State=DRAIN Reason=WHY"},
+        {"/resume", "scontrol update NodeName=NODES State=RESUME"},
+    };
+    for (int i = 0; i < COUNT_OF(counterparts); i++)
+        if (strcmp(strrchr(path, '/'), counterparts[i][0]) == 0)
+            return counterparts[i][1];
+    return NULL;
+}
+
 json_t *client_post(client *self, const char *path, const json_t *body, error *err)
 {
+    const char *counterpart = slurm_counterpart(path);
+    if (counterpart && client_uses_slurm(self)) {
+        self->failure = STATUS_FAILED;
+        error_set(err, "on this cluster that is Slurm's to do; use `%s`", counterpart);
+        return NULL;
+    }
     char *json = body ? json_dumps(body, JSON_COMPACT) : NULL;
     if (body && !json)
         memory_exhausted();

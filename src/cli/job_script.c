@@ -12,6 +12,13 @@
 
 typedef ARRAY(char *) word_list;
 
+typedef struct {
+    json_t *submission;
+    json_t *command; /* NULL if sbatch will run the script, and read its own lines */
+    notes *remarks;
+    bool has_sbatch_lines;
+} reading;
+
 static const command_syntax syntax = {
     .name = "submit",
     .groups = {{"", resource_flag_table, 0}, {"", job_flag_table, 0}, {"", batch_flag_table, 0}},
@@ -112,17 +119,17 @@ static bool apply_words(const word_list *words, json_t *submission, error *err)
 }
 
 /* `comment` is what follows a line's "#". Its first word takes the place of argv[0]. */
-static bool read_comment(const char *comment, place where, json_t *submission, notes *remarks,
-                         error *err)
+static bool read_comment(const char *comment, place where, reading *into, error *err)
 {
     size_t length = strcspn(comment, " \t");
     bool for_slurm = length == 6 && strncmp(comment, "SBATCH", length) == 0;
-    if (!for_slurm && !(length == 4 && strncmp(comment, "METE", length) == 0))
+    into->has_sbatch_lines = into->has_sbatch_lines || for_slurm;
+    if (for_slurm ? !into->command : !(length == 4 && strncmp(comment, "METE", length) == 0))
         return true;
     word_list words = {0};
     bool fine = split_words(comment, &words) || error_set(err, "a quote is left open; close it");
-    word_list kept = for_slurm ? keep_known(&words, where, remarks) : (word_list){0};
-    fine = fine && apply_words(for_slurm ? &kept : &words, submission, err);
+    word_list kept = for_slurm ? keep_known(&words, where, into->remarks) : (word_list){0};
+    fine = fine && apply_words(for_slurm ? &kept : &words, into->submission, err);
     ARRAY_EACH (word, &words)
         free(*word);
     ARRAY_FREE(&words);
@@ -150,8 +157,7 @@ static const char *trim(char *line)
     return ascii_skip_blanks(line);
 }
 
-bool job_script_read(const char *path, json_t *submission, json_t *command, notes *remarks,
-                     error *err)
+static bool read_script(const char *path, reading *into, error *err)
 {
     FILE *script = open_script(path);
     if (!script)
@@ -167,14 +173,28 @@ bool job_script_read(const char *path, json_t *submission, json_t *command, note
             fine = error_at(err, where, "it starts with a byte order mark; save it without one");
         else if (where.line == 1 && has_return)
             fine = error_at(err, where, "its lines end as on Windows; convert it with dos2unix");
-        else if (where.line == 1 && access(path, X_OK) != 0)
-            append_interpreter(ascii_skip_blanks(content + strlen("#!")), command);
+        else if (where.line == 1 && into->command && access(path, X_OK) != 0)
+            append_interpreter(ascii_skip_blanks(content + strlen("#!")), into->command);
         else if (where.line > 1 && ascii_take(&content, '#'))
-            fine = read_comment(content, where, submission, remarks, err);
+            fine = read_comment(content, where, into, err);
         else if (where.line > 1 && *content)
             break;
     }
     free(line);
     (void)fclose(script);
+    return fine;
+}
+
+bool job_script_read(const char *path, json_t *submission, json_t *command, notes *remarks,
+                     error *err)
+{
+    return read_script(path, &(reading){submission, command, remarks, false}, err);
+}
+
+bool job_script_read_own(const char *path, json_t *submission, bool *has_sbatch_lines, error *err)
+{
+    reading into = {.submission = submission};
+    bool fine = read_script(path, &into, err);
+    *has_sbatch_lines = into.has_sbatch_lines;
     return fine;
 }

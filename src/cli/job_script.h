@@ -13,6 +13,9 @@
 bool job_script_read(const char *path, json_t *submission, json_t *command, notes *remarks,
                      error *err);
 
+/* The same for a script that goes to sbatch: only its #METE lines are applied. */
+bool job_script_read_own(const char *path, json_t *submission, bool *has_sbatch_lines, error *err);
+
 /* Whether `path` is a readable, regular file that starts with "#!". */
 bool job_script_recognise(const char *path);
 

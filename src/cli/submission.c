@@ -29,6 +29,11 @@ static bool is_on_path(const char *name)
     return found;
 }
 
+bool submission_names_script(const char *word)
+{
+    return (strchr(word, '/') || !is_on_path(word)) && job_script_recognise(word);
+}
+
 /* As for sbatch, a script is looked for here, whichever folder the job is to run in. */
 static bool append_script(const char *name, json_t *submission, json_t *command, notes *remarks,
                           error *err)
@@ -52,15 +57,12 @@ static bool set_command(json_t *submission, const char *const *words, bool as_ba
 {
     json_t *command = json_array();
     json_object_set_new(submission, "command", command);
-    bool bare = !strchr(words[0], '/');
-    if (as_batch && !(bare && is_on_path(words[0]))) {
-        if (job_script_recognise(words[0])) {
-            if (!append_script(*words++, submission, command, remarks, err))
-                return false;
-        } else if (bare) {
-            notes_add(remarks, "there is no program \"%s\" on your PATH%s", words[0],
-                      strchr(words[0], ' ') ? "; for a line of shell, use --wrap" : "");
-        }
+    if (as_batch && submission_names_script(words[0])) {
+        if (!append_script(*words++, submission, command, remarks, err))
+            return false;
+    } else if (as_batch && !strchr(words[0], '/') && !is_on_path(words[0])) {
+        notes_add(remarks, "there is no program \"%s\" on your PATH%s", words[0],
+                  strchr(words[0], ' ') ? "; for a line of shell, use --wrap" : "");
     }
     for (; *words; words++)
         json_array_append_new(command, json_of_bytes(*words));
@@ -140,7 +142,7 @@ static void set_surroundings(json_t *submission)
     json_object_set_new(submission, "umask", json_integer(mask));
 }
 
-static bool resolve_dependency(client *daemon, json_t *submission, error *err)
+bool submission_resolve_dependency(client *daemon, json_t *submission, error *err)
 {
     static const char mention[] = ":last";
     const char *rest = field_text(submission, "dependency");
@@ -184,7 +186,8 @@ json_t *submission_create(client *daemon, const job_flags *flags, const char *co
     json_t *submission = json_object();
     bool fine = set_command(submission, command, as_batch, remarks, err);
     job_flags_apply(flags, submission);
-    if (!fine || !set_folder(submission, err) || !resolve_dependency(daemon, submission, err)) {
+    if (!fine || !set_folder(submission, err) ||
+        !submission_resolve_dependency(daemon, submission, err)) {
         json_decref(submission);
         return NULL;
     }

@@ -12,6 +12,12 @@
 json_t *submission_create(client *daemon, const job_flags *flags, const char *const *command,
                           bool as_batch, notes *remarks, error *err);
 
+/* Whether a batch job's first word is a script, and not a program on the PATH. */
+bool submission_names_script(const char *word);
+
+/* Puts the id of the user's newest job in place of "last" in the dependency. */
+bool submission_resolve_dependency(client *daemon, json_t *submission, error *err);
+
 /* Sends it, once, and prints the daemon's warnings. Returns {id, ids, warnings}. */
 json_t *submission_send(client *daemon, const json_t *submission, error *err);
 

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/job_watch.h"
+#include "cli/sbatch.h"
 #include "cli/submission.h"
 #include "cli/sweep.h"
 
@@ -31,7 +32,7 @@ static const command_syntax syntax = {
     .name = "submit",
     .about = "Queues a command to run as you, in this folder and with this environment, and prints "
              "the job's id. A script may state options on #METE or #SBATCH lines; those given here "
-             "come first.",
+             "come first. Where the daemon's engine is Slurm, it calls sbatch.",
     .groups = {{"Options", own_options, 0},
                {"Resources", resource_flag_table, offsetof(request, job)},
                {"Job", job_flag_table, offsetof(request, job)},
@@ -56,15 +57,34 @@ static bool check_request(const request *asked, error *err)
     return true;
 }
 
+/* Turns each draft into the sbatch command for it. */
+static bool word_for_sbatch(client *daemon, json_t *drafts, error *err)
+{
+    for (size_t i = 0; i < json_array_size(drafts); i++) {
+        json_t *command = sbatch_command(daemon, json_array_get(drafts, i), err);
+        if (!command)
+            return false;
+        json_array_set_new(drafts, i, command);
+    }
+    return true;
+}
+
 static json_t *prepare(client *daemon, const request *asked, error *err)
 {
     const char *const wrapped[] = {"/bin/sh", "-c", asked->shell_line, NULL};
     const char *const *command = asked->command ? (const char *const *)asked->command : wrapped;
     notes remarks = {0};
-    json_t *submission = submission_create(daemon, &asked->job, command, true, &remarks, err);
+    bool slurm = client_uses_slurm(daemon);
+    json_t *submission = slurm
+                             ? sbatch_draft(daemon, &asked->job, command, err)
+                             : submission_create(daemon, &asked->job, command, true, &remarks, err);
     console_flush_notes(&remarks);
     json_t *submissions = submission ? sweep_expand(submission, &asked->sweep, err) : NULL;
     json_decref(submission);
+    if (slurm && !word_for_sbatch(daemon, submissions, err)) {
+        json_decref(submissions);
+        return NULL;
+    }
     return submissions;
 }
 
@@ -81,7 +101,8 @@ static bool send_all(client *daemon, const json_t *submissions, bool print_ids, 
                      error *err)
 {
     DOCUMENT_EACH (submission, submissions) {
-        json_t *receipt = submission_send(daemon, submission, err);
+        json_t *receipt = client_uses_slurm(daemon) ? sbatch_send(daemon, submission, err)
+                                                    : submission_send(daemon, submission, err);
         if (!receipt)
             return false;
         if (print_ids)

@@ -266,6 +266,8 @@ class SlurmCluster:
                  "--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0",
                  "--innodb-file-per-table=0", "--debug-no-sync"]
         self.run("mariadb-install-db", *hasty, "--skip-test-db", "--skip-name-resolve")
+        # slurmdbd would make its database after a failed connection, which MariaDB 11 cannot reuse.
+        (self.folder / "database/slurm_acct_db").mkdir()
         # It needs no passwords, since only this namespace reaches it.
         self.start("mariadbd", "mariadbd", *hasty, "--skip-grant-tables",
                    "--bind-address=127.0.0.1", f"--socket={self.folder}/database/socket")

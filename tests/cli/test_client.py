@@ -15,8 +15,11 @@ HANG_UP = b""
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.requests.append((self.path, json.loads(body) if body else None))
-        answer = self.server.answers.pop(0)
+        if self.path == "/v1/status":
+            answer = (200, {"engine": self.server.engine})
+        else:
+            self.server.requests.append((self.path, json.loads(body) if body else None))
+            answer = self.server.answers.pop(0)
         if not isinstance(answer, bytes):
             content = json.dumps(answer[1]).encode()
             answer = b"HTTP/1.1 %d X\r\nContent-Length: %d\r\n\r\n" % (answer[0], len(content))
@@ -32,6 +35,7 @@ class ClientTest(MeteTest):
         self.socket = self.folder / "stand-in.sock"
         self.server = socketserver.UnixStreamServer(str(self.socket), Handler)
         self.server.requests = self.requests = []
+        self.server.engine = "local"
         threading.Thread(target=self.server.serve_forever, args=[0.01]).start()
         self.addCleanup(self.server.server_close)
         self.addCleanup(self.server.shutdown)
@@ -59,6 +63,46 @@ class ClientTest(MeteTest):
             with self.subTest(flags):
                 sent = self.sent(*flags.split(), "true")
                 self.assertEqual({key: sent.get(key) for key in expected}, expected)
+
+    def sbatch(self, *arguments):
+        """The words that sbatch would get, from a daemon whose nodes have 4 GPUs."""
+        self.server.engine = "slurm"
+        nodes = (200, [{"gpus": []}, {"gpus": [{}] * 4}])
+        done = self.ask("submit", "--dry-run", *arguments, answers=[nodes])
+        (words,) = json.loads(done.stdout)
+        self.assertEqual(words[:3], ["sbatch", "--parsable", "--open-mode=append"])
+        return words[3:]
+
+    def test_options_in_sbatchs_words(self):
+        for flags, expected in [
+            ("", ["--gpus=1"]),
+            ("-G 0 -c 3 -t 61s", ["--cpus-per-task=3", "--time=2"]),
+            ("-G a100:6 -N 2", ["--nodes=2", "--gpus-per-node=a100:3"]),
+            ("-G 8 -c 9 --mem 2G",
+             ["--nodes=2", "--gpus-per-node=4", "--cpus-per-task=5", "--mem=1024M"]),
+            ("-G 4-16", ["--nodes=1-4", "--gpus-per-node=4"]),
+            ("-G 0 -H -b 2030-01-01 -a 0-3%2",
+             ["--array=0-3%2", "--begin=2030-01-01T00:00:00", "--hold"]),
+            ("-G 0 --min-runtime 2h --resumable --signal USR1@90 --priority 7",
+             ["--comment=mete: min-runtime=2h resumable signal=USR1 grace=1m30s priority=7",
+              "--requeue"]),
+        ]:
+            with self.subTest(flags):
+                self.assertEqual(self.sbatch(*flags.split(), "/bin/echo", "a b"),
+                                 [*expected, "--job-name=echo", "--wrap=exec /bin/echo 'a b'"])
+
+    def test_sbatch_reads_its_own_lines(self):
+        self.write("job.sh", "#!/bin/sh\n#SBATCH --ntasks=8 --gres=gpu:4\n#METE --min-runtime inf\n")
+        self.assertEqual(self.sbatch("job.sh", "x"),
+                         ["--comment=mete: min-runtime=inf", "job.sh", "x"])
+
+    def test_what_slurm_owns_is_left_to_its_commands(self):
+        self.server.engine = "slurm"
+        for words, advice in [("cancel 7", "scancel"), ("hold 7", "scontrol hold"),
+                              ("release 7", "scontrol release"), ("drain n1", "State=DRAIN"),
+                              ("resume n1", "State=RESUME"), ("run true", "srun")]:
+            self.assertIn(advice, self.ask(*words.split(), status=1).stderr)
+            self.assertEqual(self.requests, [])
 
     def test_bad_options_send_nothing(self):
         for flags, message in [

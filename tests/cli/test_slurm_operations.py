@@ -1,0 +1,174 @@
+"""doctor, init, the watchdog and the hand-back, on a real Slurm."""
+import shutil
+import subprocess
+import time
+
+from harness import METE, ROOT
+from live_harness import ANN, BOB, until
+from slurm_harness import SlurmTest
+
+BLOCK = "until [ -e go ]; do sleep 0.1; done"
+
+
+class OperationsTest(SlurmTest):
+    settings = "JobFileAppend=1"
+
+    @classmethod
+    def files(cls):
+        return {"mete_gate.lua": (ROOT / "packaging/mete_gate.lua").read_text(),
+                "job_submit.lua": "function slurm_job_submit() return 0 end\n"
+                                  "function slurm_job_modify() return 0 end\n"}
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.script = cls.slurm.folder / "job_submit.lua"
+        cls.script.write_text((ROOT / "packaging/job_submit.lua").read_text()
+                              .replace("/etc/slurm", str(cls.slurm.folder))
+                              .replace("/var/lib", str(cls.slurm.folder)))
+        cls.slurm.restart_controller()
+
+    def setUp(self):
+        super().setUp()
+        self.state = self.slurm.folder / "mete"
+        self.socket, self.gate = self.state / "mete.sock", self.state / "gate"
+        shutil.rmtree(self.state, ignore_errors=True)
+        self.state.mkdir(0o755)
+
+    def close_gate(self):
+        """As a daemon leaves it when it dies."""
+        self.gate.write_text("gpu\n")
+
+    def start_watchdog(self, after):
+        log = self.folder / "watchdog.log"
+        with log.open("w") as file:
+            dog = subprocess.Popen([METE, "watchdog", "--state", self.state, "--after", after],
+                                   stderr=file)
+        self.addCleanup(dog.wait)
+        self.addCleanup(dog.kill)
+        until(lambda: "watching" in log.read_text(), "the watchdog")
+        return log
+
+    def doctor(self, *options, status=0, **more):
+        """The findings that are not "ok", as {check: "found: fix"}."""
+        findings = self.mete_json("doctor", "--state", self.state, *options, status=status, **more)
+        amiss = {}
+        for each in findings:
+            if each["level"] != "ok":
+                amiss[each["check"]] = amiss.get(each["check"], "") + "{found}: {fix}".format(**each)
+        return amiss
+
+    def edit(self, path, old, new):
+        before = path.read_text()
+        self.assertIn(old, before)
+        self.addCleanup(path.write_text, before)
+        path.write_text(before.replace(old, new))
+
+    def test_a_hand_back_frees_what_mete_holds_and_nothing_else(self):
+        self.close_gate()
+        plain, array = self.sbatch("true", "--gpus=1"), self.sbatch("touch $SLURM_ARRAY_TASK_ID",
+                                                                    "--array=1-3")
+        pinned = self.sbatch("true", "--nodelist=n3", "--comment=a|b\nc")
+        self.slurm_command("scontrol", "update", f"JobId={pinned}", "ReqNodeList=n[5-6]",
+                           "NumNodes=2-2", "AdminComment=mete:pinned;NumNodes=1-1;ReqNodeList=n3")
+        by_administrator, by_owner = self.sbatch("true"), self.sbatch("true", "--hold", user=BOB)
+        self.slurm_command("scontrol", "hold", by_administrator)
+        self.assertEqual(self.field(plain, "Reason"), "JobHeldUser")
+
+        self.assertIn("Slurm schedules now", self.mete("hand-back", "--state", self.state).stderr)
+        for job in (plain, pinned, self.sbatch("true")):
+            self.await_state(job, "COMPLETED")
+        self.assertEqual(self.nodes_of(pinned), ["n3"])
+        until(lambda: all((self.folder / task).exists() for task in "123"), f"array {array}")
+        self.assertEqual(self.field(by_administrator, "Reason"), "JobHeldAdmin")
+        self.assertEqual(self.field(by_owner, "Reason"), "JobHeldUser")
+        self.slurm_command("scontrol", "release", by_owner, user=BOB)
+        self.await_state(by_owner, "COMPLETED")
+
+    def test_the_watchdog_requeues_a_job_that_checkpointed_with_no_daemon(self):
+        job = self.sbatch(f"echo run >>runs; {BLOCK}")
+        self.await_state(job, "RUNNING")
+        self.close_gate()
+        self.slurm_command("scontrol", "update", f"JobId={job}", "AdminComment=mete:requeue")
+        self.write("go", "")
+        self.await_state(job, "COMPLETED")
+        self.start_watchdog("1s")
+        until(lambda: (self.folder / "runs").read_text() == "run\nrun\n", "the second run")
+        self.await_state(job, "COMPLETED")
+        self.assertEqual(self.field(job, "admin_comment").replace("(null)", ""), "")
+
+    def test_the_watchdog_does_not_blame_the_daemon_for_an_absent_controller(self):
+        self.close_gate()
+        job = self.sbatch("true")
+        self.slurm.restart_controller()  # which saves the job
+        self.slurm.kill_controller()
+        log = self.start_watchdog("1s")
+        time.sleep(3)
+        self.assertTrue(self.gate.exists(), log.read_text())
+        self.assertIn("a watchdog already", self.mete("watchdog", "--state", self.state,
+                                                      status=2).stderr)
+        self.slurm.start_controller()
+        self.await_state(job, "COMPLETED")
+
+    def test_only_root_hands_back_and_only_in_a_state_folder(self):
+        self.close_gate()
+        for command in ("hand-back", "watchdog"):
+            self.assertIn("run this as root",
+                          self.mete(command, "--state", self.state, user=ANN, status=2).stderr)
+            self.assertIn("with --state", self.mete(command, "--state", "absent", status=2).stderr)
+        self.assertTrue(self.gate.exists())
+
+    def test_doctor_follows_a_site_from_an_open_gate_to_a_silent_daemon(self):
+        amiss = self.doctor()
+        self.assertEqual(set(amiss) - {"topology"}, {"daemon", "control", "watchdog"})
+        self.assertEqual("switch/nvidia_imex" in amiss.get("topology", ""), self.slurm.has_blocks)
+        self.start_watchdog("1h")
+        self.close_gate()
+        self.assertEqual(set(self.doctor()) - {"topology"}, {"daemon"})
+        subprocess.run(["touch", "--date=-10 minutes", self.gate], check=True)
+        self.assertIn("silent for 10m", self.doctor(status=1)["control"])
+
+    def test_doctor_names_each_fault_of_the_gate(self):
+        for old, new, fix in [('/mete")', '/other")', f"write {self.state} there"),
+                              ('mete_gate.lua")', 'x/mete_gate.lua")', "copy packaging/mete_gate"),
+                              ("local mete", "-- local mete", "does not call the gate"),
+                              ("mete.modify(", "other(", "does not call the gate")]:
+            before = self.script.read_text()
+            try:
+                self.script.write_text(before.replace(old, new))
+                self.assertIn(fix, self.doctor(status=1)["gate"])
+            finally:
+                self.script.write_text(before)
+
+    def test_doctor_prints_a_fix_for_each_setting(self):
+        self.addCleanup(self.slurm.restart_controller)
+        self.edit(self.slurm.conf, "JobSubmitPlugins=lua", "MinJobAge=30")
+        self.edit(self.slurm.conf, "batch_sched_delay=0,", "")
+        self.slurm.restart_controller()
+        said = " ".join(self.mete("doctor", "--state", self.state, status=1).stdout.split())
+        for fix in ("add lua to JobSubmitPlugins", "add batch_sched_delay=0 to", "MinJobAge=300"):
+            self.assertIn(fix, said)
+        self.assertNotIn("sched_min_interval", said)
+
+    def test_doctor_knows_which_releases_have_blocks(self):
+        self.write("blocks.conf", self.slurm.block_topology())
+        self.write("c.yaml", f"slurm_conf: {self.slurm.conf}\ntopology: blocks.conf\n")
+        self.assertIn("nvidia_imex" if self.slurm.has_blocks else "upgrade to Slurm 24.05",
+                      self.doctor("--cluster", "c.yaml")["topology"])
+
+    def test_init_writes_slurms_tree_for_any_user(self):
+        self.slurm.sacctmgr("add", "account", "research", "fairshare=70", "GrpTRES=gres/gpu=12")
+        self.slurm.sacctmgr("add", "account", "010,no", "parent=research", "fairshare=3")
+        self.assertIn("32 GPUs on 8 nodes", self.mete("init", "c.yaml", user=BOB).stderr)
+        written = (self.folder / "c.yaml").read_text()
+        self.assertIn('  research:\n    share: 70\n    max_gpus: 12\n    accounts:\n'
+                      '      "010":\n        share: 3\n      no:\n        share: 3\n', written)
+        self.write("jobs.csv", "submit,duration,gpus,account\n0,9,1,research/010\n0,9,1,root\n")
+        self.assertEqual(self.mete_json("replay", "jobs.csv", "--cluster", "c.yaml")
+                         ["input"]["jobs"], 2)
+        self.assertIn("it exists", self.mete("init", "c.yaml", status=2).stderr)
+        self.assertEqual(self.mete("init").stdout, written)
+
+    def test_topology_show_prints_what_scontrol_does(self):
+        self.assertEqual(self.mete("topology", "show", self.slurm.conf).stdout,
+                         self.slurm_command("scontrol", "show", "topology"))
