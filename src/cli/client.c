@@ -65,7 +65,7 @@ client *client_create_for(const char *state_folder)
     client *self = client_create();
     text address = {0};
     if (state_folder)
-        text_printf(&address, "%s/mete.sock", state_folder);
+        text_printf(&address, "%s/" SOCKET_NAME, state_folder);
     if (access(text_string(&address), F_OK) == 0) {
         free(self->address);
         self->address = text_take(&address);

@@ -136,14 +136,15 @@ static bool check_script(const patient *self, const char *path, const char *scri
     if (!at || !strstr(at, ".submit(") || !strstr(at, ".modify("))
         return error_set(err,
                          "%s does not call the gate from both its functions; copy the three "
-                         "lines that name `mete` from packaging/job_submit.lua",
+                         "lines that name `mete` from share/mete/slurm/job_submit.lua",
                          path);
     char *gate = take_lua_string(&at);
     char *folder = take_lua_string(&at);
     bool ok = true;
     if (access(gate, R_OK) != 0)
-        ok = error_set(err, "%s loads %s, which cannot be read; copy packaging/mete_gate.lua there",
-                       path, gate);
+        ok = error_set(
+            err, "%s loads %s, which cannot be read; copy share/mete/slurm/mete_gate.lua there",
+            path, gate);
     else if (!is_same_folder(folder, self->state_folder))
         ok = error_set(err,
                        "%s gives the gate the state folder %s; write %s there, or give the "
@@ -184,7 +185,7 @@ static void check_gate(const patient *self)
     if (!source)
         error_set(&err,
                   "%s cannot be read; on the controller's machine, copy job_submit.lua and "
-                  "mete_gate.lua from packaging/ to that folder",
+                  "mete_gate.lua from share/mete/slurm to that folder",
                   path);
     if (source && input_rest(source, LONGEST_SCRIPT, &script, &err) &&
         check_script(self, path, text_string(&script), &err) && check_reach(self, &err))

@@ -105,6 +105,13 @@ def installed_release() -> tuple[int, int]:
     return int(year), int(month)
 
 
+def gate_files() -> dict[str, str]:
+    """mete's gate as it is shipped, for a daemon whose state is in the cluster's `mete_state`."""
+    packaging = Path(__file__).resolve().parents[2] / "packaging"
+    return {name: re.sub("/etc/slurm|/var/lib", "@FOLDER@", (packaging / name).read_text())
+            for name in ("job_submit.lua", "mete_gate.lua")}
+
+
 def child_of(pid: int) -> int | None:
     for entry in Path("/proc").glob("[0-9]*/stat"):
         try:
@@ -125,7 +132,8 @@ class SlurmCluster:
 
     `accounts` maps each account to its users, whose default is the first that lists them; without
     it there is no slurmdbd. `rack` nodes in a row make a rack: a block where Slurm has blocks, and
-    else a leaf switch. `settings` ends slurm.conf, and `files` are written beside it.
+    else a leaf switch. `settings` ends slurm.conf, and `files` are written beside it, with
+    its folder in place of @FOLDER@.
     """
 
     def __init__(self, nodes: int = 8, rack: int | None = None, settings: str = "",
@@ -143,6 +151,7 @@ class SlurmCluster:
             self.folder = Path(self.undo.enter_context(
                 tempfile.TemporaryDirectory(prefix="mete-slurm-", dir=self.parent)))
             self.conf = self.folder / "slurm.conf"
+            self.mete_state = self.folder / "mete"
             self.write_files()
             self.enter_namespaces()
             self.start_daemons()
@@ -192,7 +201,7 @@ class SlurmCluster:
         if "job_submit.lua" in self.files:
             conf += "JobSubmitPlugins=lua\n"
         for name, text in {"slurm.conf": f"{conf}{self.settings}\n", **files, **self.files}.items():
-            (folder / name).write_text(text)
+            (folder / name).write_text(text.replace("@FOLDER@", str(folder)))
             (folder / name).chmod(0o600 if name in ("slurmdbd.conf", "munge.key") else 0o644)
 
     def enter_namespaces(self) -> None:

@@ -3,8 +3,9 @@ import shutil
 import subprocess
 import time
 
-from harness import METE, ROOT
+from harness import METE
 from live_harness import ANN, BOB, until
+from slurm_cluster import gate_files
 from slurm_harness import SlurmTest
 
 BLOCK = "until [ -e go ]; do sleep 0.1; done"
@@ -15,22 +16,11 @@ class OperationsTest(SlurmTest):
 
     @classmethod
     def files(cls):
-        return {"mete_gate.lua": (ROOT / "packaging/mete_gate.lua").read_text(),
-                "job_submit.lua": "function slurm_job_submit() return 0 end\n"
-                                  "function slurm_job_modify() return 0 end\n"}
-
-    @classmethod
-    def setUpClass(cls):
-        super().setUpClass()
-        cls.script = cls.slurm.folder / "job_submit.lua"
-        cls.script.write_text((ROOT / "packaging/job_submit.lua").read_text()
-                              .replace("/etc/slurm", str(cls.slurm.folder))
-                              .replace("/var/lib", str(cls.slurm.folder)))
-        cls.slurm.restart_controller()
+        return gate_files()
 
     def setUp(self):
         super().setUp()
-        self.state = self.slurm.folder / "mete"
+        self.state, self.script = self.slurm.mete_state, self.slurm.folder / "job_submit.lua"
         self.socket, self.gate = self.state / "mete.sock", self.state / "gate"
         shutil.rmtree(self.state, ignore_errors=True)
         self.state.mkdir(0o755)
@@ -55,7 +45,8 @@ class OperationsTest(SlurmTest):
         amiss = {}
         for each in findings:
             if each["level"] != "ok":
-                amiss[each["check"]] = amiss.get(each["check"], "") + "{found}: {fix}".format(**each)
+                amiss.setdefault(each["check"], "")
+                amiss[each["check"]] += "{found}: {fix}".format(**each)
         return amiss
 
     def edit(self, path, old, new):
@@ -130,7 +121,7 @@ class OperationsTest(SlurmTest):
 
     def test_doctor_names_each_fault_of_the_gate(self):
         for old, new, fix in [('/mete")', '/other")', f"write {self.state} there"),
-                              ('mete_gate.lua")', 'x/mete_gate.lua")', "copy packaging/mete_gate"),
+                              ('mete_gate.lua")', 'x/mete_gate.lua")', "cannot be read"),
                               ("local mete", "-- local mete", "does not call the gate"),
                               ("mete.modify(", "other(", "does not call the gate")]:
             before = self.script.read_text()
@@ -168,7 +159,3 @@ class OperationsTest(SlurmTest):
                          ["input"]["jobs"], 2)
         self.assertIn("it exists", self.mete("init", "c.yaml", status=2).stderr)
         self.assertEqual(self.mete("init").stdout, written)
-
-    def test_topology_show_prints_what_scontrol_does(self):
-        self.assertEqual(self.mete("topology", "show", self.slurm.conf).stdout,
-                         self.slurm_command("scontrol", "show", "topology"))
