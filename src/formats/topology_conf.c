@@ -29,7 +29,7 @@ static bool read_unit(topology_outline *into, const conf_line *line, error *err)
         else if (tree && is_key(setting, "Switches"))
             field = &unit.children;
         else if (tree && is_key(setting, "LinkSpeed"))
-            continue;
+            field = &unit.link_speed;
         else
             return error_at(err, line->where, "unknown key \"%.60s\"; %s", setting->key,
                             tree ? "a switch has Nodes or Switches, and perhaps LinkSpeed"

@@ -129,6 +129,18 @@ static bool fill_block(wirer *self, block_id block, outline_text nodes, error *e
     return true;
 }
 
+static void keep_statement(topology *wiring, const outline_unit *unit)
+{
+    const char *members = unit->children.value ? unit->children.value : unit->nodes.value;
+    stated_unit stated = {
+        .name = memory_copy_text(unit->name.value, strlen(unit->name.value)),
+        .members = memory_copy_text(members ? members : "", members ? strlen(members) : 0),
+        .upper = unit->children.value ? wiring->switches.count : NONE,
+        .link_speed = unit->link_speed.value ? strtoll(unit->link_speed.value, NULL, 10) : 1,
+    };
+    ARRAY_PUSH(&wiring->stated, stated);
+}
+
 static bool add_unit(wirer *self, const outline_unit *unit, error *err)
 {
     const char *name = unit->name.value;
@@ -143,16 +155,13 @@ static bool add_unit(wirer *self, const outline_unit *unit, error *err)
         return error_at(
             err, unit->name.where, "the switch %.60s has %s below it; give it one of the two", name,
             unit->nodes.value ? "both nodes and switches" : "neither nodes nor switches");
+    keep_statement(self->wiring, unit);
     if (!unit->children.value) {
         ARRAY_PUSH(&self->ids, topology_add_block(self->wiring, name));
         return fill_block(self, *ARRAY_LAST(&self->ids), unit->nodes, err);
     }
     ARRAY_PUSH(&self->ids, self->wiring->switches.count);
-    upper_switch added = {
-        .name = memory_copy_text(name, strlen(name)),
-        .children = memory_copy_text(unit->children.value, strlen(unit->children.value)),
-    };
-    ARRAY_PUSH(&self->wiring->switches, added);
+    ARRAY_PUSH(&self->wiring->switches, (upper_switch){0});
     return true;
 }
 

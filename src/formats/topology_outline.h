@@ -9,9 +9,9 @@ typedef struct {
     place where;
 } outline_text;
 
-/* A block or a switch. The last two are host lists. */
+/* A block or a switch. `nodes` and `children` are host lists. */
 typedef struct {
-    outline_text name, nodes, children;
+    outline_text name, nodes, children, link_speed;
 } outline_unit;
 
 /* A zeroed outline is flat. */

@@ -8,11 +8,13 @@ void topology_free(topology *self)
 {
     ARRAY_EACH (members, &self->blocks)
         ARRAY_FREE(members);
-    ARRAY_EACH (each, &self->switches) {
+    ARRAY_EACH (each, &self->switches)
         ARRAY_FREE(&each->blocks);
+    ARRAY_EACH (each, &self->stated) {
         free(each->name);
-        free(each->children);
+        free(each->members);
     }
+    ARRAY_FREE(&self->stated);
     names_free(&self->block_names);
     ARRAY_FREE(&self->blocks);
     ARRAY_FREE(&self->block_of);

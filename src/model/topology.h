@@ -15,10 +15,17 @@ typedef int block_id;
 
 /* A switch above the leaves. */
 typedef struct {
-    int height;            /* 1 if all its children are leaves */
-    int_array blocks;      /* the leaves below it, ascending */
-    char *name, *children; /* as a file states them; NULL if made by topology_relax() */
+    int height;       /* 1 if all its children are leaves */
+    int_array blocks; /* the leaves below it, ascending */
 } upper_switch;
+
+/* A block or a switch in its file's own words, which a listing repeats. */
+typedef struct {
+    char *name;
+    char *members; /* a host list of nodes, or of the switches below; may be empty */
+    int upper;     /* its index in `switches`, or NONE if its members are nodes */
+    int64_t link_speed;
+} stated_unit;
 
 /* A zeroed topology is flat. */
 typedef struct {
@@ -31,6 +38,7 @@ typedef struct {
      * least one, and a tree has them only if it was made by topology_relax(). */
     int_array sizes;
     ARRAY(upper_switch) switches;
+    ARRAY(stated_unit) stated; /* in the file's order */
 } topology;
 
 /* What a job asks of blocks. Under a tree, or with no topology, it means nothing. */

@@ -1,4 +1,4 @@
-/* Base blocks come first, and then their groups, level by level; or leaves, and then switches. */
+/* Base blocks come first, and then their groups, level by level. Switches keep their order. */
 #include "report/topology_listing.h"
 
 #include "base/arithmetic.h"
@@ -45,7 +45,10 @@ static void list_group(json_t *lines, const cluster *site, int level, block_id f
     hostlist_fold(&wiring->block_names, members.items, members.count, &name);
     json_t *line = add_line(lines, level ? "AggregatedBlock" : "BlockName", text_string(&name));
     json_object_set_new(line, "BlockIndex", json_integer(index));
-    set_nodes(line, site, members.items, members.count);
+    if (level > 0)
+        set_nodes(line, site, members.items, members.count);
+    else if (*wiring->stated.items[first].members)
+        json_object_set_new(line, "Nodes", json_of_text(wiring->stated.items[first].members));
     json_object_set_new(line, "BlockSize", json_integer(wiring->sizes.items[level]));
     text_free(&name);
     ARRAY_FREE(&members);
@@ -78,19 +81,15 @@ static void list_blocks(json_t *lines, const cluster *site)
 
 static void list_switches(json_t *lines, const cluster *site)
 {
-    const topology *wiring = &site->wiring;
-    for (block_id id = 0; id < wiring->blocks.count; id++) {
-        json_t *line = add_line(lines, "SwitchName", names_get(&wiring->block_names, id));
-        json_object_set_new(line, "Level", json_integer(0));
-        set_nodes(line, site, &id, 1);
-    }
-    ARRAY_EACH (each, &wiring->switches) {
-        if (!each->name)
-            continue;
-        json_t *line = add_line(lines, "SwitchName", each->name);
-        json_object_set_new(line, "Level", json_integer(each->height));
-        set_nodes(line, site, each->blocks.items, each->blocks.count);
-        json_object_set_new(line, "Switches", json_of_text(each->children));
+    ARRAY_EACH (stated, &site->wiring.stated) {
+        const upper_switch *upper =
+            stated->upper == NONE ? NULL : &site->wiring.switches.items[stated->upper];
+        json_t *line = add_line(lines, "SwitchName", stated->name);
+        json_object_set_new(line, "Level", json_integer(upper ? upper->height : 0));
+        json_object_set_new(line, "LinkSpeed", json_integer(stated->link_speed));
+        if (upper)
+            set_nodes(line, site, upper->blocks.items, upper->blocks.count);
+        json_object_set_new(line, upper ? "Switches" : "Nodes", json_of_text(stated->members));
     }
 }
 

@@ -23,8 +23,9 @@ YAML = """\
 """
 RACKS = ("BlockName=r1 BlockIndex=0 Nodes=n[1-2] BlockSize=2\n"
          "BlockName=r2 BlockIndex=1 Nodes=n[3-4] BlockSize=2\n")
-SPINE = ("SwitchName=s1 Level=0 Nodes=n[1-2]\nSwitchName=s2 Level=0 Nodes=n[3-4]\n"
-         "SwitchName=top Level=1 Nodes=n[1-4] Switches=s[1-2]\n")
+SPINE = ("SwitchName=top Level=1 LinkSpeed=1 Nodes=n[1-4] Switches=s[1-2]\n"
+         "SwitchName=s1 Level=0 LinkSpeed=1 Nodes=n[1-2]\n"
+         "SwitchName=s2 Level=0 LinkSpeed=1 Nodes=n[3-4]\n")
 NODES = "nodes: [{names: 'n[1-4]', gpus: 4}]\n"
 SLURM_CONF = "NodeName=n[1-4] Gres=gpu:4\n"
 
@@ -60,12 +61,14 @@ class Files(MeteTest):
         self.assertEqual([line.split()[0] for line in self.show(conf).stdout.splitlines()[3:]],
                          ["AggregatedBlock=b[0-1]", "AggregatedBlock=b[0-2]"])
 
-    def test_host_lists_are_folded(self):
+    def test_a_blocks_hosts_stay_as_written_and_a_groups_are_folded(self):
         for given, folded in [("n3,n1,n2", "n[3,1-2]"), ("r[1-2]n[1-2]", "r1n[1-2],r2n[1-2]"),
                               ("n[8-011]", "n[8-11]"), ("n[008-10]", "n[008-010]"),
                               ("n9,n010,n09,n10", "n[9,010,09-10]"), ("a,b,7,8", "a,b,[7-8]"),
                               ("n[1-2]-ib", "n1-ib,n2-ib")]:
-            self.assertIn(f" Nodes={folded} ", self.show(f"BlockName=b Nodes={given}").stdout)
+            shown = self.show(f"BlockName=b Nodes={given}\nBlockName=c Nodes=z").stdout
+            self.assertIn(f"BlockIndex=0 Nodes={given} ", shown)
+            self.assertIn(f"BlockIndex=2 Nodes={folded},z ", shown)
 
     def test_each_fault_has_its_line_and_cause(self):
         block, leaf = "BlockName=a Nodes=n[1-2]\n", "SwitchName=a Nodes=n[1-2]\n"
@@ -111,7 +114,7 @@ class Files(MeteTest):
         self.write("topology.conf", "BlockName=old Nodes=n[1-5]")
         self.assertEqual(self.show(SLURM_CONF).stdout, "")
         shown = self.show(plugin)
-        self.assertIn("BlockName=old BlockIndex=0 Nodes=n[1-4]", shown.stdout)
+        self.assertIn("BlockName=old BlockIndex=0 Nodes=n[1-5] BlockSize=4", shown.stdout)
         self.assertIn("topology.conf:1: nodes that the cluster does not define", shown.stderr)
         self.write("topology.yaml", YAML)
         self.write("slurm.conf", plugin)
