@@ -171,6 +171,45 @@ paths:
         "200": {$ref: "#/components/responses/NodesChanged"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/services:
+    get:
+      summary: The real-time services, with their ready endpoints
+      responses:
+        "200":
+          description: The services, as the cluster file lists them
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Service"}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/services/{name}:
+    parameters: [{$ref: "#/components/parameters/ServiceName"}]
+    get:
+      summary: One service
+      responses:
+        "200": {$ref: "#/components/responses/Service"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/services/{name}/demand:
+    parameters: [{$ref: "#/components/parameters/ServiceName"}]
+    post:
+      summary: Put a demand in place of the curve for a time; for administrators
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [gpus]
+              properties:
+                gpus: {type: [integer, "null"], minimum: 0, description: Null restores the curve}
+                for:
+                  type: [number, "null"]
+                  description: Seconds, or null for no end; required with a number of GPUs
+      responses:
+        "200": {$ref: "#/components/responses/Service"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/shares:
     get:
       summary: Each account's budget and use
@@ -299,8 +338,14 @@ components:
         A job's number, or ARRAY_INDEX for one task. To wait, hold, release and cancel, an array's
         number means every task.
       schema: {type: string, pattern: "^[0-9]+(_[0-9]+)?$"}
+    ServiceName: {name: name, in: path, required: true, schema: {type: string}}
 
   responses:
+    Service:
+      description: The service
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Service"}
     Error:
       description: The request failed; api.md lists the status codes
       content:
@@ -486,6 +531,49 @@ components:
         expected_start: {$ref: "#/components/schemas/Time"}
         advice: {type: array, items: {type: string}}
 
+    Service:
+      type: object
+      additionalProperties: false
+      required: [name, priority, account, replica_gpus, peak_gpus, forecast_gpus, demand_gpus,
+                 correction, wanted_gpus, held_gpus, ready_gpus, endpoints, replicas, failures,
+                 last_failure]
+      properties:
+        name: {type: string}
+        priority: {type: integer}
+        account: {type: [string, "null"]}
+        replica_gpus: {type: integer}
+        peak_gpus: {type: integer}
+        forecast_gpus: {type: integer, description: What the curve says now}
+        demand_gpus: {type: integer, description: "That, or the correction"}
+        correction:
+          type: [object, "null"]
+          additionalProperties: false
+          required: [gpus, until]
+          properties:
+            gpus: {type: integer}
+            until: {type: [number, "null"]}
+        wanted_gpus: {type: integer, description: In whole replicas and with those needed soon}
+        held_gpus: {type: integer}
+        ready_gpus: {type: integer}
+        endpoints:
+          description: NODE:PORT of each replica that is ready
+          type: array
+          items: {type: string}
+        replicas:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [run, state, started, placement, port]
+            properties:
+              run: {type: integer}
+              state: {enum: [warming, ready, stopping]}
+              started: {type: number}
+              placement: {type: string}
+              port: {type: [integer, "null"]}
+        failures: {type: integer, description: Since the daemon started or reloaded}
+        last_failure: {type: [string, "null"], description: Given to administrators only}
+
     Node:
       type: object
       additionalProperties: false
@@ -501,12 +589,13 @@ components:
     Gpu:
       type: object
       additionalProperties: false
-      required: [index, type, uuid, job, utilization, foreign]
+      required: [index, type, uuid, job, service, utilization, foreign]
       properties:
         index: {type: integer}
         type: {type: [string, "null"]}
         uuid: {type: [string, "null"]}
         job: {type: [integer, "null"]}
+        service: {type: [string, "null"]}
         utilization: {type: [number, "null"], description: Percent}
         foreign:
           description: Processes on it that mete did not start

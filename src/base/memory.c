@@ -40,3 +40,8 @@ void memory_exhausted(void)
     (void)fputs("mete: out of memory; use a smaller input, or a machine with more\n", stderr);
     _Exit(2);
 }
+
+char *memory_copy_string(const char *string)
+{
+    return string ? memory_copy_text(string, strlen(string)) : NULL;
+}

@@ -17,6 +17,9 @@ void *memory_copy(const void *items, size_t count, size_t size);
 /* A terminated copy of `length` characters. */
 char *memory_copy_text(const char *characters, size_t length);
 
+/* A copy of a terminated string; NULL for NULL. */
+char *memory_copy_string(const char *string);
+
 /* Says that memory ran out, and exits with status 2. */
 _Noreturn void memory_exhausted(void);
 

@@ -36,6 +36,7 @@ command_function command_hold;
 command_function command_release;
 command_function command_progress;
 command_function command_nodes;
+command_function command_service;
 command_function command_shares;
 command_function command_drain;
 command_function command_resume;

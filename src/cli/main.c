@@ -38,6 +38,7 @@ static const command commands[] = {
     {"serve", command_serve, "run the scheduler on this machine"},
     {"nodes", command_nodes, "show who has each GPU"},
     {"shares", command_shares, "show each account's budget and use"},
+    {"service", command_service, "show the real-time services, or correct a demand"},
     {"drain", command_drain, "start no more jobs on nodes"},
     {"resume", command_resume, "put drained nodes back in service"},
     {"reload", command_reload, "read the cluster file again"},

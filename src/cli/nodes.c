@@ -43,7 +43,8 @@ static void add_node(table *rows, const json_t *node)
     bool up = field_is(node, "state", "up");
     int free_gpus = 0;
     DOCUMENT_EACH (gpu, gpus)
-        free_gpus += up && !field_known(gpu, "job") && !is_foreign(gpu);
+        free_gpus +=
+            up && !field_known(gpu, "job") && !field_known(gpu, "service") && !is_foreign(gpu);
     table_add_cell(rows, STYLE_PLAIN, "%s", field_text(node, "name"));
     table_add_cell(rows, up ? STYLE_GOOD : STYLE_BAD, "%s", field_text(node, "state"));
     table_add_cell(rows, STYLE_PLAIN, "%d of %zu", free_gpus, json_array_size(gpus));
@@ -71,6 +72,8 @@ static void add_holders(table *rows, const json_t *gpu)
     text holders = {0};
     if (field_known(gpu, "job"))
         text_printf(&holders, "job %lld", field_integer(gpu, "job"));
+    if (field_known(gpu, "service"))
+        text_printf(&holders, "service %s", field_text(gpu, "service"));
     DOCUMENT_EACH (process, json_object_get(gpu, "foreign"))
         text_printf(&holders, "%s%s (pid %lld)", holders.length ? ", " : "",
                     field_known(process, "user") ? field_text(process, "user") : "someone",

@@ -92,9 +92,13 @@ static json_t *jobs_for_pages(server *self)
 
 static void reply_with_page(server *self, http_request *request, bool dashboard)
 {
-    json_t *parts[] = {status_document(self), jobs_for_pages(self), nodes_document(self),
-                       shares_document(self), dashboard ? activity_document(self) : NULL};
-    live_documents live = {parts[0], parts[1], parts[2], parts[3], parts[4]};
+    json_t *parts[] = {status_document(self),
+                       jobs_for_pages(self),
+                       nodes_document(self),
+                       shares_document(self),
+                       dashboard ? activity_document(self) : NULL,
+                       services_document(self)};
+    live_documents live = {parts[0], parts[1], parts[2], parts[3], parts[4], parts[5]};
     text page = {0};
     (dashboard ? dashboard_write : metrics_write)(&page, &live);
     http_reply_bytes(request, STATUS_OK, dashboard ? DASHBOARD_CONTENT_TYPE : METRICS_CONTENT_TYPE,
@@ -136,6 +140,9 @@ static const http_route routes[] = {
     {"GET", "/v1/nodes", .handle = get_nodes},
     {"POST", "/v1/nodes/drain", .handle = api_drain},
     {"POST", "/v1/nodes/resume", .handle = api_resume},
+    {"GET", "/v1/services", .handle = api_services},
+    {"GET", "/v1/services/{name}", .handle = api_service},
+    {"POST", "/v1/services/{name}/demand", .handle = api_correct_demand},
     {"GET", "/v1/shares", .handle = get_shares},
     {"GET", "/v1/history", .handle = api_history, .query = "from to", .socket_only = true},
     {"GET", "/v1/report", .handle = api_report, .query = "from to by", .socket_only = true},

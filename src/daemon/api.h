@@ -26,9 +26,13 @@ http_handler api_report;
 /* api_nodes.c */
 http_handler api_drain, api_resume;
 
+/* api_services.c */
+http_handler api_services, api_service, api_correct_demand;
+
 /* New documents, which the pages are made from too. */
 json_t *nodes_document(server *self);
 json_t *shares_document(server *self);
+json_t *services_document(server *self);
 json_t *activity_document(server *self);
 
 /* Answers 403 unless the caller is an administrator. `deed` follows "may". */

@@ -38,13 +38,13 @@ static void add_period(const tally *self, curve *to, instant from, instant until
 static bool add_run(void *context, const stored_run *row)
 {
     tally *self = context;
+    add_period(self, &self->held, row->start, row->end, row->gpus);
     if (row->end == row->start || !row->account)
         return true;
     name_id payer = names_add(&self->paths, row->account);
     if (payer == self->accounts.count)
         ARRAY_PUSH(&self->accounts, (curve){{0}});
     add_period(self, &self->accounts.items[payer], row->start, row->end, row->gpus);
-    add_period(self, &self->held, row->start, row->end, row->gpus);
     add_period(self, &self->waiting, row->waiting_since, row->start, row->gpus);
     return true;
 }

@@ -5,6 +5,7 @@
 #include "daemon/api.h"
 #include "daemon/configuration.h"
 #include "daemon/gpu_watch.h"
+#include "daemon/replicas.h"
 #include "daemon/run_places.h"
 #include "daemon/turn.h"
 #include "report/json_values.h"
@@ -26,12 +27,27 @@ static json_t *gpu_document(const cluster *site, const gpu_status *gpu, const li
 {
     const node *host = &site->nodes.items[gpu->node];
     name_id type = host->gpu_type[node_bank_of(host, gpu->index)];
-    return json_pack("{si so so so so so}", "index", gpu->index, "type",
+    return json_pack("{sn si so so so so so}", "service", "index", gpu->index, "type",
                      type == NONE ? json_null() : json_of_text(names_get(&site->gpu_types, type)),
                      "uuid", *gpu->uuid ? json_of_text(gpu->uuid) : json_null(), "job",
                      holder ? json_integer(holder->job->id) : json_null(), "utilization",
                      gpu->utilization == NONE ? json_null() : json_integer(gpu->utilization),
                      "foreign", foreign_processes(gpu));
+}
+
+static void name_services(const server *self, json_t *nodes)
+{
+    ARRAY_EACH (each, &self->replicas) {
+        gpu_spans spans =
+            (*each)->main.id ? parts_spans(self->site, (*each)->parts) : (gpu_spans){0};
+        ARRAY_EACH (span, &spans) {
+            json_t *gpus = json_object_get(json_array_get(nodes, (size_t)span->node), "gpus");
+            for (int index = span->first; index < span->first + span->count; index++)
+                json_object_set_new(json_array_get(gpus, (size_t)index), "service",
+                                    json_string((*each)->service));
+        }
+        ARRAY_FREE(&spans);
+    }
 }
 
 static json_t *stated(int amount)
@@ -65,6 +81,7 @@ json_t *nodes_document(server *self)
                                   gpu_document(site, gpu, holders[number]));
     }
     free(holders);
+    name_services(self, nodes);
     return nodes;
 }
 

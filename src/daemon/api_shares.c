@@ -1,5 +1,6 @@
 /* GET /v1/shares: each account's share, what it has used, and what it holds and wants now. */
 #include "daemon/api.h"
+#include "daemon/replicas.h"
 #include "report/json_values.h"
 
 typedef struct {
@@ -19,6 +20,12 @@ static demand *count_demand(const server *self)
                 counts[id].waiting_gpus += job->batch->asked.gpus;
                 counts[id].waiting_jobs++;
             }
+    ARRAY_EACH (each, &self->replicas) {
+        int index = (*each)->main.id ? cluster_find_service(self->site, (*each)->service) : NONE;
+        account_id payer = index == NONE ? NONE : self->site->services.items[index].account;
+        for (account_id id = payer; id != NONE; id = tree->accounts.items[id].parent)
+            counts[id].running_gpus += (*each)->gpus;
+    }
     return counts;
 }
 

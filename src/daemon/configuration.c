@@ -9,6 +9,7 @@
 #include "daemon/gpu_watch.h"
 #include "daemon/live_job.h"
 #include "daemon/live_run.h"
+#include "daemon/live_services.h"
 #include "daemon/run_places.h"
 #include "daemon/turn.h"
 #include "formats/cluster_file.h"
@@ -48,7 +49,9 @@ cluster *configuration_read(server *self, notes *remarks, error *err)
         cluster_destroy(site);
         return NULL;
     }
-    if (!replace_filter(self, &site->submit_filter, err)) {
+    headroom_set_aside(site);
+    if (!live_services_check(site, remarks, err) ||
+        !replace_filter(self, &site->submit_filter, err)) {
         cluster_destroy(site);
         return NULL;
     }
@@ -56,7 +59,6 @@ cluster *configuration_read(server *self, notes *remarks, error *err)
         site->contract.grace = LIVE_GRACE;
     if (site->outages.count > 0)
         notes_add(remarks, "%s: outages are for replays only; use `mete drain`", path);
-    headroom_set_aside(site);
     return site;
 }
 
@@ -70,6 +72,7 @@ void configuration_drop(server *self)
     ARRAY_EACH (each, &self->nodes)
         free(each->reason);
     ARRAY_FREE(&self->nodes);
+    live_services_drop(self);
     ARRAY_FREE(&self->strangers);
     ARRAY_FREE(&self->slots);
     ARRAY_FREE(&self->unused_slots);
@@ -182,6 +185,7 @@ void configuration_install(server *self, cluster *site, notes *remarks)
     while (self->strangers.count < site->gpus)
         ARRAY_PUSH(&self->strangers, NO_RUN);
     refit_jobs(self, remarks);
+    live_services_set_origins(self);
     self->scheduler = journal_create(self->records, site, POLICY_METE, now);
     duration memory =
         max_i64(site->fair_share.window, TARGET_MEMORY * site->accounts.target_window);
@@ -191,6 +195,7 @@ void configuration_install(server *self, cluster *site, notes *remarks)
         notes_add(remarks, "past usage or drains may be missing: %s", err.message);
     accounts_settle(&site->accounts);
     store_put_shares(self->records, site, now);
+    live_services_install(self);
     restore_runs(self);
     gpu_watch_strangers(self);
     restore_queue(self);

@@ -77,6 +77,7 @@ void dashboard_write(text *out, const live_documents *live)
         text_append(out, "<p class=\"alarm\">The store cannot be written, so new jobs are refused. "
                          "Make room on the disk of the state folder.</p>\n");
     dashboard_gpus(out, live);
+    dashboard_services(out, live);
     dashboard_queue(out, live);
     dashboard_budgets(out, live);
     dashboard_domains(out, live);

@@ -46,7 +46,10 @@ static caption describe(const json_t *node, const json_t *gpu, const json_t *job
     if (fact_is_true(job, "idle"))
         text_append(&says.device, " · idle");
     gpu_use use = gpu_use_of(node, gpu);
-    if (use == GPU_HELD) {
+    if (*fact_text(gpu, "service")) {
+        text_append(&says.what, name_shortened(fact_text(gpu, "service")).string);
+        text_append(&says.who, "service");
+    } else if (use == GPU_HELD) {
         text_printf(&says.what, "%.0f %s", fact_number(gpu, "job"),
                     name_shortened(fact_text(job, "name")).string);
         text_append(&says.who, name_shortened(fact_text(job, "user")).string);

@@ -7,6 +7,7 @@
 #include "report/html_page.h"
 
 void dashboard_gpus(text *out, const live_documents *live);
+void dashboard_services(text *out, const live_documents *live);
 void dashboard_queue(text *out, const live_documents *live);
 void dashboard_budgets(text *out, const live_documents *live);
 void dashboard_domains(text *out, const live_documents *live);

@@ -59,6 +59,9 @@ static bool fits_site(const recorded_event *read, const cluster *site)
         if (!within(part->node, site->nodes.count))
             return false;
     return (what->kind != EVENT_NODE_CHANGED || within(what->node, site->nodes.count)) &&
+           (what->kind != EVENT_DEMAND_CHANGED ||
+            within(what->demand.service, site->services.count)) &&
+           (!what->request.is_replica || within(what->request.service, site->services.count)) &&
            within(what->request.account, site->accounts.accounts.count) &&
            within(what->usage.account, site->accounts.accounts.count);
 }
@@ -66,7 +69,7 @@ static bool fits_site(const recorded_event *read, const cluster *site)
 static bool repeat_event(checker *self, recorded_event *read)
 {
     if (!fits_site(read, self->site))
-        return error_set(self->err, "it names a node or an account that the site lacks");
+        return error_set(self->err, "it names a node, an account or a service that the site lacks");
     if (read->what.kind == EVENT_SUBMITTED) {
         read->what.request.shape = shapes_intern(self->shapes, &read->asked, self->err);
         if (!read->what.request.shape)

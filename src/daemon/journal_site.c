@@ -42,6 +42,40 @@ static const field account_fields[] = {
     {0},
 };
 
+/* What its replicas run is no business of the core's. */
+static const field service_fields[] = {
+    FIELD(service, priority),     FIELD(service, account),
+    FIELD(service, step),         FIELD(service, origin),
+    FIELD(service, warmup),       FIELD(service, max_swap),
+    FIELD(service, replica_gpus), {0},
+};
+
+static json_t *services_to_json(const cluster *site)
+{
+    json_t *array = json_array();
+    ARRAY_EACH (each, &site->services) {
+        json_t *object = fields_to_json(service_fields, each);
+        json_object_set_new(object, "name", json_of_bytes(each->name));
+        json_object_set_new(object, "demand", ints_to_json(each->demand.items, each->demand.count));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static bool services_from_json(const json_t *array, cluster *into, error *err)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *object = json_array_get(array, i);
+        service read = {.name = string_from_json(json_object_get(object, "name"))};
+        fields_from_json(service_fields, object, &read);
+        ints_from_json(json_object_get(object, "demand"), &read.demand);
+        ARRAY_PUSH(&into->services, read);
+        if (read.demand.count == 0 || read.step <= 0 || read.replica_gpus <= 0)
+            return error_set(err, "a service lacks its curve, its step or its size");
+    }
+    return true;
+}
+
 static json_t *nodes_to_json(const cluster *site)
 {
     json_t *array = json_array();
@@ -116,6 +150,7 @@ json_t *journal_site_to_json(const cluster *site)
     json_object_set_new(object, "features", names_to_json(&site->features));
     json_object_set_new(object, "partition_names", names_to_json(&site->partition_names));
     json_object_set_new(object, "partitions", partitions);
+    json_object_set_new(object, "services", services_to_json(site));
     json_object_set_new(object, "wiring", wiring_to_json(&site->wiring));
     return object;
 }
@@ -134,13 +169,13 @@ cluster *journal_site_from_json(const json_t *object, error *err)
         ints_from_json(json_array_get(partitions, i), ARRAY_LAST(&site->partitions));
     }
     const json_t *nodes = json_object_get(object, "nodes");
-    for (size_t i = 0; i < json_array_size(nodes); i++) {
-        if (!node_from_json(json_array_get(nodes, i), site, err)) {
-            cluster_destroy(site);
-            return NULL;
-        }
-    }
-    return site;
+    bool ok = services_from_json(json_object_get(object, "services"), site, err);
+    for (size_t i = 0; ok && i < json_array_size(nodes); i++)
+        ok = node_from_json(json_array_get(nodes, i), site, err);
+    if (ok)
+        return site;
+    cluster_destroy(site);
+    return NULL;
 }
 
 json_t *journal_account_to_json(const account *which)

@@ -7,6 +7,7 @@
 #include "daemon/gpu_watch.h"
 #include "daemon/launches.h"
 #include "daemon/live_job.h"
+#include "daemon/replicas.h"
 #include "daemon/run_places.h"
 #include "daemon/turn.h"
 #include "daemon/waiters.h"
@@ -255,8 +256,10 @@ void live_run_hear(void *context, const engine_report *report)
         return;
     }
     live_run *run = live_run_find(self, report->run);
-    if (!run)
+    if (!run) {
+        replicas_hear(self, report);
         return;
+    }
     self->unreported_runs -= run->adopted && !run->confirmed;
     if (report->attach && !run->attach)
         run->attach = memory_copy_text(report->attach, strlen(report->attach));

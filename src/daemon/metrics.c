@@ -39,6 +39,13 @@ static const plain_metric OF_ACCOUNTS[] = {
     {"account_waiting_jobs", "waiting_jobs", 1, "The account's jobs that wait."},
 };
 
+static const plain_metric OF_SERVICES[] = {
+    {"service_demand_gpus", "demand_gpus", 1, "GPUs that the service needs now."},
+    {"service_ready_gpus", "ready_gpus", 1, "GPUs of its replicas that are ready."},
+    {"service_held_gpus", "held_gpus", 1, "GPUs of all its replicas."},
+    {"service_failures_total", "failures", 1, "Its replicas that died or could not start."},
+};
+
 /* A metric whose samples are being written. */
 typedef struct {
     text *out;
@@ -171,12 +178,24 @@ static void write_accounts(text *out, const json_t *shares)
     }
 }
 
+static void write_services(text *out, const json_t *services)
+{
+    for (int i = 0; i < COUNT_OF(OF_SERVICES); i++) {
+        const plain_metric *row = &OF_SERVICES[i];
+        family metric = family_open(out, row->name, row->help);
+        JSON_EACH (entry, services)
+            sample(metric, LABELS("service", fact_text(entry, "name")),
+                   fact_number(entry, row->key));
+    }
+}
+
 void metrics_write(text *out, const live_documents *live)
 {
     write_daemon(out, live->status);
     write_jobs(out, live);
     write_nodes(out, live->nodes);
     write_accounts(out, live->shares);
+    write_services(out, live->services);
 }
 
 json_t *health_document(const json_t *status, bool *healthy)

@@ -22,7 +22,7 @@ bool fact_is_true(const json_t *object, const char *key)
 
 gpu_use gpu_use_of(const json_t *node, const json_t *gpu)
 {
-    if (!isnan(fact_number(gpu, "job")))
+    if (!isnan(fact_number(gpu, "job")) || *fact_text(gpu, "service"))
         return GPU_HELD;
     if (json_array_size(json_object_get(gpu, "foreign")) > 0)
         return GPU_FOREIGN;

@@ -10,7 +10,7 @@
 /* The answers to GET /v1/NAME, borrowed. `jobs` has every job that runs, but may have only the
  * oldest of those that wait. */
 typedef struct {
-    const json_t *status, *jobs, *nodes, *shares, *activity;
+    const json_t *status, *jobs, *nodes, *shares, *activity, *services;
 } live_documents;
 
 #define METRICS_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"

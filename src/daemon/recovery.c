@@ -5,6 +5,7 @@
 #include "daemon/gates.h"
 #include "daemon/live_job.h"
 #include "daemon/live_run.h"
+#include "daemon/replicas.h"
 #include "daemon/run_places.h"
 #include "daemon/targets.h"
 
@@ -20,7 +21,9 @@ static bool load_run(void *context, const stored_run *row)
 {
     server *self = context;
     live_job *job = live_job_find(self, row->job);
-    if (job && !job->run)
+    if (row->job == 0)
+        replicas_adopt(self, row);
+    else if (job && !job->run)
         live_run_adopt(self, job, row);
     return true;
 }
@@ -60,6 +63,14 @@ static bool adopt_runs(server *self, error *err)
     ARRAY(engine_run) runs = {0};
     for (const live_run *run = self->runs; run; run = run->hh.next)
         ARRAY_PUSH(&runs, (engine_run){run->id, run->job->id, parts_spans(self->site, run->parts)});
+    ARRAY_EACH (each, &self->replicas) {
+        const replica *which = *each;
+        if (which->main.id)
+            ARRAY_PUSH(&runs,
+                       (engine_run){which->main.id, 0, parts_spans(self->site, which->parts)});
+        if (which->probe.id)
+            ARRAY_PUSH(&runs, (engine_run){.id = which->probe.id});
+    }
     bool ok = self->executor->calls->adopt(self->executor, runs.items, runs.count, err);
     ARRAY_EACH (each, &runs)
         ARRAY_FREE(&each->gpus);

@@ -9,7 +9,9 @@
 #include "daemon/gpu_watch.h"
 #include "daemon/live_job.h"
 #include "daemon/live_run.h"
+#include "daemon/live_services.h"
 #include "daemon/recovery.h"
+#include "daemon/replicas.h"
 #include "daemon/rights.h"
 #include "daemon/turn.h"
 #include "engines/local/local.h"
@@ -73,6 +75,7 @@ static bool open_parts(server *self, error *err)
     self->turn_alarm = alarm_create(self->loop, &self->clock, turn_take, self);
     self->tidy_alarm = alarm_create(self->loop, &self->clock, turn_tidy, self);
     self->idle_alarm = alarm_create(self->loop, &self->clock, gpu_watch_sample, self);
+    self->zone_alarm = alarm_create(self->loop, &self->clock, live_services_watch_zone, self);
     self->records = store_open(self->options.state_folder, err);
     if (!self->records || !clock_start(&self->clock, self->records, err))
         return false;
@@ -147,7 +150,7 @@ void server_run(server *self)
     self->next_pass = NEVER;
     turn_commit_now(self);
     turn_take(self);
-    if (self->runs)
+    if (self->runs || self->replicas.count > 0)
         server_log(self, "stopping; jobs that are running go on, and the next daemon adopts them");
 }
 
@@ -173,6 +176,7 @@ void server_destroy(server *self)
         live_run_remove(self, self->runs);
     while (self->jobs)
         live_job_forget(self, self->jobs->id);
+    replicas_free(self);
     configuration_drop(self);
     cluster_destroy(self->site);
     filter_destroy(self->vetter);
@@ -185,6 +189,7 @@ void server_destroy(server *self)
     alarm_destroy(self->turn_alarm);
     alarm_destroy(self->tidy_alarm);
     alarm_destroy(self->idle_alarm);
+    alarm_destroy(self->zone_alarm);
     ARRAY_EACH (watch, &self->signals)
         event_free(*watch);
     ARRAY_FREE(&self->signals);

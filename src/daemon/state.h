@@ -43,6 +43,7 @@ typedef enum { HOLD_NONE, HOLD_BY_OWNER, HOLD_BY_ADMINISTRATOR } hold_kind;
 typedef struct live_job live_job;
 typedef struct live_run live_run;
 typedef struct batch batch;
+typedef struct replica replica; /* see replicas.h */
 typedef ARRAY(int64_t) id_list;
 
 /* What a submission was granted. A later configuration does not change it. */
@@ -165,6 +166,14 @@ typedef struct {
     double last_pass_seconds;
 } server_counters;
 
+typedef struct {
+    job_id first_slot; /* its replicas' ids in the core count up from here */
+    int slots;
+    demand_correction correction; /* the latest, which may be over */
+    int64_t failures;
+    char *last_failure;
+} live_service;
+
 struct server {
     server_options options;
     struct event_base *loop;
@@ -182,11 +191,13 @@ struct server {
     name_table classes; /* of the elastic jobs that the core has met */
     journal *scheduler; /* NULL until the core has been built */
     ARRAY(node_status) nodes;
-    ARRAY(run_id) strangers; /* for each GPU, the run that stands for its foreign processes */
+    ARRAY(live_service) services; /* as the site's */
+    ARRAY(run_id) strangers;      /* for each GPU, the run that stands for its foreign processes */
 
     batch *batches; /* these three by id, and in the order of their ids */
     live_job *jobs;
     live_run *runs;
+    ARRAY(replica *) replicas;
     int64_t last_job_id, last_run_id;
     ARRAY(live_job *) slots; /* by id in the core */
     int_array unused_slots;
@@ -195,7 +206,7 @@ struct server {
     id_list to_review;      /* batches of which more tasks may now run, or none ever will */
     int unreported_runs;    /* adopted, and not yet heard of */
 
-    alarm_clock *turn_alarm, *tidy_alarm, *idle_alarm;
+    alarm_clock *turn_alarm, *tidy_alarm, *idle_alarm, *zone_alarm;
     agenda due;
     instant next_pass;
     instant commit_by; /* NEVER while nothing is unsaved */

@@ -7,6 +7,8 @@
 #include "daemon/gates.h"
 #include "daemon/live_job.h"
 #include "daemon/live_run.h"
+#include "daemon/live_services.h"
+#include "daemon/replicas.h"
 #include "daemon/waiters.h"
 
 /* How long the journal may stay unsaved, and how long a disk that refused a commit is left alone.
@@ -70,7 +72,8 @@ static void make_pass(server *self)
     self->counters.passes++;
     self->next_pass = result->next_pass;
     ARRAY_EACH (order, &result->decisions)
-        live_run_obey(self, order);
+        if (!live_services_obey(self, order))
+            live_run_obey(self, order);
     turn_commit_soon(self);
 }
 
@@ -113,6 +116,7 @@ static void carry_out(server *self)
     due->finished_runs = (id_list){0};
     work_through(self, &due->stops, live_run_send_stop);
     work_through(self, &due->launches, live_run_launch);
+    replicas_carry_out(self, true);
     work_through(self, &finished, live_run_forget);
 }
 
@@ -121,6 +125,7 @@ static void retreat(server *self)
 {
     work_through(self, &self->due.launches, live_run_call_off);
     work_through(self, &self->due.stops, live_run_send_stop);
+    replicas_carry_out(self, false);
     ARRAY_EACH (each, &self->due.receipts) {
         if (each->new_batch)
             admission_revoke(self, each->new_batch);

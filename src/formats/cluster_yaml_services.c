@@ -1,8 +1,5 @@
 /* The cluster file's services: their curves, their terms and what their replicas run. */
-#include <string.h>
-
 #include "base/arithmetic.h"
-#include "base/ascii.h"
 #include "base/quantity.h"
 #include "formats/cluster_yaml.h"
 #include "formats/curve_file.h"
@@ -12,28 +9,14 @@
 
 #define EXAMPLE "{name: chat, step: 1h, demand: [2, 2, 5, 3]}"
 
-enum { LONGEST_SERVICE_NAME = 64, HIGHEST_PORT = 65535 };
-
-static char *copy_of(const char *string)
-{
-    return string ? memory_copy_text(string, strlen(string)) : NULL;
-}
+enum { HIGHEST_PORT = 65535 };
 
 static bool read_own_text(const yaml_value *map, const char *key, char **result, error *err)
 {
     const char *stated = NULL;
     bool ok = yaml_as_text(yaml_find(map, key), &stated, err);
-    *result = copy_of(stated);
+    *result = memory_copy_string(stated);
     return ok;
-}
-
-/* It stands in URLs and in the names of files. */
-static bool is_plain_name(const char *name)
-{
-    for (const char *at = name; *at; at++)
-        if (!ascii_count_letters(at) && !ascii_is_digit(*at) && (at == name || !strchr("-_.", *at)))
-            return false;
-    return strlen(name) <= LONGEST_SERVICE_NAME;
 }
 
 static bool read_name(const yaml_value *map, const cluster *site, service *into, error *err)
@@ -41,7 +24,7 @@ static bool read_name(const yaml_value *map, const cluster *site, service *into,
     if (!yaml_require(map, "name", "chat", err) || !read_own_text(map, "name", &into->name, err))
         return false;
     place where = yaml_find(map, "name")->where;
-    if (!is_plain_name(into->name))
+    if (!service_name_is_sound(into->name))
         return error_at(err, where,
                         "\"%.80s\" cannot name a service; use up to %d letters, digits, dots, "
                         "hyphens and underscores, beginning with a letter or a digit",
@@ -148,7 +131,7 @@ static bool read_account(const yaml_value *value, account_tree *tree, service *i
 static bool append_word(void *words, const char *scalar, error *err)
 {
     (void)err;
-    ARRAY_PUSH((command_line *)words, copy_of(scalar));
+    ARRAY_PUSH((command_line *)words, memory_copy_string(scalar));
     return true;
 }
 

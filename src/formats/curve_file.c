@@ -57,7 +57,7 @@ static bool choose_column(curve_reader *self, const char *file, error *err)
 
 static void keep_cell(curve_reader *self, const char *content, long line)
 {
-    ARRAY_PUSH(&self->cells, (cell){memory_copy_text(content, strlen(content)), line});
+    ARRAY_PUSH(&self->cells, (cell){memory_copy_string(content), line});
 }
 
 static bool gather_cells(curve_reader *self, error *err)

@@ -1,6 +1,9 @@
 #include "model/service.h"
 
+#include <string.h>
+
 #include "base/arithmetic.h"
+#include "base/ascii.h"
 #include "model/workload.h"
 
 service service_blank(void)
@@ -33,6 +36,14 @@ void service_free(service *self)
     free(self->gpu_type);
     ARRAY_FREE(&self->demand);
     ARRAY_FREE(&self->actual_demand);
+}
+
+bool service_name_is_sound(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if (!ascii_count_letters(at) && !ascii_is_digit(*at) && (at == name || !strchr("-_.", *at)))
+            return false;
+    return *name && strlen(name) <= LONGEST_SERVICE_NAME;
 }
 
 int64_t service_step_at(const service *self, instant when)

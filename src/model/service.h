@@ -4,7 +4,12 @@
 
 #include "model/accounts.h"
 
-enum { NO_SWAP_LIMIT = INT_MAX, MOST_SERVICES = 1000, USUAL_FIRST_PORT = 20000 };
+enum {
+    NO_SWAP_LIMIT = INT_MAX,
+    MOST_SERVICES = 1000,
+    LONGEST_SERVICE_NAME = 64,
+    USUAL_FIRST_PORT = 20000
+};
 
 typedef ARRAY(char *) command_line;
 
@@ -36,6 +41,9 @@ typedef struct {
 /* A service with the default terms, and no name or curve. */
 service service_blank(void);
 void service_free(service *self);
+
+/* Whether a name could stand, as it is, in a URL and in the name of a file. */
+bool service_name_is_sound(const char *name);
 
 /* The number of the step that holds `when`, counted from the origin. It may be negative. */
 int64_t service_step_at(const service *self, instant when);

@@ -6,6 +6,7 @@ import jsonschema
 import yaml
 
 from harness import ROOT
+from live_harness import until
 from web_harness import WebTest
 
 SPEC = yaml.safe_load((ROOT / "docs" / "openapi.yaml").read_text("utf-8"))
@@ -30,7 +31,7 @@ class OpenApiTest(WebTest):
         operation = OPERATIONS[method, path]
         if body is not None and status is None:
             validate(body, operation["requestBody"]["content"]["application/json"]["schema"])
-        answer = self.fetch(path.format(id=job) + query, method, body, tcp=tcp)
+        answer = self.fetch(path.format(id=job, name="chat") + query, method, body, tcp=tcp)
         self.assertEqual(answer.status, status or int(min(operation["responses"])), answer.text)
         described = resolved(operation["responses"]["default" if status else str(answer.status)])
         document = json.loads(answer.text) if answer.kind == "application/json" else answer.text
@@ -76,6 +77,9 @@ class OpenApiTest(WebTest):
             self.call("POST", "/v1/jobs/{id}/" + verb, waiting)
         self.call("POST", "/v1/jobs/{id}/cancel", running)
         self.call("GET", "/v1/jobs/{id}/wait", running)
+        self.call("POST", "/v1/services/{name}/demand", body={"gpus": 1, "for": 600})
+        until(lambda: self.call("GET", "/v1/services/{name}")["replicas"])
+        self.call("GET", "/v1/nodes")
 
     def test_errors_are_as_described(self):
         self.call("GET", "/v1/jobs/{id}", 99, status=404)
@@ -93,6 +97,6 @@ class OpenApiTest(WebTest):
         self.post_job("/bin/true", "secret", hold=True)
         self.assertIn("secret", self.fetch(f"/v1/jobs/{job}").text)
         for method, path in OPERATIONS:
-            text = self.fetch(path.format(id=job), method, tcp=True).text
+            text = self.fetch(path.format(id=job, name="chat"), method, tcp=True).text
             self.assertNotIn("secret", text)
             self.assertNotIn(str(self.folder), text)

@@ -40,7 +40,7 @@ static void write_nodes(random_stream *dice, site_kind kind, int nodes, text *ya
     }
 }
 
-static void write_hardware_terms(random_stream *dice, int nodes, text *yaml)
+static void write_hardware_terms(random_stream *dice, int nodes, bool headroom, text *yaml)
 {
     if (one_in(dice, 2))
         text_printf(yaml, "gpu_weights: {slow: 0.%d}\n", random_between(dice, 1, 9));
@@ -48,7 +48,7 @@ static void write_hardware_terms(random_stream *dice, int nodes, text *yaml)
         text_printf(yaml, "partitions:\n  low: {nodes: \"n[0-%d]\"}\n", nodes / 2);
         text_printf(yaml, "  high: {nodes: \"n[%d-%d]\"}\n", nodes / 2, nodes - 1);
     }
-    if (one_in(dice, 4))
+    if (headroom && one_in(dice, 4))
         text_printf(yaml, "debug: {gpus: %d, max_time: 20m}\n", random_between(dice, 1, 3));
 }
 
@@ -131,6 +131,35 @@ static void write_topology(random_stream *dice, int nodes, text *yaml)
                     blocks - 1);
 }
 
+static void write_curve(random_stream *dice, const char *key, int peak, text *yaml)
+{
+    text_printf(yaml, ", %s: [0", key);
+    for (int left = random_between(dice, 1, 8); left > 0; left--)
+        text_printf(yaml, ", %d", random_between(dice, 0, peak));
+    text_append_char(yaml, ']');
+}
+
+static void write_services(random_stream *dice, site_kind kind, text *yaml)
+{
+    static const char *const steps[] = {"2m", "10m", "1h"};
+    static const char *const warmups[] = {"0", "0", "45", "10m", "25m"};
+    int count = random_between(dice, 1, 2);
+    int replica_gpus = random_between(dice, 1, 2);
+    text_append(yaml, "services:\n");
+    for (int i = 0; i < count; i++) {
+        text_printf(yaml, "- {name: s%d, replica_gpus: %d", i, replica_gpus);
+        text_printf(yaml, ", priority: %d", random_between(dice, 1, 10));
+        text_printf(yaml, ", step: %s", ANY_OF(dice, steps));
+        text_printf(yaml, ", warmup: %s", ANY_OF(dice, warmups));
+        if (one_in(dice, 2))
+            text_printf(yaml, ", max_swap: %d", random_between(dice, replica_gpus, 3));
+        write_curve(dice, "demand", 4 / count, yaml);
+        if (kind.surprises && one_in(dice, 2))
+            write_curve(dice, "actual_demand", 12, yaml);
+        text_append(yaml, "}\n");
+    }
+}
+
 static block_rules random_rules(random_stream *dice)
 {
     block_rules rules = {0};
@@ -147,13 +176,15 @@ void random_site_write(random_stream *dice, site_kind kind, text *yaml)
     write_nodes(dice, kind, nodes, yaml);
     if (kind.padded)
         text_append(yaml, "- {names: \"empty[1-2500]\"}\n");
-    write_hardware_terms(dice, nodes, yaml);
+    write_hardware_terms(dice, nodes, !kind.services, yaml);
     write_accounts(dice, yaml);
     write_contract(dice, yaml);
     if (kind.wired)
         write_topology(dice, nodes, yaml);
     if (kind.outages)
         write_outages(dice, nodes, yaml);
+    if (kind.services)
+        write_services(dice, kind, yaml);
 }
 
 cluster *random_site(random_stream *dice, site_kind kind)

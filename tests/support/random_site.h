@@ -16,6 +16,8 @@ typedef struct {
     bool outages;    /* of every kind, and all with an end */
     bool wired;      /* in blocks or under a tree, perhaps with some nodes outside */
     bool padded;     /* with so many nodes that hold nothing that the core is thrifty */
+    bool services;   /* one or two, whose peaks any site can hold */
+    bool surprises;  /* their actual demand may differ from the forecast */
 } site_kind;
 
 /* Appends a cluster file. Its terms suit workloads that last for a few hours. */

@@ -253,14 +253,15 @@ static void obey_stop(rig *self, const decision *order)
     assert_int_equal(self->rules, POLICY_METE);
     assert_true(which->job == order->job && !which->stopping);
     which->resizing = order->kind == DECISION_RESIZE;
+    bool shrinks = job->request.is_replica && order->beneficiary == NONE;
     assert_true(which->resizing
                     ? job->request.elastic
-                    : self->now >= instant_after(job->tenure, job->request.min_runtime));
+                    : shrinks || self->now >= instant_after(job->tenure, job->request.min_runtime));
     (*(which->resizing ? &job->resizes : &job->stops))++;
     job->stopped_at = self->now;
     begin_grace(self, which);
     if (order->beneficiary == NONE) {
-        assert_true(which->resizing || touches(self, which, NODE_EVICTING));
+        assert_true(which->resizing || shrinks || touches(self, which, NODE_EVICTING));
         return;
     }
     rig_job *beneficiary = rig_job_at(self, order->beneficiary);

@@ -49,7 +49,7 @@ static char *page_of(void (*write)(text *, const live_documents *))
     text_clear(&out);
     write(&out, &(live_documents){json_object_get(all, "status"), json_object_get(all, "jobs"),
                                   json_object_get(all, "nodes"), json_object_get(all, "shares"),
-                                  json_object_get(all, "activity")});
+                                  json_object_get(all, "activity"), NULL});
     json_decref(all);
     return text_take(&out);
 }

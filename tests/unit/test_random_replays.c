@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "formats/workload_file.h"
+#include "replay/scores.h"
 #include "replay/simulation.h"
 #include "replay/verifier.h"
 #include "support/cluster_text.h"
@@ -89,12 +90,17 @@ static workload *random_workload(random_stream *dice, const cluster *site, bool 
     return history;
 }
 
-/* Without `mishaps`, no node goes out of service and no job overruns its limit. */
-static trial random_trial(random_stream *dice, bool mishaps, bool padded)
+typedef enum { PLAIN, PADDED, WITH_SERVICES } variety;
+
+/* Without `mishaps`, no node goes out of service, no job overruns its limit, and forecasts are
+ * right. */
+static trial random_trial(random_stream *dice, bool mishaps, variety extra)
 {
     trial made = {0};
     site_kind kind = {.most_nodes = 8, .outages = mishaps && one_in(dice, 2)};
-    kind.padded = padded;
+    kind.padded = extra == PADDED;
+    kind.services = extra == WITH_SERVICES;
+    kind.surprises = mishaps;
     kind.huge_nodes = one_in(dice, 10);
     kind.wired = one_in(dice, 2);
     kind.most_nodes *= kind.wired ? 2 : 1;
@@ -129,7 +135,7 @@ static void assert_no_fault(const trial *test, policy rules)
     verdict found = verify_schedule(test->setting, &plan);
     if (found.faults.count)
         fail_msg("%s: %s", policy_name(rules), found.faults.sentences.items[0]);
-    assert_int_equal(found.never_fit, 0);
+    assert_true(found.never_fit == 0 || plan.replicas.count > 0);
     ARRAY_EACH (row, &plan.stretches)
         assert_true(rules == POLICY_METE || row->outcome != OUTCOME_PREEMPTED);
     verdict_free(&found);
@@ -138,7 +144,7 @@ static void assert_no_fault(const trial *test, policy rules)
 
 SEEDED_TEST(every_policy_makes_a_schedule_without_fault, 60)
 {
-    trial test = random_trial(dice, true, false);
+    trial test = random_trial(dice, true, PLAIN);
     assert_no_fault(&test, POLICY_METE);
     assert_no_fault(&test, POLICY_FIFO);
     assert_no_fault(&test, POLICY_BACKFILL);
@@ -147,9 +153,30 @@ SEEDED_TEST(every_policy_makes_a_schedule_without_fault, 60)
 
 SEEDED_TEST(so_does_a_thrifty_core, 15)
 {
-    trial test = random_trial(dice, true, true);
+    trial test = random_trial(dice, true, PADDED);
     for (policy rules = 0; rules < POLICIES; rules++)
         assert_no_fault(&test, rules);
+    trial_free(&test);
+}
+
+SEEDED_TEST(every_policy_makes_a_schedule_without_fault_beside_services, 40)
+{
+    trial test = random_trial(dice, true, WITH_SERVICES);
+    for (policy rules = 0; rules < POLICIES; rules++)
+        assert_no_fault(&test, rules);
+    trial_free(&test);
+}
+
+SEEDED_TEST(without_mishaps_all_demand_is_met, 60)
+{
+    trial test = random_trial(dice, false, WITH_SERVICES);
+    schedule plan =
+        simulate(test.setting, &test.admitted, (simulation_options){.rules = POLICY_METE});
+    scores measured = scores_measure(test.setting, &plan);
+    ARRAY_EACH (each, &measured.services)
+        assert_int_equal(each->worst_shortfall, 0);
+    scores_free(&measured);
+    schedule_free(&plan);
     trial_free(&test);
 }
 
@@ -175,7 +202,7 @@ static void submit_to_rig(rig *driver, const trial *test, int index)
 /* The rig makes both checks, at every decision. */
 SEEDED_TEST(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_starts, 60)
 {
-    trial test = random_trial(dice, false, false);
+    trial test = random_trial(dice, false, PLAIN);
     rig *driver = rig_create(test.setting->site, POLICY_METE);
     driver->promises_bind = true;
     ARRAY_EACH (arrival, &test.admitted.arrivals) {
@@ -195,6 +222,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         seeded_test(every_policy_makes_a_schedule_without_fault),
         seeded_test(so_does_a_thrifty_core),
+        seeded_test(every_policy_makes_a_schedule_without_fault_beside_services),
+        seeded_test(without_mishaps_all_demand_is_met),
         seeded_test(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_starts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

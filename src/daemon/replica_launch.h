@@ -1,0 +1,17 @@
+/* What a replica and its probe run: as whom, where, and on which port. */
+#ifndef METE_DAEMON_REPLICA_LAUNCH_H
+#define METE_DAEMON_REPLICA_LAUNCH_H
+
+#include "daemon/replicas.h"
+#include "daemon/rights.h"
+
+/* The service's user, or else the daemon's own. Fails if the daemon cannot become that user. */
+bool replica_find_user(const service *terms, person *user, error *err);
+
+/* The lowest port from the service's first on that no replica has and nothing listens on. */
+bool replica_choose_port(const server *self, const service *terms, int *port, error *err);
+
+/* Has the engine start one of the replica's runs. */
+bool replica_launch(server *self, const replica *which, const replica_run *run, error *err);
+
+#endif

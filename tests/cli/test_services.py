@@ -1,0 +1,146 @@
+"""Services in a replay: their curves, their scores, the verifier's rules and the Philly trace."""
+import csv
+import json
+import math
+
+import yaml
+
+from harness import OPTIMISED, SHARED, MeteTest, needs_shared
+
+HEADER = "job,start,end,gpus,placement,outcome\n"
+NODES = "nodes: [{names: a, gpus: 4, type: x}, {names: b, gpus: 4, type: y}]\n"
+
+
+class ServiceCase(MeteTest):
+    def setUp(self):
+        super().setUp()
+        self.write("jobs.csv", "id,submit,duration,gpus\n1,0,3600,1\n2,14400,60,1\n")
+
+    def describe(self, terms, more=""):
+        self.write("site.yaml", f"{NODES}{more}services:\n- {{name: chat, {terms}}}\n")
+
+    def scores(self, *options):
+        return self.mete_json("replay", "jobs.csv", "--cluster", "site.yaml", *options)["policies"]
+
+    def hourly(self, begin=0, **options):
+        self.mete("replay", "jobs.csv", "--cluster", "site.yaml", "--policy", "mete",
+                  "--schedule", "out.csv", **options)
+        with open(self.folder / "out.csv", encoding="utf-8") as file:
+            rows = [row for row in csv.DictReader(file) if row["job"] == "chat"]
+        return [sum(int(row["gpus"]) for row in rows if int(row["start"]) <= time < int(row["end"]))
+                for time in range(begin, begin + 14400, 3600)]
+
+
+class CurveTest(ServiceCase):
+    def test_files_as_people_save_them(self):
+        for content in ("gpus\n2\n2\n5\n0\n", "2\n2\n5\n0", "whatever\r\n2\r\n2\r\n5\r\n0\r\n",
+                        "Load\n\nHour;Chat;Other\n0;1,5;9\n1;2;9\n2;4,25;9\n3;0;9\n;;\n",
+                        "hour\tDemand\n0\t2.0\n1\t2\n2\t5\n3\t0\n".encode("utf-16")):
+            with self.subTest(content):
+                self.write("chat.csv", content)
+                self.describe("step: 1h, demand: chat.csv")
+                self.assertEqual(self.hourly(), [2, 2, 5, 0])
+
+    def test_a_named_column_and_a_type(self):
+        self.write("all.csv", "east,west\n1,3\n2,4\n")
+        self.describe("step: 1h, gpu_type: y, demand: {file: all.csv, column: West}")
+        self.assertEqual(self.hourly(), [3, 4, 3, 4])
+        self.assertNotRegex((self.folder / "out.csv").read_text(), "chat.*a:")
+
+    def test_a_dated_curve_begins_on_monday_in_the_local_zone(self):
+        self.write("jobs.csv", "submit,duration,gpus\n2024-01-03 00:00,60,1\n2024-01-03 05:00,60,1")
+        self.describe("demand: [0, 1, 2, 3, 4]")
+        self.assertEqual(self.hourly(1704258000, env={"TZ": "EST5"}), [3, 4, 0, 1])
+
+    def test_mistakes_are_explained(self):
+        self.write("two.csv", "x,y\n1,2\n")
+        self.write("gap.csv", "hour,gpus\n0,1\n1,\n")
+        for terms, words in (
+                ("demand: [4], replica_gpus: 4, max_swap: 2", "site.yaml:3: max_swap: with 2, no"),
+                ("demand: [9]", "needs 9 GPUs at its peak"), ("demand: []", "it is empty"),
+                ("demand: [1, -1]", "not a number of GPUs"), ("step: 1h", "demand"),
+                ("demand: two.csv", "step"), ("step: 1h, demand: two.csv", "no column is headed"),
+                ("step: 1h, demand: gap.csv", "gap.csv:3: "), ("demand: 1, warm_up: 1", "warmup"),
+                ("demand: 1, account: z", "account"), ("demand: 3, account: m", "max_gpus"),
+                ("demand: 1, gpu_type: z", "a replica can never fit"),
+                ("demand: 1, user: ann", 'has no "command"'),
+                ("demand: 1}\n- {name: chat, demand: 1", "already a service"),
+                ("demand: 1}\n- {name: a/b, demand: 1", "cannot name a service"),
+                ("demand: 1}\n- {name: 2, demand: 1", "jobs.csv:3: id: ")):
+            with self.subTest(terms):
+                self.describe(terms, "accounts: {m: {share: 1, max_gpus: 2}}\ndefault_account: m\n"
+                              if "account" in terms else "")
+                done = self.mete("replay", "jobs.csv", "--cluster", "site.yaml", status=2)
+                self.assertIn(words, done.stderr)
+
+
+class ScoreTest(ServiceCase):
+    def test_only_demand_that_is_met_counts(self):
+        self.describe("demand: [1, 2], actual_demand: [1, 4]")
+        scores = self.scores("--report", "report.html")
+        self.assertEqual(scores["backfill"]["services"]["chat"], {
+            "demand_gpu_hours": 10, "held_gpu_hours": 8, "shortfall_gpu_hours": 4,
+            "worst_shortfall_gpus": 2, "unmet_demand": 0.4})
+        self.assertAlmostEqual(scores["backfill"]["occupancy"], (1 + 6) / 32, 3)
+        self.assertAlmostEqual(scores["mete"]["occupancy"], (1 + 10) / 32, 3)
+        self.assertEqual(scores["mete"]["unmet_demand"], 0)
+        self.assertIn("GPUs of chat", (self.folder / "report.html").read_text("utf-8"))
+        table = self.mete("replay", "jobs.csv", "--cluster", "site.yaml").stdout
+        self.assertRegex(table, r"Unmet demand +40.000% +40.000% +\* 0.000%")
+
+
+class VerifierTest(ServiceCase):
+    def faults(self, *rows, more="", status=1):
+        self.describe("demand: [3], max_swap: 2, gpu_type: x", more)
+        jobs = "1,0,3600,1,a:3,completed\n2,14400,14460,1,b:0,completed\n"
+        self.write("out.csv", HEADER + jobs + "".join(f"chat,{row}\n" for row in rows))
+        return " ".join(self.mete_json("verify", "jobs.csv", "out.csv", "--cluster", "site.yaml",
+                                       status=status)["faults"])
+
+    def test_gpus_that_pass_between_rows_are_not_swapped(self):
+        rows = "0,100,3,a:0-2,service", "100,14460,2,a:0-1,service"
+        self.assertEqual(self.faults(*rows, status=0), "")
+
+    def test_each_rule(self):
+        for words, *rows in (
+                ("swapped 3 GPUs", "0,9,1,a:0,service", "20,14460,2,a:1-2,service"),
+                ("above its peak", "0,14460,3,a:0-2,service", "3600,14460,1,a:3,service"),
+                ("that job 1 holds", "10,14460,1,a:3,service"),
+                ("that service chat holds", "0,99,1,a:0,service", "9,99,1,a:0,service"),
+                ("b:1 is not among", "0,99,1,b:1,service"), ("does not have", "0,9,1,a:4,service"),
+                ("not 2", "0,9,2,a:0,service"), ("must be", "0,9,1,a:0,completed")):
+            with self.subTest(words):
+                self.assertIn(words, self.faults(*rows))
+        outage = "outages: [{nodes: a, at: 4000, for: 1h, kind: fail}]\n"
+        self.assertIn("runs on after", self.faults("0,5000,1,a:0,service", more=outage))
+        self.assertEqual(self.faults("0,4000,3,a:0-2,service", more=outage, status=0), "")
+
+
+@needs_shared
+class PhillyTest(MeteTest):
+    program = OPTIMISED
+    jobs = SHARED / "data/workloads/philly.csv"
+    site = SHARED / "data/workloads/philly-services.yaml"
+
+    def checked(self, site, policy):
+        ours = self.mete_json("replay", self.jobs, "--cluster", site, "--policy", policy,
+                              "--schedule", "out.csv")["policies"][policy]
+        self.mete("verify", self.jobs, "out.csv", "--cluster", site)
+        theirs = self.outside_check(site, self.jobs, "out.csv")
+        self.assertEqual(theirs["faults"], [])
+        for score in ("occupancy", "unmet_demand", "preemptions"):
+            self.assertEqual(ours[score], theirs[score], score)
+        return ours
+
+    def test_valleys_are_recovered_and_demand_is_met(self):
+        ours = self.checked(self.site, "mete")
+        self.assertLess(ours["unmet_demand"], 0.0005)
+        self.assertGreater(ours["occupancy"], self.checked(self.site, "backfill")["occupancy"] + 0.1)
+
+    def test_demand_above_the_forecast_breaks_no_contract_and_is_reported(self):
+        site = yaml.safe_load(self.site.read_text("utf-8"))
+        for service in site["services"]:
+            service["actual_demand"] = [math.ceil(gpus * 6 / 5) for gpus in service["demand"]]
+        ours = self.checked(self.write("site.yaml", json.dumps(site, indent=1)), "mete")
+        self.assertGreater(ours["services"]["chat"]["shortfall_gpu_hours"], 0)
+        self.assertLess(ours["unmet_demand"], 0.05)
