@@ -77,6 +77,9 @@ void jobs_admit(core *self, job_id id, const job_request *request)
     if (!core_has_budgets(self) || request->is_replica)
         admitted->request.min_runtime = FOREVER;
     admitted->kind = admitted->request.min_runtime > 0 ? ALLOCATED : UNALLOCATED;
+    for (const shape *each = request->shape; each; each = each->wider)
+        self->widest_job =
+            max_int(self->widest_job, each->rules.exclusive ? self->site->gpus : each->gpus);
     if (request->is_replica)
         services_enlist(self, id);
     else

@@ -64,6 +64,7 @@ static void set_exposed(core *self, int index, bool exposed)
     which->exposed = exposed;
     zones_note(self, index, exposed);
     payer->exposed_gpus[owner->kind] += exposed ? which->gpus : -which->gpus;
+    self->exposed_gpus += exposed ? which->gpus : -which->gpus;
     self->exposed_runs += exposed ? 1 : -1;
 }
 

@@ -2,6 +2,8 @@
 
 #include "core/outlook.h"
 
+typedef ARRAY(rise) rise_list;
+
 /* What the replicas that start at one time will take, and what will be left on those nodes. */
 typedef struct {
     instant from;
@@ -12,20 +14,20 @@ typedef struct {
 typedef struct {
     core *core;
     outlook ahead;
-    ARRAY(rise) rises; /* in order of time; each counts down as its replicas are placed */
-    int vacated;       /* how many of the marked runs are in the sandbox */
+    rise_list rises; /* in order of time; each counts down as its replicas are placed */
+    int vacated;     /* how many of the marked runs are in the sandbox */
     ARRAY(booking) bookings;
     placement found;
 } survey;
 
-bool service_claims_are_due(const core *self)
+/* Whether any one GPU of the cluster will do for any replica of the service. */
+static bool takes_any_gpu(const core *self, const service *terms)
 {
-    if (self->rises_are_claimed)
-        return false;
-    ARRAY_EACH (each, &self->services)
-        if (each->rises.count > 0)
-            return true;
-    return false;
+    const cluster *site = self->site;
+    return terms->replica_gpus == 1 && !terms->gpu_type && terms->account == ROOT_ACCOUNT &&
+           site->debug.gpus == 0 && site->default_partition == NONE &&
+           self->maintenance.count == 0 &&
+           vacancy_nodes_with(&self->in_service, 0) == site->nodes.count;
 }
 
 static int compare_rises(const void *first, const void *second)
@@ -33,6 +35,50 @@ static int compare_rises(const void *first, const void *second)
     const rise *a = first;
     const rise *b = second;
     return a->at != b->at ? compare_i64(a->at, b->at) : compare_i64(a->service, b->service);
+}
+
+/* Of all the services, in order of time. The caller frees them. */
+static rise_list gather_rises(const core *self)
+{
+    rise_list rises = {0};
+    ARRAY_EACH (each, &self->services)
+        ARRAY_EACH (coming, &each->rises)
+            ARRAY_PUSH(&rises, *coming);
+    ARRAY_SORT(&rises, compare_rises);
+    return rises;
+}
+
+/* Whether each rise could be met from runs that will be unprotected by then, even after the widest
+ * job and the holder of a reservation have had their pick of them. */
+static bool victims_abound(const core *self, const rise_list *rises)
+{
+    int64_t spare = self->exposed_gpus - 2 * (int64_t)self->widest_job;
+    int next = self->by_protection.first;
+    ARRAY_EACH (coming, rises) {
+        for (spare -= coming->replicas; spare < 0;
+             next = ordered_next(&self->protection_forest, next)) {
+            if (ordered_major(&self->protection_forest, next) >
+                coming->at - self->site->contract.grace)
+                return false;
+            spare += core_run(self, next)->gpus;
+        }
+    }
+    return true;
+}
+
+/* On a busy cluster a claim can seldom keep anything from anyone, and a count that shows this is
+ * far cheaper than placing every replica. It is asked again before each start. */
+bool service_claims_are_due(const core *self)
+{
+    if (self->rises_are_claimed)
+        return false;
+    ARRAY_EACH (each, &self->services)
+        if (each->rises.count > 0 && !takes_any_gpu(self, each->plan.terms))
+            return true;
+    rise_list rises = gather_rises(self);
+    bool due = !victims_abound(self, &rises);
+    ARRAY_FREE(&rises);
+    return due;
 }
 
 static job_id any_replica(const core *self, const rise *which)
@@ -109,13 +155,9 @@ static void finish_survey(survey *walk)
 void service_claims_lay(core *self)
 {
     self->rises_are_claimed = true;
-    survey walk = {.core = self};
-    ARRAY_EACH (each, &self->services)
-        ARRAY_EACH (coming, &each->rises)
-            ARRAY_PUSH(&walk.rises, *coming);
+    survey walk = {.core = self, .rises = gather_rises(self)};
     if (walk.rises.count == 0)
         return;
-    ARRAY_SORT(&walk.rises, compare_rises);
     walk.ahead = outlook_begin(self, any_replica(self, walk.rises.items));
     walk.ahead.time = max_i64(walk.ahead.time, walk.rises.items->at);
     while (walk.ahead.time != NEVER)

@@ -5,7 +5,7 @@
 
 #include "core/state.h"
 
-/* Whether some service will rise, and this pass has not yet claimed for it. */
+/* Whether some service will rise, this pass has not yet claimed for it, and that could matter. */
 bool service_claims_are_due(const core *self);
 
 void service_claims_lay(core *self);

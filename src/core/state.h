@@ -237,6 +237,7 @@ struct core {
     ARRAY(job) jobs;
     queue waiting;
     int64_t waiting_gpus;
+    int widest_job; /* the most GPUs that any job so far could keep from others */
     int waiting_with_limit, waiting_with_range; /* the second are among the first */
     instant next_plan;
     ordered_forest resting_forest;
@@ -249,6 +250,7 @@ struct core {
     int exposed_runs, stopping_runs;
     ARRAY(zone) zones; /* only if it is thrifty */
     int next_zone, unallocated_portions;
+    int exposed_gpus;
 
     ARRAY(account_state) accounts;
     bool has_caps; /* over any job that has been submitted */

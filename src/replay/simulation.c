@@ -238,10 +238,10 @@ static void report_events(simulation *self)
     }
     while (outage_feed_time(&self->outages) == self->now)
         change_node(self, outage_feed_next(&self->outages));
-    bool beginning = self->submitted == 0 && next_arrival(self) == self->now;
+    bool beginning = self->next_demand == self->now && self->now == self->setting->first_submit;
     if (beginning)
         enlist_replicas(self);
-    if (beginning || self->next_demand == self->now)
+    if (self->next_demand == self->now)
         self->next_demand =
             demand_feed_apply(self->setting->site, self->scheduler, self->now, beginning);
     while (next_arrival(self) == self->now) {
@@ -271,7 +271,8 @@ static instant obey(simulation *self)
 static bool only_services_remain(const simulation *self)
 {
     const cluster *site = self->setting->site;
-    if (site->services.count == 0 || self->running_jobs > 0 || next_arrival(self) != NEVER)
+    if (site->services.count == 0 || self->running_jobs > 0 ||
+        self->now < self->setting->last_submit)
         return false;
     duration longest_curve = 0;
     ARRAY_EACH (each, &site->services)
@@ -305,7 +306,10 @@ schedule simulate(const experiment *setting, const admission *jobs, simulation_o
     outage_feed_init(&self.outages, setting->site);
     gpu_picker_init(&self.picker, setting->site);
     ARRAY_RESERVE(&self.plan.stretches, jobs->arrivals.count);
-    self.now = next_event(&self);
+    /* Services run throughout the scored period, even if its first or last job was left out. */
+    if (setting->site->services.count > 0)
+        self.next_demand = setting->first_submit;
+    self.now = min_i64(next_event(&self), self.next_demand);
     self.scheduler = core_create(setting->site, options.rules, self.now);
     run_to_the_end(&self);
     core_destroy(self.scheduler);

@@ -12,7 +12,8 @@ enum { MOST_REMEMBERED_MASKS = 1 << 26 };
 
 struct fit_oracle {
     const experiment *setting;
-    bool *lost; /* by node: it has an outage with no end, or was set aside */
+    bool *lost;   /* by node: it has an outage with no end, or was set aside */
+    bool *shared; /* by block: a node of it was set aside, so no job can have it alone */
 
     name_table constraint_sets;
     ARRAY(bank_mask) masks; /* a mask for each node, for each of the above */
@@ -26,6 +27,7 @@ fit_oracle *fit_oracle_create(const experiment *setting)
     fit_oracle *self = memory_zeroed(1, sizeof *self);
     self->setting = setting;
     self->lost = memory_zeroed(setting->site->nodes.count, sizeof *self->lost);
+    self->shared = memory_zeroed(setting->site->wiring.blocks.count, sizeof *self->shared);
     ARRAY_EACH (down, &setting->site->outages)
         if (down->lasts == FOREVER)
             self->lost[down->node] = true;
@@ -37,6 +39,7 @@ void fit_oracle_destroy(fit_oracle *self)
     if (!self)
         return;
     free(self->lost);
+    free(self->shared);
     names_free(&self->constraint_sets);
     ARRAY_FREE(&self->masks);
     names_free(&self->requests);
@@ -47,6 +50,9 @@ void fit_oracle_destroy(fit_oracle *self)
 void fit_set_aside(fit_oracle *self, node_id which)
 {
     self->lost[which] = true;
+    block_id block = topology_block_of(&self->setting->site->wiring, which);
+    if (block != NONE)
+        self->shared[block] = true;
 }
 
 job_needs fit_needs(const workload_job *job, int gpus)
@@ -137,26 +143,6 @@ int fit_room(const job_needs *needs, const node *host, bank_mask allowed)
     return (int)room;
 }
 
-static bool nodes_can_hold(fit_oracle *self, const workload_job *job)
-{
-    const cluster *site = self->setting->site;
-    const bank_mask *allowed = fit_allowed(self, job);
-    job_needs needs = fit_needs(job, job->gpus);
-    int even_part = needs.nodes ? needs.units / needs.nodes : 0;
-    int64_t total_room = 0;
-    int with_even_part = 0;
-    int with_more = 0;
-    for (node_id id = 0; id < site->nodes.count; id++) {
-        int room = self->lost[id] ? 0 : fit_room(&needs, &site->nodes.items[id], allowed[id]);
-        total_room += room;
-        with_even_part += room >= even_part;
-        with_more += room > even_part;
-    }
-    if (needs.nodes == 0)
-        return total_room >= needs.units;
-    return with_even_part >= needs.nodes && with_more >= needs.units % needs.nodes;
-}
-
 /* The nodes that a job takes, from the rooms on those that it may use; or 0 if they are too few. */
 static int count_nodes(const job_needs *needs, int_array *rooms)
 {
@@ -170,6 +156,43 @@ static int count_nodes(const job_needs *needs, int_array *rooms)
             return i + 1;
     }
     return 0;
+}
+
+/* A job takes no more nodes than it would of the whole cluster. */
+static bool fewest_nodes_can_hold(const fit_oracle *self, const job_needs *needs,
+                                  const bank_mask *allowed)
+{
+    const cluster *site = self->setting->site;
+    int_array all = {0};
+    int_array left = {0};
+    for (node_id id = 0; id < site->nodes.count; id++) {
+        int room = fit_room(needs, &site->nodes.items[id], allowed[id]);
+        ARRAY_PUSH(&all, room);
+        ARRAY_PUSH(&left, self->lost[id] ? 0 : room);
+    }
+    int nodes = count_nodes(needs, &left);
+    bool holds = nodes > 0 && nodes == count_nodes(needs, &all);
+    ARRAY_FREE(&all);
+    ARRAY_FREE(&left);
+    return holds;
+}
+
+static bool nodes_can_hold(fit_oracle *self, const workload_job *job)
+{
+    const cluster *site = self->setting->site;
+    const bank_mask *allowed = fit_allowed(self, job);
+    job_needs needs = fit_needs(job, job->gpus);
+    if (needs.nodes == 0)
+        return fewest_nodes_can_hold(self, &needs, allowed);
+    int even_part = needs.units / needs.nodes;
+    int with_even_part = 0;
+    int with_more = 0;
+    for (node_id id = 0; id < site->nodes.count; id++) {
+        int room = self->lost[id] ? 0 : fit_room(&needs, &site->nodes.items[id], allowed[id]);
+        with_even_part += room >= even_part;
+        with_more += room > even_part;
+    }
+    return with_even_part >= needs.nodes && with_more >= needs.units % needs.nodes;
 }
 
 /* Block rules count nodes as equals, so only those that could take the job's largest part count. */
@@ -192,8 +215,8 @@ static bool blocks_can_hold(fit_oracle *self, const workload_job *job)
     int *offered = memory_zeroed((size_t)wiring->blocks.count, sizeof *offered);
     for (block_id block = 0; block < wiring->blocks.count; block++)
         ARRAY_EACH (id, &wiring->blocks.items[block])
-            offered[block] +=
-                !self->lost[*id] && fit_room(&needs, &site->nodes.items[*id], allowed[*id]) >= part;
+            offered[block] += !self->lost[*id] && !(job->exclusive && self->shared[block]) &&
+                              fit_room(&needs, &site->nodes.items[*id], allowed[*id]) >= part;
     bool holds = nodes > 0 && wiring_can_hold(wiring, job, nodes, offered);
     free(offered);
     ARRAY_FREE(&rooms);
@@ -241,7 +264,8 @@ bool fit_is_possible(fit_oracle *self, int job)
                            asked->features,
                            asked->segment,
                            asked->spread_segments,
-                           asked->consolidate_segments};
+                           asked->consolidate_segments,
+                           asked->exclusive};
     name_id request = names_add_bytes(&self->requests, key, sizeof key);
     if (request == self->request_fits.count)
         ARRAY_PUSH(&self->request_fits,

@@ -193,6 +193,7 @@ void rig_end(rig *self, run_id id, end_cause cause)
         rig_job *owner = rig_job_at(self, which->job);
         owner->was_resized = cause == END_RESIZED;
         owner->gone = cause == END_FINISHED || !(owner->request.resumable || owner->was_resized);
+        owner->gone &= !owner->request.is_replica;
         if (which->finishes != NEVER)
             owner->work_left = which->finishes - self->now;
     }
