@@ -51,6 +51,9 @@ set_source_files_properties(src/cli/main.c src/cli/serve.c src/cli/doctor.c PROP
 target_link_libraries(mete PRIVATE mete_parts)
 include(cmake/install.cmake)
 
+add_executable(passes EXCLUDE_FROM_ALL bench/passes.c)
+target_link_libraries(passes PRIVATE mete_parts)
+
 if(METE_TESTS)
   enable_testing()
   add_subdirectory(tests)

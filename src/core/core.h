@@ -153,6 +153,7 @@ typedef struct {
 typedef struct {
     ARRAY(decision) decisions;
     instant next_pass; /* later than the pass; NEVER if only an event can change anything */
+    bool put_off;      /* until `next_pass`: on a large cluster, passes are a few seconds apart */
 } pass_result;
 
 typedef enum {
@@ -192,6 +193,8 @@ job_request core_replica_request(const service *terms, int index, const shape *r
 
 /* How many replicas a service should have at a time that is not past. */
 int core_replicas_wanted(const core *self, int service_index, instant when);
+
+int core_waiting_jobs(const core *self);
 
 /* Why a job was left waiting by the last pass. */
 wait_reason core_why(const core *self, job_id id);

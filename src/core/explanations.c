@@ -2,6 +2,11 @@
 #include "core/jobs.h"
 #include "methods/advice.h"
 
+int core_waiting_jobs(const core *self)
+{
+    return self->waiting.waiting;
+}
+
 wait_reason core_why(const core *self, job_id id)
 {
     const job *which = jobs_find(self, id);

@@ -63,7 +63,8 @@ const pass_result *core_pass(core *self, instant now)
     core_advance(self, now);
     self->result.decisions.count = self->decided.count = 0;
     self->result.next_pass = end_of_pause(self);
-    if (now < self->result.next_pass)
+    self->result.put_off = now < self->result.next_pass;
+    if (self->result.put_off)
         return &self->result;
     self->result.next_pass = NEVER;
     begin_pass(self);

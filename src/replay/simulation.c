@@ -255,7 +255,9 @@ static void report_events(simulation *self)
 /* Does what the core decides, and returns the whole second at which it wants to be asked again. */
 static instant obey(simulation *self)
 {
-    const pass_result *result = core_pass(self->scheduler, self->now);
+    const pass_result *result =
+        self->options.pass ? self->options.pass(self->options.context, self->scheduler, self->now)
+                           : core_pass(self->scheduler, self->now);
     ARRAY_EACH (order, &result->decisions) {
         if (order->kind == DECISION_START)
             start(self, order);

@@ -15,6 +15,9 @@ typedef struct {
     void (*report_progress)(void *context, double fraction);
     void *context;
 
+    /* If set, makes each pass in place of core_pass(), so that a benchmark can time it. */
+    const pass_result *(*pass)(void *context, core *scheduler, instant now);
+
     bool without_plans; /* the planner is never asked, so jobs go by priority and age */
 } simulation_options;
 
