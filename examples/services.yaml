@@ -1,6 +1,6 @@
 # Eight GPUs shared by batch jobs and a chat service that is busy by day.
 #
-#   mete generate --jobs 300 --gpus 8 --load 0.7 --seed 1 > jobs.csv
+#   mete generate --jobs 300 --gpus 4 --load 1.3 --seed 1 > jobs.csv
 #   mete replay jobs.csv --cluster examples/services.yaml
 #   mete serve --gpus 8 --cluster examples/services.yaml      # then: mete service chat
 nodes:

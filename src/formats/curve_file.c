@@ -37,6 +37,16 @@ static bool knows_column(void *context, const char *name)
     return names_find(&((const curve_reader *)context)->wanted, name) != NONE;
 }
 
+static bool names_a_time(const char *heading)
+{
+    static const char *const words[] = {"time", "timestamp", "date", "day",
+                                        "hour", "minute",    "step"};
+    for (int i = 0; i < COUNT_OF(words); i++)
+        if (strcmp(heading, words[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool choose_column(curve_reader *self, const char *file, error *err)
 {
     text names = {0};
@@ -45,7 +55,8 @@ static bool choose_column(curve_reader *self, const char *file, error *err)
         self->column = csv_find_column(self->table, names_get(&self->wanted, id));
         text_printf(&names, "%s\"%s\"", id ? " or " : "", names_get(&self->wanted, id));
     }
-    if (self->column == NONE && csv_column_count(self->table) == 1)
+    if (self->column == NONE && csv_column_count(self->table) == 1 &&
+        !names_a_time(csv_column_name(self->table, 0)))
         self->column = 0;
     if (self->column == NONE)
         error_at(err, (place){.file = file},

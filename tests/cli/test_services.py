@@ -54,6 +54,7 @@ class CurveTest(ServiceCase):
 
     def test_mistakes_are_explained(self):
         self.write("two.csv", "x,y\n1,2\n")
+        self.write("hours.csv", "hour\n0\n1\n")
         self.write("gap.csv", "hour,gpus\n0,1\n1,\n")
         for terms, words in (
                 ("demand: [4], replica_gpus: 4, max_swap: 2", "site.yaml:3: max_swap: with 2, no"),
@@ -63,6 +64,7 @@ class CurveTest(ServiceCase):
                 ("step: 1h, demand: gap.csv", "gap.csv:3: "), ("demand: 1, warm_up: 1", "warmup"),
                 ("demand: 1, account: z", "account"), ("demand: 3, account: m", "max_gpus"),
                 ("demand: 1, gpu_type: z", "a replica can never fit"),
+                ("step: 1h, demand: hours.csv", "no column is headed"),
                 ("demand: 1, user: ann", 'has no "command"'),
                 ("demand: 1}\n- {name: chat, demand: 1", "already a service"),
                 ("demand: 1}\n- {name: a/b, demand: 1", "cannot name a service"),
@@ -135,7 +137,8 @@ class PhillyTest(MeteTest):
     def test_valleys_are_recovered_and_demand_is_met(self):
         ours = self.checked(self.site, "mete")
         self.assertLess(ours["unmet_demand"], 0.0005)
-        self.assertGreater(ours["occupancy"], self.checked(self.site, "backfill")["occupancy"] + 0.1)
+        reserved = self.checked(self.site, "backfill")
+        self.assertGreater(ours["occupancy"], reserved["occupancy"] + 0.1)
 
     def test_demand_above_the_forecast_breaks_no_contract_and_is_reported(self):
         site = yaml.safe_load(self.site.read_text("utf-8"))
