@@ -105,7 +105,7 @@ static void enlist(server *self, int index)
                           .correction.until = INT64_MIN};
     ARRAY_PUSH(&self->services, added);
     shape_request needs = shapes_replica_request(terms);
-    event enlisted = {EVENT_SUBMITTED};
+    event enlisted = {.kind = EVENT_SUBMITTED};
     enlisted.request =
         core_replica_request(terms, index, shapes_intern(self->shapes, &needs, &(error){0}));
     enlisted.request.grace = self->site->contract.grace;

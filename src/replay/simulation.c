@@ -59,7 +59,7 @@ static void enlist_replicas(simulation *self)
 {
     for (int index = 0; index < self->setting->site->services.count; index++) {
         const service *terms = &self->setting->site->services.items[index];
-        event enlisted = {EVENT_SUBMITTED};
+        event enlisted = {.kind = EVENT_SUBMITTED};
         enlisted.request =
             core_replica_request(terms, index, self->admitted->replica_shapes.items[index]);
         int most = max_int(curve_peak(&terms->demand), curve_peak(&terms->actual_demand));
