@@ -729,3 +729,14 @@ components:
             commits: {type: integer}
         store_full: {type: boolean}
         last_pass_seconds: {$ref: "#/components/schemas/Duration"}
+        survey:
+          description: With Slurm, how the reading of its queue is going
+          type: object
+          additionalProperties: false
+          required: [count, at, shadow, reading_seconds, own_seconds]
+          properties:
+            count: {type: integer}
+            at: {type: [number, "null"], description: When it was last read}
+            shadow: {type: boolean, description: Nothing in Slurm is being changed}
+            reading_seconds: {type: number, description: "Of the last cycle, spent reading Slurm"}
+            own_seconds: {type: number, description: "Of the last cycle, spent in mete"}

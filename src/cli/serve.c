@@ -13,6 +13,8 @@
 #include "daemon/server.h"
 #include "model/cluster.h"
 
+enum { ENGINE_LOCAL, ENGINE_SLURM };
+
 typedef struct {
     server_options daemon;
     int engine;
@@ -25,7 +27,8 @@ static const option own_options[] = {
      "where jobs and usage are kept, with the socket (default ~/.local/state/mete; for "
      "root, " SYSTEM_STATE " and " SYSTEM_SOCKET ")",
      OPTION_TEXT(request, daemon.state_folder)},
-    {"engine", "local", "what runs the jobs", OPTION_CHOICE(request, engine, 0)},
+    {"engine", "local|slurm", "what runs the jobs: this machine, or a Slurm cluster",
+     OPTION_CHOICE(request, engine, 0)},
     {"gpus", "N", "declare N GPUs, without looking for hardware",
      OPTION_INT(request, daemon.gpus, 0, MOST_GPUS)},
     {"listen", "ADDRESS", "serve the dashboard and /metrics at PORT on loopback, or at HOST:PORT",
@@ -39,14 +42,25 @@ static const option own_options[] = {
     {0},
 };
 
+static const option slurm_options[] = {
+    {"shadow", NULL, "change nothing in Slurm, and report what mete would do",
+     OPTION_FLAG(request, daemon.shadow)},
+    {"partitions", "LIST", "manage these partitions (default: each that has GPUs)",
+     OPTION_TEXT(request, daemon.partitions)},
+    {"start-timeout", "DURATION",
+     "hold a job again if Slurm has not started it by then (default 45s)",
+     OPTION_DURATION(request, daemon.start_timeout, SECOND)},
+    {0},
+};
+
 static const command_syntax syntax = {
     .name = "serve",
     .about = "Runs the scheduler in the foreground. As root it runs each job as the user who "
              "submitted it; otherwise it runs only your own. Jobs outlive it, and the next daemon "
              "on the same state folder adopts them.",
-    .groups = {{"Options", own_options, 0}},
+    .groups = {{"Options", own_options, 0}, {"With Slurm", slurm_options, 0}},
     .examples = {"mete serve", "mete serve --cluster lab.yaml --listen 9464",
-                 "mete serve --gpus 4 --state /tmp/trial"},
+                 "mete serve --gpus 4 --state /tmp/trial", "mete serve --engine slurm --shadow"},
 };
 
 static void append_default_state(text *folder)
@@ -93,8 +107,23 @@ static void log_line(const char *line)
     fprintf(stderr, "mete: %s\n", line);
 }
 
+static bool check_engine(const server_options *options, error *err)
+{
+    if (!options->slurm && (options->shadow || options->partitions))
+        return error_set(err, "--%s is for a Slurm cluster; add --engine slurm",
+                         options->shadow ? "shadow" : "partitions");
+    if (options->slurm && options->gpus != NONE)
+        return error_set(err, "--gpus: Slurm says which GPUs there are; leave it out");
+    if (options->slurm && !options->shadow && geteuid() != 0)
+        return error_set(
+            err, "only root may control Slurm's queue; start mete as root, or add --shadow");
+    return true;
+}
+
 static bool serve(server_options *options, const char *socket_folder, error *err)
 {
+    if (!check_engine(options, err))
+        return false;
     if (options->cluster_path && strcmp(options->cluster_path, "-") == 0)
         return error_set(err, "--cluster: a reload must read it again; put it in a file");
     if (!make_folder(options->state_folder, err) || !make_folder(socket_folder, err))
@@ -117,11 +146,13 @@ int command_serve(int argc, char **argv)
                                 .gpus = NONE,
                                 .most_jobs = 100000,
                                 .idle_after = 10 * MINUTE,
+                                .start_timeout = 45 * SECOND,
                                 .log = log_line}};
     int status = STATUS_OK;
     if (!options_parse(&syntax, argc, argv, &asked, &status))
         return status;
 
+    asked.daemon.slurm = asked.engine == ENGINE_SLURM;
     open_standard_streams();
     text folder = {0};
     bool system_wide = !asked.daemon.state_folder && geteuid() == 0;

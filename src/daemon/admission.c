@@ -32,6 +32,8 @@ static shape_request needs_of(const cluster *site, const submission *asked, cons
         .constraints = asked->constraints,
         .most_gpus = asked->most_gpus,
         .elastic = asked->elastic,
+        .only_nodes = asked->only_nodes,
+        .excluded_nodes = asked->excluded_nodes,
         .rules = asked->rules,
         .uses_headroom =
             headroom_admits(site, asked->gpus, asked->time_limit, granted->min_runtime),
@@ -117,19 +119,26 @@ static bool choose_account(server *self, application *form, admission_result *re
     return ok;
 }
 
+grant admission_grant(const server *self, const submission *asked, account_id payer)
+{
+    const contract *usual = &self->site->contract;
+    return (grant){
+        .min_runtime = cluster_min_runtime(self->site, payer, asked->min_runtime),
+        .grace = asked->grace == UNSTATED ? usual->grace : min_i64(asked->grace, usual->grace),
+        .begin = asked->begin == UNSTATED ? 0 : clock_from_wall(&self->clock, asked->begin),
+        .resumable = !asked->interactive &&
+                     (asked->resumable == ANSWER_BLANK ? usual->default_resumable || asked->elastic
+                                                       : asked->resumable == ANSWER_YES),
+    };
+}
+
 static void grant_terms(const server *self, application *form)
 {
-    const submission *asked = &form->asked;
-    const contract *usual = &self->site->contract;
-    grant *granted = &form->granted;
-    granted->uid = form->who->uid;
-    granted->gid = form->who->gid;
-    granted->min_runtime = cluster_min_runtime(self->site, form->account, asked->min_runtime);
-    granted->grace = asked->grace == UNSTATED ? usual->grace : min_i64(asked->grace, usual->grace);
-    granted->begin = asked->begin == UNSTATED ? 0 : clock_from_wall(&self->clock, asked->begin);
-    granted->resumable = !asked->interactive && (asked->resumable == ANSWER_BLANK
-                                                     ? usual->default_resumable || asked->elastic
-                                                     : asked->resumable == ANSWER_YES);
+    int throttle = form->granted.throttle;
+    form->granted = admission_grant(self, &form->asked, form->account);
+    form->granted.uid = form->who->uid;
+    form->granted.gid = form->who->gid;
+    form->granted.throttle = throttle;
 }
 
 static void warn_of_terms(const application *form, notes *warnings)

@@ -16,6 +16,9 @@ typedef struct {
 bool admission_take(server *self, const person *who, json_t *body, admission_result *result,
                     error *err);
 
+/* The contract that the site gives a job of this account. Its owner and throttle are left 0. */
+grant admission_grant(const server *self, const submission *asked, account_id payer);
+
 /* Takes back a batch whose commit failed. */
 void admission_revoke(server *self, int64_t id);
 

@@ -4,6 +4,7 @@
 
 #include "daemon/configuration.h"
 #include "daemon/live_job.h"
+#include "daemon/mirror.h"
 #include "daemon/pages.h"
 #include "daemon/turn.h"
 #include "report/json_values.h"
@@ -35,11 +36,14 @@ static json_t *status_document(server *self)
                   "passes", (json_int_t)count->passes, "commits", (json_int_t)count->commits);
     error unused;
     bool full = self->store_failing || !store_has_room(self->records, &unused);
-    return json_pack("{ss ss so so si so so sb so}", "version", self->options.version, "engine",
-                     self->executor->calls->name, "started", json_of_seconds(self->started), "now",
-                     json_of_seconds(self->clock.now), "gpus", self->site->gpus, "jobs", jobs,
-                     "counters", counters, "store_full", full, "last_pass_seconds",
-                     json_of_number(count->last_pass_seconds, 6));
+    json_t *status =
+        json_pack("{ss ss so so si so so sb so}", "version", self->options.version, "engine",
+                  self->executor->calls->name, "started", json_of_seconds(self->started), "now",
+                  json_of_seconds(self->clock.now), "gpus", self->site->gpus, "jobs", jobs,
+                  "counters", counters, "store_full", full, "last_pass_seconds",
+                  json_of_number(count->last_pass_seconds, 6));
+    mirror_describe(self, status);
+    return status;
 }
 
 static void get_status(http_request *request, void *context)

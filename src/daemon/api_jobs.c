@@ -8,6 +8,7 @@
 #include "daemon/lessons.h"
 #include "daemon/live_job.h"
 #include "daemon/live_run.h"
+#include "daemon/mirror.h"
 #include "daemon/turn.h"
 #include "daemon/waiters.h"
 #include "daemon/why.h"
@@ -26,6 +27,8 @@ static json_t *acknowledgement(const admission_result *result)
 void api_submit(http_request *request, void *context)
 {
     server *self = server_wake(context);
+    if (mirror_redirect(self, request, "sbatch"))
+        return;
     person who = caller_of(self, request).who;
     admission_result result = {.status = STATUS_BAD_REQUEST};
     error err;
@@ -190,17 +193,20 @@ static void change_jobs(http_request *request, server *self, job_change *change)
 
 void api_cancel(http_request *request, void *context)
 {
-    change_jobs(request, server_wake(context), cancel);
+    if (!mirror_redirect(context, request, "scancel"))
+        change_jobs(request, server_wake(context), cancel);
 }
 
 void api_hold(http_request *request, void *context)
 {
-    change_jobs(request, server_wake(context), hold);
+    if (!mirror_redirect(context, request, "scontrol hold"))
+        change_jobs(request, server_wake(context), hold);
 }
 
 void api_release(http_request *request, void *context)
 {
-    change_jobs(request, server_wake(context), release);
+    if (!mirror_redirect(context, request, "scontrol release"))
+        change_jobs(request, server_wake(context), release);
 }
 
 void api_progress(http_request *request, void *context)

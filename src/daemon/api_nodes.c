@@ -5,6 +5,7 @@
 #include "daemon/api.h"
 #include "daemon/configuration.h"
 #include "daemon/gpu_watch.h"
+#include "daemon/mirror.h"
 #include "daemon/replicas.h"
 #include "daemon/run_places.h"
 #include "daemon/turn.h"
@@ -123,7 +124,10 @@ static bool read_order(json_t *body, bool draining, node_order *order, error *er
 
 static void change_nodes(http_request *request, server *self, bool draining)
 {
-    if (!api_require_administrator(self, request, draining ? "drain nodes" : "resume nodes"))
+    if (mirror_redirect(self, request,
+                        draining ? "scontrol update State=DRAIN"
+                                 : "scontrol update State=RESUME") ||
+        !api_require_administrator(self, request, draining ? "drain nodes" : "resume nodes"))
         return;
     node_order order = {.site = self->site};
     error err;

@@ -10,6 +10,7 @@
 #include "daemon/live_job.h"
 #include "daemon/live_run.h"
 #include "daemon/live_services.h"
+#include "daemon/mirror.h"
 #include "daemon/run_places.h"
 #include "daemon/turn.h"
 #include "formats/cluster_file.h"
@@ -64,6 +65,7 @@ cluster *configuration_read(server *self, notes *remarks, error *err)
 
 void configuration_drop(server *self)
 {
+    mirror_reset(self);
     journal_destroy(self->scheduler);
     self->scheduler = NULL;
     shapes_destroy(self->shapes);
@@ -78,7 +80,7 @@ void configuration_drop(server *self)
     ARRAY_FREE(&self->unused_slots);
 }
 
-static void show_node(server *self, node_id which, node_state state, const char *reason)
+void configuration_show_node(server *self, node_id which, node_state state, const char *reason)
 {
     node_status *status = &self->nodes.items[which];
     free(status->reason);
@@ -91,7 +93,8 @@ static bool restore_drain(void *context, const stored_drain *drain)
     server *self = context;
     node_id which = names_find(&self->site->node_names, drain->node);
     if (which != NONE)
-        show_node(self, which, drain->evict ? NODE_EVICTING : NODE_DRAINED, drain->reason);
+        configuration_show_node(self, which, drain->evict ? NODE_EVICTING : NODE_DRAINED,
+                                drain->reason);
     return true;
 }
 
@@ -103,7 +106,7 @@ void configuration_set_node(server *self, node_id which, node_state state, const
     else
         store_put_drain(self->records,
                         &(stored_drain){name, state == NODE_EVICTING, reason, self->clock.now});
-    show_node(self, which, state, reason);
+    configuration_show_node(self, which, state, reason);
     turn_commit_now(self);
 }
 
@@ -163,7 +166,7 @@ static void refit_jobs(server *self, notes *remarks)
     int misfits = 0;
     for (batch *group = self->batches; group; group = group->hh.next) {
         admission_refit(self, group);
-        misfits += group->shape ? 0 : group->unended;
+        misfits += group->shape || engine_has_queue(self->executor) ? 0 : group->unended;
     }
     for (live_job *job = self->jobs; job; job = job->hh.next)
         job->slot = NONE;

@@ -18,6 +18,9 @@ bool configuration_reload(server *self, notes *remarks, error *err);
 /* Drains a node, or puts it back in service, and stores that. `reason` may be NULL. */
 void configuration_set_node(server *self, node_id which, node_state state, const char *reason);
 
+/* The same without storing it, for a state that the engine keeps. */
+void configuration_show_node(server *self, node_id which, node_state state, const char *reason);
+
 /* Frees the core and all that belongs to its site, but not the site. */
 void configuration_drop(server *self);
 

@@ -7,6 +7,8 @@
 
 static gate common_gate(const server *self, const batch *group)
 {
+    if (group->mirror.barrier)
+        return GATE_ENGINE;
     if (!group->shape)
         return GATE_MISFIT;
     if (dependency_verdict(&group->after) != VERDICT_MET)
@@ -23,7 +25,7 @@ gate gates_barring(const server *self, const live_job *job)
 {
     if (job->let_through)
         return GATE_OPEN;
-    if (job->hold != HOLD_NONE)
+    if (job->hold != HOLD_NONE && !job->batch->mirror.barrier)
         return GATE_HELD;
     gate common = common_gate(self, job->batch);
     return common == GATE_OPEN && job->batch->granted.throttle ? GATE_THROTTLE : common;

@@ -5,7 +5,15 @@
 
 #include "daemon/state.h"
 
-typedef enum { GATE_OPEN, GATE_HELD, GATE_MISFIT, GATE_DEPENDENCY, GATE_BEGIN, GATE_THROTTLE } gate;
+typedef enum {
+    GATE_OPEN,
+    GATE_HELD,
+    GATE_MISFIT,
+    GATE_DEPENDENCY,
+    GATE_BEGIN,
+    GATE_THROTTLE,
+    GATE_ENGINE
+} gate;
 
 /* What keeps a pending job from the core. */
 gate gates_barring(const server *self, const live_job *job);

@@ -1,5 +1,6 @@
 #include "daemon/live_job.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "daemon/gates.h"
@@ -36,6 +37,17 @@ batch *batch_find(const server *self, int64_t id)
     batch *found = NULL;
     HASH_FIND(hh, self->batches, &id, sizeof id, found);
     return found;
+}
+
+job_label live_job_label(const live_job *job)
+{
+    job_label label;
+    if (job->batch->array_id)
+        snprintf(label.string, sizeof label.string, "%" PRId64 "_%d", job->batch->array_id,
+                 job->index);
+    else
+        snprintf(label.string, sizeof label.string, "%" PRId64, job->id);
+    return label;
 }
 
 json_t *request_pack(json_t *terms, const grant *granted)
@@ -82,7 +94,8 @@ batch *batch_add(server *self, const stored_job *row)
         .asked = request_terms(row->request),
         .granted = request_grant(row->request),
         .user = names_add(&self->users, row->user),
-        .is_array = row->array_id != 0,
+        .is_array = row->array_id == row->launch,
+        .array_id = row->array_id,
         .submitted = row->submitted,
         .account_path = memory_copy_text(row->account, strlen(row->account)),
         .account = NONE,
@@ -101,6 +114,9 @@ static void remove_batch(server *self, batch *group)
     json_decref(group->outline);
     free(group->account_path);
     free(group->misfit);
+    free(group->mirror.barrier);
+    free(group->mirror.refusal);
+    free(group->mirror.intent);
     ARRAY_FREE(&group->tasks);
     ARRAY_FREE(&group->after.conditions);
     ARRAY_FREE(&group->dependents);
@@ -148,7 +164,7 @@ stored_job live_job_row(const server *self, const live_job *job)
     return (stored_job){
         .id = job->id,
         .launch = group->id,
-        .array_id = group->is_array ? group->id : 0,
+        .array_id = group->array_id,
         .array_index = job->index,
         .user = names_get(&self->users, group->user),
         .account = group->account_path,

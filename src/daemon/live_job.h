@@ -19,6 +19,13 @@ static inline bool state_is_final(live_state state)
 live_job *live_job_find(const server *self, int64_t id);
 batch *batch_find(const server *self, int64_t id);
 
+typedef struct {
+    char string[40];
+} job_label;
+
+/* "12", or "12_3" for a task. */
+job_label live_job_label(const live_job *job);
+
 /* A new stored request, which takes over `terms`; and its two halves again. */
 json_t *request_pack(json_t *terms, const grant *granted);
 submission request_terms(const json_t *request);

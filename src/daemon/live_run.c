@@ -69,8 +69,7 @@ static void on_time_limit(void *context)
     live_run_stop(run->job->batch->owner, run, STOP_TIMEOUT);
 }
 
-/* Takes over `parts`. */
-static live_run *add_run(server *self, live_job *job, int64_t id, json_t *parts)
+live_run *live_run_add(server *self, live_job *job, int64_t id, json_t *parts)
 {
     live_run *run = memory_zeroed(1, sizeof *run);
     *run = (live_run){.id = id,
@@ -99,7 +98,7 @@ void live_run_remove(server *self, live_run *run)
 live_run *live_run_adopt(server *self, live_job *job, const stored_run *row)
 {
     json_t *parts = json_object_get(row->details, "parts");
-    live_run *run = add_run(self, job, row->id, parts ? json_incref(parts) : json_array());
+    live_run *run = live_run_add(self, job, row->id, parts ? json_incref(parts) : json_array());
     run->adopted = true;
     run->gpus = row->gpus;
     run->weight = row->weight;
@@ -118,22 +117,27 @@ live_run *live_run_adopt(server *self, live_job *job, const stored_run *row)
     return run;
 }
 
+void live_run_weigh(const server *self, live_run *run, const placement *where)
+{
+    const submission *asked = &run->job->batch->asked;
+    int64_t weight = 0;
+    ARRAY_EACH (part, where)
+        weight += cluster_weight(self->site, part->node, &part->amount);
+    run->gpus = run->job->had_gpus = placement_gpus(where);
+    run->surplus_weight =
+        asked->elastic && run->gpus > asked->gpus ? weight - weight * asked->gpus / run->gpus : 0;
+    run->weight = weight - run->surplus_weight;
+}
+
 static void begin(server *self, live_job *job, const decision *order)
 {
     engine_run chosen = {.id = ++self->last_run_id, .job = job->id};
     error err;
     if (self->executor->calls->choose(self->executor, self->site, &order->where, &chosen, &err)) {
-        live_run *run =
-            add_run(self, job, chosen.id, parts_create(self->site, &order->where, &chosen.gpus));
+        live_run *run = live_run_add(self, job, chosen.id,
+                                     parts_create(self->site, &order->where, &chosen.gpus));
         run->in_core = order->run;
-        ARRAY_EACH (part, &order->where) {
-            run->gpus += resources_gpus(&part->amount);
-            run->weight += cluster_weight(self->site, part->node, &part->amount);
-        }
-        if (job->batch->asked.elastic)
-            run->surplus_weight = run->weight - run->weight * job->batch->asked.gpus / run->gpus;
-        run->weight -= run->surplus_weight;
-        job->had_gpus = run->gpus;
+        live_run_weigh(self, run, &order->where);
         live_job_set_remark(job, NULL);
         live_job_save(self, job);
         save(self, run);
@@ -197,7 +201,7 @@ void live_run_launch(server *self, int64_t id)
 {
     live_run *run = live_run_find(self, id);
     error err;
-    if (launches_start(self, run, &err))
+    if (engine_has_queue(self->executor) || launches_start(self, run, &err))
         return;
     server_log(self, "job %" PRId64 " could not be started: %s", run->job->id, err.message);
     live_run_end(self, run, &(run_end){RUN_NEVER_BEGAN, .failure = err.message});
@@ -211,13 +215,27 @@ void live_run_call_off(server *self, int64_t id)
 
 void live_run_send_stop(server *self, int64_t id)
 {
-    if (live_run_find(self, id))
+    if (live_run_find(self, id) && !engine_has_queue(self->executor))
         self->executor->calls->stop(self->executor, id);
 }
 
 void live_run_forget(server *self, int64_t id)
 {
-    self->executor->calls->forget(self->executor, id);
+    if (!engine_has_queue(self->executor))
+        self->executor->calls->forget(self->executor, id);
+}
+
+void live_run_note_start(server *self, const live_run *run)
+{
+    live_job *job = run->job;
+    if (job->started == NEVER) {
+        job->started = run->start;
+        job->batch->unstarted--;
+        live_job_write(self, job);
+        gates_tell_dependents(self, job);
+    }
+    turn_commit_soon(self);
+    waiters_notify(self, job->batch);
 }
 
 /* A new run's limit and protection count from here, so that a slow commit takes nothing from them.
@@ -237,14 +255,7 @@ static void confirm(server *self, live_run *run)
     self->counters.started += !run->adopted;
     alarm_set(run->limit_alarm,
               instant_after(run->start - job->served, job->batch->asked.time_limit));
-    if (job->started == NEVER) {
-        job->started = run->start;
-        job->batch->unstarted--;
-        live_job_write(self, job);
-        gates_tell_dependents(self, job);
-    }
-    turn_commit_soon(self);
-    waiters_notify(self, job->batch);
+    live_run_note_start(self, run);
     gpu_watch_activity(self);
 }
 

@@ -10,6 +10,15 @@ live_run *live_run_find(const server *self, int64_t id);
 /* Begins to carry out one of the core's decisions. The rest goes on the agenda. */
 void live_run_obey(server *self, const decision *order);
 
+/* Gives a job a run that begins now, and takes over `parts`. It tells neither core nor store. */
+live_run *live_run_add(server *self, live_job *job, int64_t id, json_t *parts);
+
+/* Works out the GPUs and the cost of a run that lies there. */
+void live_run_weigh(const server *self, live_run *run, const placement *where);
+
+/* Tells a run's job, and those who wait for it, that the run has really begun. */
+void live_run_note_start(server *self, const live_run *run);
+
 /* Takes over a stored run that has no end. */
 live_run *live_run_adopt(server *self, live_job *job, const stored_run *row);
 
@@ -39,6 +48,10 @@ void live_run_put_record(server *self, run_record *record);
 
 /* Records a run's end, frees it, and ends its job or queues it again. */
 void live_run_end(server *self, live_run *run, const run_end *end);
+
+/* The same where it is not for mete to judge how the run ended, or whether its job runs again. */
+void live_run_finish(server *self, live_run *run, const run_end *end, live_state ending,
+                     bool again);
 
 /* Frees a run, and no more. */
 void live_run_remove(server *self, live_run *run);

@@ -75,6 +75,8 @@ static bool adopt_runs(server *self, error *err)
     ARRAY_EACH (each, &runs)
         ARRAY_FREE(&each->gpus);
     ARRAY_FREE(&runs);
+    /* An engine with a queue has news even if nothing was running. */
+    self->unreported_runs += engine_has_queue(self->executor);
     while (ok && self->unreported_runs > 0)
         if (event_base_loop(self->loop, EVLOOP_ONCE) != 0)
             return error_set(err, "the engine did not report on every run; start mete again");

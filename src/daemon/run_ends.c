@@ -51,21 +51,22 @@ static stored_run record_end(server *self, const live_run *run, const run_end *e
 }
 
 /* Returns whether the core has put the job back in its queue. */
-static bool tell_core(server *self, const live_run *run, const run_end *end, bool again)
+static bool tell_core(server *self, const live_run *run, const run_end *end, live_state ending,
+                      bool again)
 {
-    live_state ending = judge(run, end);
     event ended = {EVENT_ENDED, .run = run->in_core, .cause = END_FINISHED};
     ended.succeeded = ending == STATE_COMPLETED;
     if (again && !run->confirmed_in_core)
         ended.kind = EVENT_START_FAILED;
-    else if (was_resized(run, ending))
+    else if (again && was_resized(run, ending))
         ended.cause = END_RESIZED;
     else if (again && end->fate != RUN_NEVER_BEGAN)
         ended.cause = end->fate == RUN_LOST ? END_NODE_FAILED : END_PREEMPTED;
     turn_tell_core(self, &ended, NULL);
     lessons_save(self, run);
     return run->job->slot != NONE &&
-           (ended.kind == EVENT_START_FAILED || ended.cause != END_FINISHED);
+           (ended.kind == EVENT_START_FAILED || ended.cause == END_RESIZED ||
+            (ended.cause != END_FINISHED && run->job->batch->granted.resumable));
 }
 
 void live_run_end(server *self, live_run *run, const run_end *end)
@@ -76,6 +77,14 @@ void live_run_end(server *self, live_run *run, const run_end *end)
     bool interrupted = ending == STATE_PREEMPTED || ending == STATE_LOST;
     bool resized = was_resized(run, ending);
     bool again = interrupted && (!began || resized || job->batch->granted.resumable);
+    live_run_finish(self, run, end, ending, again);
+}
+
+void live_run_finish(server *self, live_run *run, const run_end *end, live_state ending, bool again)
+{
+    live_job *job = run->job;
+    bool began = end->fate != RUN_NEVER_BEGAN;
+    bool resized = again && was_resized(run, ending);
     stored_run result = record_end(self, run, end, ending);
     job->ran += result.end - run->start;
     job->resizes += resized;
@@ -83,7 +92,7 @@ void live_run_end(server *self, live_run *run, const run_end *end)
         job->served = resized ? job->served + result.end - run->start : 0;
     self->counters.preempted += ending == STATE_PREEMPTED && !resized;
     live_job_set_remark(job, end->abandoned ? "its terminal went away" : end->failure);
-    if (!tell_core(self, run, end, again))
+    if (!tell_core(self, run, end, ending, again))
         live_job_leave_core(self, job);
     live_run_remove(self, run);
     if (!again) {

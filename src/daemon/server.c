@@ -1,6 +1,7 @@
 /* Puts the daemon together, and takes it apart. Only this file knows which engine it has. */
 #include <event2/event.h>
 #include <signal.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "daemon/api.h"
@@ -10,11 +11,13 @@
 #include "daemon/live_job.h"
 #include "daemon/live_run.h"
 #include "daemon/live_services.h"
+#include "daemon/mirror.h"
 #include "daemon/recovery.h"
 #include "daemon/replicas.h"
 #include "daemon/rights.h"
 #include "daemon/turn.h"
 #include "engines/local/local.h"
+#include "engines/slurm/slurm.h"
 
 /* Anyone may connect: rights follow from who the kernel says they are. */
 enum { SOCKET_MODE = 0666 };
@@ -67,6 +70,38 @@ static void catch_signals(server *self)
     }
 }
 
+/* One engine would take the other's jobs for lost. */
+static bool claim_store(server *self, error *err)
+{
+    const char *wanted = self->options.slurm ? "slurm" : "local";
+    char *stated = NULL;
+    if (!store_get_fact(self->records, "engine", &stated, err))
+        return false;
+    const char *found = stated ? stated : store_last_job_id(self->records) ? "local" : wanted;
+    bool ok =
+        strcmp(found, wanted) == 0 ||
+        error_at(err, (place){.file = self->options.state_folder},
+                 "this is the state of --engine %.20s; choose another folder with --state", found);
+    if (ok && !stated && self->options.slurm)
+        store_put_fact(self->records, "engine", wanted);
+    free(stated);
+    return ok;
+}
+
+static bool open_slurm(server *self, error *err)
+{
+    slurm_options slurm = {.loop = self->loop,
+                           .listener = mirror_hear,
+                           .context = self,
+                           .state_folder = self->options.state_folder,
+                           .partitions = self->options.partitions,
+                           .shadow = self->options.shadow,
+                           .start_timeout = self->options.start_timeout};
+    self->passes_withheld = true;
+    self->executor = slurm_engine_create(&slurm, err);
+    return self->executor != NULL;
+}
+
 static bool open_parts(server *self, error *err)
 {
     self->loop = event_base_new();
@@ -77,9 +112,11 @@ static bool open_parts(server *self, error *err)
     self->idle_alarm = alarm_create(self->loop, &self->clock, gpu_watch_sample, self);
     self->zone_alarm = alarm_create(self->loop, &self->clock, live_services_watch_zone, self);
     self->records = store_open(self->options.state_folder, err);
-    if (!self->records || !clock_start(&self->clock, self->records, err))
+    if (!self->records || !claim_store(self, err) || !clock_start(&self->clock, self->records, err))
         return false;
     self->started = self->clock.now;
+    if (self->options.slurm)
+        return open_slurm(self, err);
     local_options local = {.loop = self->loop,
                            .listener = live_run_hear,
                            .context = self,

@@ -18,6 +18,10 @@ typedef struct {
     int gpus;            /* declared, or NONE to look for them */
     int most_jobs;       /* that one user may have waiting or running */
     duration idle_after; /* a job whose GPUs do nothing for this long is flagged */
+    bool slurm;          /* it is the engine; the next three are for it */
+    bool shadow;
+    const char *partitions; /* to manage, with commas; NULL for each that has GPUs */
+    duration start_timeout;
     void (*log)(const char *line);
 } server_options;
 

@@ -70,6 +70,28 @@ typedef struct {
     int64_t job; /* the one that it is about, or 0 for all */
 } dependent;
 
+/* What is kept of a job that belongs to an engine's own queue; see mirror.h. */
+typedef struct {
+    uint64_t fingerprint; /* of the terms that were last compared with the engine's */
+    int64_t listed;       /* the last survey that had it */
+    bool examined;        /* a survey has said whether it is barred */
+    char *barrier;        /* why the engine would not start it, as a phrase; or NULL */
+    const char *barrier_key;
+    char *refusal; /* why it may use no account, or NULL */
+    char *intent;  /* in shadow mode, words to follow "mete would"; or NULL */
+    int64_t intended;
+} mirrored_batch;
+
+typedef struct {
+    int64_t surveys;
+    instant surveyed;
+    double reading_seconds, own_seconds;
+    bool powerless;
+    core *rehearsal; /* while powerless, a copy of the core after the pass that it would make */
+    int closures;
+    uint64_t closures_fingerprint;
+} mirror_state;
+
 /* One submission: a job, or an array of them. */
 struct batch {
     int64_t id; /* its first job's */
@@ -79,6 +101,7 @@ struct batch {
     grant granted;
     name_id user;
     bool is_array;
+    int64_t array_id; /* 0 for none; another than its own for a task of an engine's array */
     instant submitted;
     json_t *outline; /* its launch document without the environment, once that has been read */
 
@@ -101,6 +124,7 @@ struct batch {
     ARRAY(dependent) dependents;
     ARRAY(waiter) waiters;
     bool has_news; /* for its waiters */
+    mirrored_batch mirror;
     UT_hash_handle hh;
 };
 
@@ -135,6 +159,7 @@ struct live_run {
     bool adopted;           /* from an earlier daemon */
     bool confirmed;         /* the engine has reported its start to this one */
     bool confirmed_in_core; /* the core counts it as running */
+    int nodes_in_engine;    /* as a survey counted them, on the site or not */
     char *attach;
     alarm_clock *limit_alarm;
     instant last_busy; /* its GPUs have shown no work since; NEVER with no reading */
@@ -209,6 +234,8 @@ struct server {
     alarm_clock *turn_alarm, *tidy_alarm, *idle_alarm, *zone_alarm;
     agenda due;
     instant next_pass;
+    bool passes_withheld; /* until the next survey */
+    mirror_state mirror;
     instant commit_by; /* NEVER while nothing is unsaved */
     bool store_failing;
     error store_fault;

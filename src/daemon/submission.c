@@ -256,6 +256,8 @@ submission submission_read(const json_t *terms)
         .array = text_of(terms, "array"),
         .constraints = {text_of(terms, "gpu_type"), text_of(terms, "partition"),
                         text_of(terms, "features")},
+        .only_nodes = text_of(terms, "only_nodes"),
+        .excluded_nodes = text_of(terms, "excluded_nodes"),
         .rules = {.segment = integer_of(terms, "segment", 0),
                   .spread = json_is_true(json_object_get(terms, "spread_segments")),
                   .consolidate = json_is_true(json_object_get(terms, "consolidate_segments")),

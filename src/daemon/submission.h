@@ -12,6 +12,7 @@
 typedef struct {
     const char *name, *account, *kind, *class, *dependency, *array;
     constraints constraints;
+    const char *only_nodes, *excluded_nodes; /* host lists, which only an engine's jobs have */
     block_rules rules;
     int gpus, most_gpus, cpus, memory_mib, nodes, priority, signal;
     duration time_limit;         /* may be FOREVER */

@@ -37,6 +37,21 @@ static bool find_in_memory(const server *self, job_name name, job_target *target
     return false;
 }
 
+/* An engine's array has no job of its own id. Its first waiting task speaks for it, or else its
+ * first that runs. */
+static int64_t representative_of(const server *self, int64_t array_id)
+{
+    int64_t chosen = 0;
+    for (const live_job *job = self->jobs; job && engine_has_queue(self->executor);
+         job = job->hh.next) {
+        if (job->batch->array_id == array_id && job->state == STATE_PENDING)
+            return job->id;
+        if (job->batch->array_id == array_id && !chosen)
+            chosen = job->id;
+    }
+    return chosen;
+}
+
 bool target_resolve(server *self, job_name name, job_target *target, error *err)
 {
     if (find_in_memory(self, name, target))
@@ -47,7 +62,12 @@ bool target_resolve(server *self, job_name name, job_target *target, error *err)
         which = (job_filter){.array_id = name.id};
     if (!store_each_job(self->records, which, look_at, &found, err))
         return false;
-    *target = (job_target){found.id, name.index == NONE && found.array_id == name.id, NULL};
+    if (!found.id && name.index == NONE)
+        found.id = representative_of(self, name.id);
+    /* A task of an engine's array is a batch of its own. */
+    const live_job *task = live_job_find(self, found.id);
+    *target = (job_target){found.id, name.index == NONE && found.array_id == name.id,
+                           task ? task->batch : NULL};
     if (found.id)
         return true;
     if (name.index != NONE)

@@ -144,14 +144,14 @@ void turn_take(void *context)
     if (!self->scheduler)
         return;
     gates_review_all(self);
-    if (self->next_pass <= self->clock.now && !self->store_failing)
+    if (self->next_pass <= self->clock.now && !self->store_failing && !self->passes_withheld)
         make_pass(self);
     if (self->commit_by <= self->clock.now && !commit(self))
         retreat(self);
     if (!self->store_failing)
         carry_out(self);
     clock_tick(&self->clock);
-    instant wanted = self->store_failing ? NEVER : self->next_pass;
+    instant wanted = self->store_failing || self->passes_withheld ? NEVER : self->next_pass;
     if (self->to_review.count > 0)
         wanted = self->clock.now;
     alarm_set(self->turn_alarm, min_i64(wanted, self->commit_by));

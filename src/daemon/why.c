@@ -1,6 +1,7 @@
 #include "daemon/why.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/time_text.h"
 #include "daemon/gates.h"
@@ -27,7 +28,9 @@ static const char *wait_key(wait_reason reason)
 
 static wait_reason core_reason(const server *self, const live_job *job)
 {
-    return job->slot == NONE ? WAIT_NONE : core_why(journal_core(self->scheduler), job->slot);
+    const core *asked =
+        self->mirror.rehearsal ? self->mirror.rehearsal : journal_core(self->scheduler);
+    return job->slot == NONE ? WAIT_NONE : core_why(asked, job->slot);
 }
 
 const char *why_key(const server *self, const live_job *job)
@@ -41,11 +44,13 @@ const char *why_key(const server *self, const live_job *job)
                                                    [STOP_TIMEOUT] = "timeout",
                                                    [STOP_CANCEL] = "cancelled",
                                                    [STOP_RESIZE] = "resized"};
+    if (job->batch->mirror.intent)
+        return job->run ? "would-stop" : "would-start";
     if (job->state != STATE_PENDING)
         return job->run ? stops[job->run->cause] : NULL;
     gate barrier = gates_barring(self, job);
     if (barrier != GATE_OPEN)
-        return gates[barrier];
+        return barrier == GATE_ENGINE ? job->batch->mirror.barrier_key : gates[barrier];
     return self->store_failing ? "disk" : wait_key(core_reason(self, job));
 }
 
@@ -71,7 +76,11 @@ static void explain_dependency(const batch *group, text *sentence)
 static void explain_gate(const live_job *job, gate barrier, explanation *out)
 {
     const batch *group = job->batch;
-    if (barrier == GATE_HELD) {
+    if (barrier == GATE_ENGINE) {
+        bool left = strcmp(group->mirror.barrier_key, "slurm") == 0;
+        text_printf(&out->sentence, "It %s because %s.", left ? "is left to Slurm," : "waits",
+                    group->mirror.barrier);
+    } else if (barrier == GATE_HELD) {
         bool by_owner = job->hold == HOLD_BY_OWNER;
         text_append(&out->sentence, by_owner ? "It is held." : "An administrator has held it.");
         notes_add(&out->advice, "%s`mete release %" PRId64 "` lets it run.",
@@ -112,10 +121,11 @@ static void name_drains(const server *self, notes *advice)
     for (node_id id = 0; id < self->nodes.count && advice->count < MOST_NAMED; id++) {
         const node_status *status = &self->nodes.items[id];
         if (status->state != NODE_UP)
-            notes_add(advice,
-                      "%s is out of service (%s); an administrator's `mete resume` ends that.",
+            notes_add(advice, "%s is out of service (%s); an administrator's `%s` ends that.",
                       names_get(&self->site->node_names, id),
-                      status->reason ? status->reason : "no reason was given");
+                      status->reason ? status->reason : "no reason was given",
+                      engine_has_queue(self->executor) ? "scontrol update State=RESUME"
+                                                       : "mete resume");
     }
 }
 
@@ -202,7 +212,10 @@ json_t *why_document(server *self, const live_job *job, const caller *reader)
     explanation out = {.expected_start = NEVER};
     stored_job row = live_job_row(self, job);
     bool owner = caller_owns(reader, job->batch->granted.uid);
-    if (job->run)
+    if (job->batch->mirror.intent)
+        text_printf(&out.sentence, "If mete were in control, it would %s now.",
+                    job->batch->mirror.intent);
+    else if (job->run)
         explain_run(self, job->run, &out);
     else if (state_is_final(job->state))
         explain_end(&row, owner ? job->remark : NULL, &out.sentence);

@@ -6,12 +6,16 @@
  *            -> (store its end) -> forget
  *
  * Reports come from the loop, never from inside one of these calls, and a listener may make any
- * call but `destroy`. An end is reported again after each restart, until it has been forgotten. */
+ * call but `destroy`. An end is reported again after each restart, until it has been forgotten.
+ *
+ * An engine with a queue of its own has `locate` in place of `launch`, `stop` and `forget`, and
+ * reports only surveys, in which it also gets its orders: see survey.h. */
 #ifndef METE_ENGINES_ENGINE_H
 #define METE_ENGINES_ENGINE_H
 
 #include <sys/types.h>
 
+#include "engines/survey.h"
 #include "model/cluster.h"
 #include "model/schedule.h"
 
@@ -63,6 +67,7 @@ typedef enum {
     REPORT_STARTED, /* run, job, attach; also for each adopted run that is still going */
     REPORT_ENDED,   /* run, job, end; its GPUs are free again */
     REPORT_GPUS,    /* some GPU's `blocked` has changed: see `gpus` */
+    REPORT_SURVEY,  /* survey, to be answered; or, with none, end.failure says what went wrong */
 } report_kind;
 
 /* Each kind has the fields that it lists above. They last as long as the call. */
@@ -71,6 +76,7 @@ typedef struct {
     int64_t run, job;
     const char *attach; /* where an interactive run awaits its client; else NULL */
     run_end end;
+    engine_survey *survey;
 } engine_report;
 
 typedef void engine_listener(void *context, const engine_report *report);
@@ -124,6 +130,10 @@ typedef struct {
     /* Every GPU, by node and index, as lately seen. Lasts until the next call to the engine. */
     const gpu_statuses *(*gpus)(engine *self);
 
+    /* Appends what a job of the present survey holds, or last held, on the site's nodes. */
+    void (*locate)(engine *self, const cluster *site, const surveyed_job *job, placement *where,
+                   gpu_spans *gpus);
+
     /* Runs go on. */
     void (*destroy)(engine *self);
 } engine_calls;
@@ -132,6 +142,11 @@ typedef struct {
 struct engine {
     const engine_calls *calls;
 };
+
+static inline bool engine_has_queue(const engine *self)
+{
+    return self->calls->locate != NULL;
+}
 
 static inline void engine_destroy(engine *self)
 {

@@ -9,11 +9,12 @@
 Name such files test_slurm_*.py: they then run one at a time, in the stage `slurm`. Starting a
 cluster takes seconds, so prefer one class to a file.
 """
+import shutil
 import time
 import unittest
 
-from live_harness import ANN, BOB, EVE, PATIENCE, LiveTest
-from slurm_cluster import SlurmCluster, obstacle
+from live_harness import ANN, BOB, EVE, PATIENCE, LiveTest, until
+from slurm_cluster import SlurmCluster, gate_files, obstacle
 
 
 def slowly_until(condition, what="the condition"):
@@ -84,3 +85,80 @@ class SlurmTest(LiveTest):
     def nodes_of(self, job):
         return self.slurm_command("scontrol", "show", "hostnames",
                                   self.field(job, "NodeList")).split()
+
+
+def blocked(name="go"):
+    """A line of shell that notes where it runs, and goes on until the file `name` appears."""
+    return (f"echo $SLURM_JOB_NODELIST >>{name}.$SLURM_JOB_ID; "
+            f"until [ -e {name} ]; do sleep 0.2; done")
+
+
+def checkpointing(name="go"):
+    """The same, but on SIGUSR1 it saves its work and exits with status 0."""
+    return f"trap 'echo saved >>saved.$SLURM_JOB_ID; exit 0' USR1; {blocked(name)}"
+
+
+class ControlTest(SlurmTest):
+    """A cluster with the gate, of which `self.take_control()` has a new daemon take control."""
+
+    @classmethod
+    def files(cls):
+        return gate_files()
+
+    def setUp(self):
+        super().setUp()
+        self.state = self.slurm.mete_state
+        self.socket, self.gate = self.state / "mete.sock", self.state / "gate"
+        shutil.rmtree(self.state, ignore_errors=True)
+        self.state.mkdir(0o755)
+
+    def site(self, terms=""):
+        racks = self.write("racks.conf", self.slurm.block_topology())
+        return (f"slurm_conf: {self.slurm.conf}\ntopology: {racks}\n"
+                f"accounts: {{vision: {{share: 2}}, speech: {{share: 1}}}}\n"
+                f"default_account: speech\n{terms}")
+
+    def take_control(self, *options, terms="", **more):
+        self.serve(*options, cluster=self.site(terms), **more)
+        until(self.gate.exists, "the gate to close")
+
+    def await_surveys(self, count=2):
+        """After two, the daemon has seen all that was done before, and after three acted on it."""
+        def surveys():
+            return self.get("/v1/status")["survey"]["count"]
+        goal = surveys() + count
+        slowly_until(lambda: surveys() >= goal, "the daemon to read Slurm")
+
+    def await_job(self, job, **wanted):
+        """Waits until mete's record of the job has these values, and returns it."""
+        def matches():
+            nonlocal found
+            found = self.request("GET", f"/v1/jobs/{job}")[1]
+            return wanted.items() <= found.items()
+        found = None
+        try:
+            slowly_until(matches, f"{wanted} of job {job}")
+        except AssertionError as failure:
+            record = self.slurm_command("scontrol", "show", "job", job, check=False)
+            raise AssertionError(f"{failure}\n{found}\n{record}{self.log.read_text()}") from None
+        return found
+
+    def await_runs(self, job, count=1, name="go"):
+        """The nodes of each run of a `blocked` job, once that many have begun."""
+        def runs():
+            path = self.folder / f"{name}.{job}"
+            lines = path.read_text().split() if path.exists() else []
+            return len(lines) >= count and lines
+        try:
+            return slowly_until(runs, f"run {count} of job {job}")
+        except AssertionError as failure:
+            record = self.slurm_command("scontrol", "show", "job", job, check=False)
+            raise AssertionError(f"{failure}\n{record}{self.log.read_text()}") from None
+
+    def scontrol(self, *words, **options):
+        return self.slurm_command("scontrol", *words, **options)
+
+    def keep_only(self, count):
+        """Drains all but the first nodes, so that a few jobs fill the cluster."""
+        self.scontrol("update", f"NodeName=n[{count + 1}-{self.nodes}]", "State=DRAIN",
+                      "Reason=spare")

@@ -17,7 +17,7 @@
 
 #include "base/instant.h"
 
-#define SLURM_MARK_WAITING "mete: "
+#define SLURM_MARK_WAITING "mete:"
 #define SLURM_MARK_LEFT "mete: left to Slurm"
 #define SLURM_MARK_PINNED "mete:pinned"
 #define SLURM_MARK_REQUEUE "mete:requeue"

@@ -16,7 +16,15 @@ void slurm_name_row(const slurm_row *row, text *out)
         text_printf(out, "%" PRId64 "_[%.*s]", row->array_id, length, row->tasks);
 }
 
-static void order(const char *verb, const slurm_row *row, const char *rest, text *script)
+void slurm_name_job(const slurm_row *row, int index, text *out)
+{
+    if (row->array_id)
+        text_printf(out, "%" PRId64 "_%d", row->array_id, index);
+    else
+        text_printf(out, "%" PRId64, row->id);
+}
+
+void slurm_order(text *script, const char *verb, const slurm_row *row, const char *rest)
 {
     text_append(script, verb);
     slurm_name_row(row, script);
@@ -25,7 +33,7 @@ static void order(const char *verb, const slurm_row *row, const char *rest, text
 
 void slurm_order_unpin(const slurm_row *row, const char *mark, instant wall, text *script)
 {
-    order("update JobId=", row, "", script);
+    slurm_order(script, "update JobId=", row, "");
     for (const char *at = row->mark.undo; *at; at++)
         text_append_char(script, *at == ';' ? ' ' : *at);
     if (row->mark.kind >= MARK_PINNED && !slurm_row_held_by_owner(row, wall))
@@ -39,17 +47,17 @@ void slurm_order_hand_back(const slurm_row *row, instant wall, text *script)
         return;
     bool exited = row->state == SLURM_COMPLETED || row->state == SLURM_FAILED;
     if (exited && row->mark.kind == MARK_REQUEUE)
-        order("requeuehold ", row, "\n", script);
+        slurm_order(script, "requeuehold ", row, "\n");
     if (row->state > SLURM_RUNNING)
         return;
     if (row->state == SLURM_RUNNING) {
         if (slurm_row_held_by_mete(row))
-            order("release ", row, "\n", script);
+            slurm_order(script, "release ", row, "\n");
         return;
     }
     slurm_order_unpin(row, "", wall, script);
     if (slurm_row_held_by_owner(row, wall))
-        order("update JobId=", row, " StartTime=now\n", script);
+        slurm_order(script, "update JobId=", row, " StartTime=now\n");
     else if (slurm_row_held_by_mete(row))
-        order("release ", row, "\n", script);
+        slurm_order(script, "release ", row, "\n");
 }

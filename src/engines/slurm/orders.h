@@ -9,6 +9,12 @@
  * array's bare id would mean all its tasks. */
 void slurm_name_row(const slurm_row *row, text *out);
 
+/* The same for one of its jobs. */
+void slurm_name_job(const slurm_row *row, int index, text *out);
+
+/* Appends `verb`, the record's name and `rest`. */
+void slurm_order(text *script, const char *verb, const slurm_row *row, const char *rest);
+
 /* Undoes a waiting job's pin, and the delay that follows a requeue. Its mark becomes `mark`, which
  * has no blanks. */
 void slurm_order_unpin(const slurm_row *row, const char *mark, instant wall, text *script);

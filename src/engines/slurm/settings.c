@@ -14,10 +14,15 @@ bool slurm_settings_read(slurm_settings *self, error *err)
                                  (const char *const[]){"scontrol", "show", "config", NULL}};
     if (!slurm_command_run(&request, &self->lines, err))
         return false;
+    slurm_settings_cut(self);
+    return true;
+}
+
+void slurm_settings_cut(slurm_settings *self)
+{
     for (size_t i = 0; i < self->lines.length; i++)
         if (self->lines.characters[i] == '\n')
             self->lines.characters[i] = '\0';
-    return true;
 }
 
 void slurm_settings_free(slurm_settings *self)

@@ -18,6 +18,9 @@ typedef struct {
     text lines; /* each ends with a zero byte */
 } slurm_settings;
 
+/* Makes it ready, once `lines` has been given what that command printed. */
+void slurm_settings_cut(slurm_settings *self);
+
 /* Asks the controller, and waits. */
 bool slurm_settings_read(slurm_settings *self, error *err);
 void slurm_settings_free(slurm_settings *self);

@@ -1,0 +1,215 @@
+/* Finds why Slurm would not start a waiting job even if it were released.
+ *
+ * Limits and throttles let through only as many jobs, oldest first, as could all run together,
+ * since one pass may start them all. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "engines/slurm/dependency.h"
+#include "engines/slurm/records.h"
+#include "engines/slurm/state.h"
+
+typedef enum { UNMET, MET, HOPELESS } standing;
+
+typedef struct {
+    slurm_engine *owner;
+    slurm_view *view;
+    slurm_tally used, tasks, namesakes;
+    bool has_singletons;
+    text scratch;
+    const job_record *judged; /* the last record whose dependency does not differ by task */
+    standing judgement;
+} examiner;
+
+static int64_t family_of(const surveyed_job *job)
+{
+    return job->array_id ? job->array_id : job->id;
+}
+
+/* The first job that is not before this task. */
+static int seek(const engine_survey *survey, int64_t family, int index)
+{
+    int low = 0;
+    for (int high = survey->jobs.count; low < high;) {
+        int middle = low + (high - low) / 2;
+        const surveyed_job *job = &survey->jobs.items[middle];
+        if (family_of(job) < family || (family_of(job) == family && job->index < index))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* One that exited when told to checkpoint is about to wait again. */
+static bool has_ended(const surveyed_job *job, const job_source *source)
+{
+    bool returns = job->stopped && source->record->row->mark.kind == MARK_REQUEUE;
+    return job->phase >= PHASE_COMPLETED && !(returns && job->phase <= PHASE_FAILED);
+}
+
+/* A job that Slurm no longer lists, or a failure that a requeue may yet mend, is Slurm's to judge.
+ */
+static bool is_met(const slurm_view *view, slurm_condition wanted, int own_index)
+{
+    const engine_survey *survey = &view->survey;
+    int index = wanted.kind == SLURM_AFTER_CORRESPONDING ? own_index : wanted.index;
+    int seen = 0;
+    int ended = 0;
+    int completed = 0;
+    int started = 0;
+    for (int i = seek(survey, wanted.job, index); i < survey->jobs.count; i++, seen++) {
+        const surveyed_job *job = &survey->jobs.items[i];
+        if (family_of(job) != wanted.job || (index != NONE && job->index != index))
+            break;
+        ended += has_ended(job, &view->sources.items[i]);
+        completed += job->phase == PHASE_COMPLETED;
+        started +=
+            job->phase != PHASE_WAITING && job->start + wanted.minutes * MINUTE <= view->wall;
+    }
+    if (seen == 0 || wanted.kind == SLURM_AFTER_OTHER)
+        return false;
+    if (wanted.kind == SLURM_AFTER_START)
+        return started == seen;
+    if (ended < seen || wanted.kind == SLURM_AFTER_ANY)
+        return ended == seen;
+    return (completed == seen) == (wanted.kind != SLURM_AFTER_NOT_OK);
+}
+
+static int64_t *namesakes_of(examiner *self, const slurm_row *row)
+{
+    text_clear(&self->scratch);
+    text_printf(&self->scratch, "%" PRId64 " %s", row->uid, row->name);
+    return slurm_tally_at(&self->namesakes, self->scratch.characters, self->scratch.length);
+}
+
+static standing judge_dependency(examiner *self, const surveyed_job *job, const job_record *record)
+{
+    if (record == self->judged)
+        return self->judgement;
+    const char *at = record->row->dependency;
+    bool any = slurm_dependency_is_any(at);
+    bool by_task = false;
+    int counts[HOPELESS + 1] = {0};
+    for (slurm_condition each; slurm_dependency_next(&at, &each);) {
+        by_task |= each.kind == SLURM_SINGLETON || each.kind == SLURM_AFTER_CORRESPONDING;
+        bool met = each.kind == SLURM_SINGLETON
+                       ? *namesakes_of(self, record->row) == 0
+                       : is_met(self->view, each, job->array_id ? job->index : NONE);
+        counts[each.failed ? HOPELESS : met ? MET : UNMET]++;
+    }
+    self->judged = by_task ? NULL : record;
+    if (any)
+        self->judgement = counts[MET] ? MET : counts[UNMET] ? UNMET : HOPELESS;
+    else
+        self->judgement = counts[HOPELESS] ? HOPELESS : counts[UNMET] ? UNMET : MET;
+    return self->judgement;
+}
+
+static slurm_consumer consumer_of(const job_record *record)
+{
+    const slurm_row *row = record->row;
+    const slurm_partition *partition = record->reading.partition;
+    return (slurm_consumer){row->user, row->account, row->qos,
+                            partition ? partition->name : row->partitions,
+                            row->state == SLURM_PENDING || !record->reading.terms.needs.elastic
+                                ? record->reading.terms.needs.gpus
+                                : slurm_terms_given(row, &record->reading.terms).gpus};
+}
+
+static int64_t *tasks_of(examiner *self, const slurm_row *row)
+{
+    return slurm_tally_at(&self->tasks, &row->array_id, sizeof row->array_id);
+}
+
+static job_barrier find_quota(examiner *self, const job_record *record, int throttle)
+{
+    if (throttle && *tasks_of(self, record->row) >= throttle)
+        return (job_barrier){"throttle", "its array runs only so many tasks at once"};
+    text_clear(&self->scratch);
+    if (slurm_limits_allow(&self->owner->limits, consumer_of(record), &self->used, &self->scratch))
+        return (job_barrier){0};
+    return (job_barrier){
+        "limit", slurm_keep(&self->view->strings, self->scratch.characters, self->scratch.length)};
+}
+
+static job_barrier find_hold(const surveyed_job *job)
+{
+    if (job->held_by_administrator)
+        return (job_barrier){"held", "an administrator holds it"};
+    if (job->held_by_owner)
+        return (job_barrier){"held", "its owner holds it; `scontrol release` lets it run"};
+    return (job_barrier){0};
+}
+
+static job_barrier find_barrier(examiner *self, const surveyed_job *job, const job_record *record)
+{
+    const slurm_row *row = record->row;
+    if (job->held_by_administrator || job->held_by_owner)
+        return find_hold(job);
+    if (record->reading.fault)
+        return (job_barrier){"comment", record->reading.fault};
+    if (!record->reading.partition->runs)
+        return (job_barrier){"partition", "its partition is down"};
+    /* On a pinned job it is the delay that follows a requeue. */
+    if (row->begin > self->view->wall && row->mark.kind < MARK_PINNED)
+        return (job_barrier){"begin", "its begin time has not come"};
+    standing after = *row->dependency ? judge_dependency(self, job, record) : MET;
+    if (after != MET)
+        return (job_barrier){"dependency", after == UNMET ? "its dependency is not met yet"
+                                                          : "its dependency can never be met"};
+    if (!record->memo->details_stamp && row->mark.kind < MARK_PINNED)
+        return (job_barrier){"new", "it has just arrived"};
+    return find_quota(self, record, record->memo->details.throttle);
+}
+
+static void count(examiner *self, const job_record *record)
+{
+    slurm_limits_charge(&self->owner->limits, consumer_of(record), &self->used);
+    if (record->row->array_id)
+        ++*tasks_of(self, record->row);
+}
+
+static bool is_starting(const job_memo *memo)
+{
+    return memo->step >= STEP_CHOSEN && memo->step <= STEP_RELEASED;
+}
+
+static void count_running(examiner *self)
+{
+    ARRAY_EACH (row, &self->view->rows)
+        self->has_singletons |= strstr(row->dependency, "singleton") != NULL;
+    ARRAY_EACH (source, &self->view->sources) {
+        const slurm_row *row = source->record->row;
+        bool holds = row->state == SLURM_RUNNING || row->state == SLURM_COMPLETING;
+        if (holds || (row->state == SLURM_PENDING && is_starting(source->memo)))
+            count(self, source->record);
+        if (holds && self->has_singletons)
+            ++*namesakes_of(self, row);
+    }
+}
+
+void slurm_barriers_find(slurm_engine *self)
+{
+    examiner work = {self, &self->now, .judged = NULL};
+    count_running(&work);
+    for (int i = 0; i < self->now.sources.count; i++) {
+        surveyed_job *job = &self->now.survey.jobs.items[i];
+        const job_source *source = &self->now.sources.items[i];
+        const char *unmodelled = source->record->reading.unmodelled;
+        if (job->phase != PHASE_WAITING)
+            continue;
+        if (job->charge != CHARGE_OURS)
+            job->barrier = (job_barrier){"slurm", unmodelled ? unmodelled : "mete cannot place it"};
+        else if (is_starting(source->memo))
+            job->barrier = find_hold(job);
+        else if (!(job->barrier = find_barrier(&work, job, source->record)).key)
+            count(&work, source->record);
+        if (work.has_singletons)
+            ++*namesakes_of(&work, source->record->row);
+    }
+    slurm_tally_free(&work.used);
+    slurm_tally_free(&work.tasks);
+    slurm_tally_free(&work.namesakes);
+    text_free(&work.scratch);
+}

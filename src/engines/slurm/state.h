@@ -1,0 +1,152 @@
+/* What the parts of the Slurm engine share.
+ *
+ * It works in cycles, one command at a time: read (reading.c), tell the daemon (surveying.c), write
+ * (planning.c and writing.c), rest. So each reading shows the effect of all earlier writing. */
+#ifndef METE_ENGINES_SLURM_STATE_H
+#define METE_ENGINES_SLURM_STATE_H
+
+#include "base/hash.h"
+#include "engines/slurm/command.h"
+#include "engines/slurm/limits.h"
+#include "engines/slurm/node_listing.h"
+#include "engines/slurm/settings.h"
+#include "engines/slurm/slurm.h"
+#include "engines/slurm/terms.h"
+
+typedef enum {
+    STEP_NONE,
+    STEP_CHOSEN, /* a start's steps */
+    STEP_PINNED,
+    STEP_RELEASED,
+    STEP_REFUSED,
+    STEP_SIGNALLED, /* a stop's */
+    STEP_MISSED,    /* the job had ended before its signal */
+} errand_step;
+
+/* What is remembered of a job from one cycle to the next. None of it need survive a restart. */
+typedef struct {
+    int64_t id;
+    int64_t cycle; /* in which it was last listed */
+    slurm_details details;
+    uint64_t details_stamp; /* of the row that they were read for; 0 if there are none */
+    bool settled;
+
+    int64_t run; /* that the step belongs to */
+    errand_step step;
+    duration since;   /* the time since boot of that step */
+    name_table nodes; /* chosen for a start */
+    char *refusal;
+    UT_hash_handle hh;
+} job_memo;
+
+/* A row of the queue, and what has been made of it. */
+typedef struct {
+    const slurm_row *row;
+    job_memo *memo; /* of its first job */
+    slurm_reading reading;
+    bool in_hand; /* one of its jobs has an order */
+} job_record;
+
+/* The record and the memo of the survey's job with the same index. */
+typedef struct {
+    job_record *record;
+    job_memo *memo;
+} job_source;
+
+/* One reading of the cluster. */
+typedef struct {
+    text queue_text, node_text;
+    slurm_separator separator;
+    slurm_rows rows;
+    slurm_nodes nodes;
+    slurm_setup setup;
+    ARRAY(job_record) records;
+    int_array detailed; /* the records whose details have been asked for */
+    engine_survey survey;
+    ARRAY(job_source) sources;
+    name_table strings;
+    instant wall;
+    bool has_news; /* a job that has not been seen before */
+} slurm_view;
+
+typedef enum { WRITE_PLAIN, WRITE_PINS, WRITE_RELEASES, WRITE_SIGNAL } write_kind;
+
+/* A command that changes something. It owns all but its memos. */
+typedef struct {
+    write_kind kind;
+    ARRAY(char *) arguments;
+    char *input;
+    ARRAY(job_memo *) memos; /* one for each line of a pin's input, or the job of a signal */
+} slurm_write;
+
+typedef struct {
+    engine base;
+    slurm_options options;
+    struct event *rest;
+    slurm_command *command; /* that is running, or NULL */
+    int64_t cycle;
+    int stage;            /* of the reading */
+    slurm_view now, next; /* the last whole reading, and the one being made */
+    bool surveying;       /* `adopt` has been called */
+    error fault;          /* the last that was reported; empty after a cycle with none */
+    bool cycle_faulted;
+
+    /* Read less often. Times are since boot. */
+    slurm_settings config;
+    char *topology;
+    bool has_blocks;
+    slurm_limits limits, next_limits;
+    duration settings_read, limits_read, limits_cost;
+    bool reading_settings, reading_limits;
+    uint64_t site_fingerprint;
+
+    job_memo *memos;
+    ARRAY(slurm_write) writes;
+    int next_write;
+    duration write_began;
+    bool starts_in_flight;
+
+    gpu_statuses gpus;
+    ARRAY(bool) taken; /* by GPU of the site; empty until a choice needs it */
+
+    double cycle_began, command_began, reading_seconds, waiting_seconds; /* by slurm_stopwatch() */
+    double last_reading_seconds, last_own_seconds;
+} slurm_engine;
+
+/* In slurm.c. */
+job_memo *slurm_memo(slurm_engine *self, int64_t id);
+void slurm_view_free(slurm_view *view);
+double slurm_stopwatch(void);
+
+/* Tells the daemon of a fault, unless it is the same as the last. */
+void slurm_complain(slurm_engine *self, const error *fault);
+
+/* Starts the cycle's next command. Its handler must first call slurm_command_done(). */
+void slurm_run(slurm_engine *self, const slurm_request *request, slurm_reply_handler *handler);
+void slurm_command_done(slurm_engine *self);
+
+/* What follows a whole reading; and the end of a cycle, which sets the time of the next. */
+void slurm_reading_done(slurm_engine *self);
+void slurm_cycle_done(slurm_engine *self);
+
+/* In reading.c: begins a cycle. */
+void slurm_read(slurm_engine *self);
+
+/* In surveying.c. An array's task has an id of mete's making, since Slurm gives it one only when it
+ * first treats it apart. */
+int64_t slurm_job_id(const slurm_row *row, int index);
+void slurm_survey_build(slurm_engine *self);
+
+/* In barriers.c: finds what bars each waiting job of the survey. */
+void slurm_barriers_find(slurm_engine *self);
+
+/* In planning.c: lists the writes that the answered survey calls for. */
+void slurm_plan_writes(slurm_engine *self);
+
+/* In writing.c. A new write lasts until the next is added; its arguments end with NULL. */
+slurm_write *slurm_add_write(slurm_engine *self, write_kind kind, const char *const *arguments);
+void slurm_write_all(slurm_engine *self);
+void slurm_writes_free(slurm_engine *self);
+void slurm_refuse(job_memo *memo, const char *why);
+
+#endif

@@ -1,0 +1,164 @@
+/* Turns a reading of Slurm into the survey that the daemon is given. */
+#include <string.h>
+#include <sys/wait.h>
+
+#include "engines/local/system.h"
+#include "engines/slurm/records.h"
+#include "engines/slurm/site.h"
+#include "engines/slurm/state.h"
+
+/* Task 3 of array 12 is 1000000120000003. Slurm's own ids have 32 bits, and its indexes 7 digits.
+ */
+#define FIRST_TASK_ID INT64_C(1000000000000000)
+enum { TASK_SPAN = 10000000, MOST_TASKS_IN_A_ROW = 4000001 };
+
+/* Slurm's scheduler has looked at a released job by then. */
+#define FIRST_LOOK (3 * SECOND)
+
+int64_t slurm_job_id(const slurm_row *row, int index)
+{
+    return row->array_id ? FIRST_TASK_ID + row->array_id * TASK_SPAN + index % TASK_SPAN : row->id;
+}
+
+static job_phase phase_of(slurm_state state)
+{
+    static const job_phase phases[] = {
+        [SLURM_PENDING] = PHASE_WAITING,    [SLURM_RUNNING] = PHASE_RUNNING,
+        [SLURM_COMPLETING] = PHASE_LEAVING, [SLURM_COMPLETED] = PHASE_COMPLETED,
+        [SLURM_FAILED] = PHASE_FAILED,      [SLURM_CANCELLED] = PHASE_CANCELLED,
+        [SLURM_TIMEOUT] = PHASE_TIMEOUT,    [SLURM_PREEMPTED] = PHASE_PREEMPTED,
+        [SLURM_NODE_FAILED] = PHASE_LOST};
+    return phases[state];
+}
+
+static job_charge charge_of(const job_record *record)
+{
+    if (!record->reading.partition)
+        return CHARGE_FOREIGN;
+    slurm_mark_kind mark = record->row->mark.kind;
+    return mark == MARK_LEFT || (record->reading.unmodelled && mark < MARK_PINNED) ? CHARGE_LEFT
+                                                                                   : CHARGE_OURS;
+}
+
+static bool awaits_a_completion(const slurm_view *view, const job_memo *memo)
+{
+    ARRAY_EACH (each, &view->nodes)
+        if (each->completing && names_find(&memo->nodes, each->name) != NONE)
+            return true;
+    return false;
+}
+
+/* A job that Slurm cannot start keeps those behind it from starting too, so it is soon given up. */
+static void judge_start(slurm_engine *self, const slurm_row *row, job_memo *memo)
+{
+    duration waited = time_since_boot() - memo->since;
+    bool denied = strcmp(row->reason, "Resources") == 0 || strstr(row->reason, "ReqNodeNotAvail") ||
+                  strstr(row->reason, "Assoc") || strstr(row->reason, "QOS");
+    error why;
+    if (row->held)
+        error_set(&why, "it was held again (%s)", row->reason);
+    else if (waited > self->options.start_timeout ||
+             (denied && waited > FIRST_LOOK && !awaits_a_completion(&self->now, memo)))
+        error_set(&why, "Slurm did not start it on the chosen nodes (%s)", row->reason);
+    else
+        return;
+    slurm_refuse(memo, why.message);
+}
+
+static surveyed_job survey_job(slurm_engine *self, const job_record *record, job_memo *memo,
+                               int index)
+{
+    const slurm_row *row = record->row;
+    if (memo->step == STEP_RELEASED && row->state == SLURM_PENDING)
+        judge_start(self, row, memo);
+    int status = row->wait_status;
+    bool waits = row->state == SLURM_PENDING;
+    bool natively = row->held && !row->held_by_operator && row->mark.kind < MARK_WAITING;
+    return (surveyed_job){
+        .id = memo->id,
+        .array_id = row->array_id,
+        .index = index,
+        .uid = (uid_t)row->uid,
+        .gid = (gid_t)row->gid,
+        .user = row->user,
+        .terms = &record->reading.terms,
+        .fingerprint = record->reading.fingerprint,
+        .terms_in_doubt = !waits || row->mark.kind >= MARK_PINNED,
+        .charge = charge_of(record),
+        .phase = phase_of(row->state),
+        .held_by_owner = waits && (natively || slurm_row_held_by_owner(row, self->now.wall)),
+        .held_by_administrator = waits && row->held_by_operator,
+        .submitted = row->submitted,
+        .start = row->start,
+        .end = row->end,
+        .restarts = row->restarts,
+        .nodes = *row->node_list ? row->nodes : 0,
+        .exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+        .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+        .stopped = memo->step == STEP_SIGNALLED ||
+                   (row->mark.kind == MARK_REQUEUE && memo->step != STEP_MISSED),
+        .refusal = memo->step == STEP_REFUSED ? memo->refusal : NULL,
+        .settled = memo->settled && row->state >= SLURM_COMPLETED,
+    };
+}
+
+typedef struct {
+    int64_t family;
+    int index;
+    job_record *record;
+} listed_job;
+
+static int compare_listed(const void *a, const void *b)
+{
+    const listed_job *left = a;
+    const listed_job *right = b;
+    int order = compare_i64(left->family, right->family);
+    return order ? order : compare_i64(left->index, right->index);
+}
+
+static void survey_jobs(slurm_engine *self)
+{
+    slurm_view *view = &self->now;
+    ARRAY(listed_job) listed = {0};
+    int_array indexes = {0};
+    ARRAY_EACH (record, &view->records) {
+        const slurm_row *row = record->row;
+        const job_memo *memo = record->memo;
+        record->reading = slurm_terms_read(row, memo->details_stamp ? &memo->details : NULL,
+                                           &view->setup, &view->strings);
+        indexes.count = 0;
+        slurm_read_ranges(row->array_id ? row->tasks : "0", MOST_TASKS_IN_A_ROW, &indexes);
+        ARRAY_EACH (index, &indexes)
+            ARRAY_PUSH(&listed,
+                       (listed_job){row->array_id ? row->array_id : row->id, *index, record});
+    }
+    ARRAY_SORT(&listed, compare_listed);
+    ARRAY_RESERVE(&view->survey.jobs, listed.count);
+    ARRAY_EACH (each, &listed) {
+        int64_t id = slurm_job_id(each->record->row, each->index);
+        job_memo *memo = each->record->memo->id == id ? each->record->memo : slurm_memo(self, id);
+        /* Slurm lists a job twice for a moment when it changes its size. */
+        if (memo->cycle == self->cycle)
+            continue;
+        memo->cycle = self->cycle;
+        ARRAY_PUSH(&view->survey.jobs, survey_job(self, each->record, memo, each->index));
+        ARRAY_PUSH(&view->sources, (job_source){each->record, memo});
+    }
+    ARRAY_FREE(&indexes);
+    ARRAY_FREE(&listed);
+}
+
+void slurm_survey_build(slurm_engine *self)
+{
+    slurm_view *view = &self->now;
+    survey_jobs(self);
+    slurm_barriers_find(self);
+    ARRAY_EACH (each, &view->nodes)
+        ARRAY_PUSH(&view->survey.nodes,
+                   (surveyed_node){each->name, each->state, *each->reason ? each->reason : NULL});
+    uint64_t site = slurm_site_fingerprint(&view->nodes, &view->setup, self->topology);
+    view->survey.site_changed = site != self->site_fingerprint;
+    self->site_fingerprint = site;
+    view->survey.reading_seconds = self->last_reading_seconds;
+    view->survey.own_seconds = self->last_own_seconds;
+}

@@ -1,0 +1,111 @@
+/* What an engine with a queue of its own sees of its cluster, and what the daemon wants done.
+ *
+ * There the engine is the truth, and may forget what it was told. So neither side sends changes:
+ * each survey states everything, and the daemon writes into it all that it wants, from the runs in
+ * its store. The engine then does whatever is missing. Times are on the wall clock. */
+#ifndef METE_ENGINES_SURVEY_H
+#define METE_ENGINES_SURVEY_H
+
+#include <sys/types.h>
+
+#include "core/core.h"
+#include "model/workload.h"
+
+/* What a job asks for. No string is NULL. */
+typedef struct {
+    const char *name, *account, *kind, *class;
+    shape_request needs;
+    duration time_limit;         /* may be FOREVER */
+    duration min_runtime, grace; /* may be UNSTATED */
+    answer resumable;
+    int priority, signal; /* 0 if unstated */
+    bool interactive;
+} surveyed_terms;
+
+typedef enum {
+    PHASE_WAITING,
+    PHASE_RUNNING,
+    PHASE_LEAVING,   /* it still holds nodes, and will then end or wait again */
+    PHASE_COMPLETED, /* those from here on have ended */
+    PHASE_FAILED,
+    PHASE_CANCELLED,
+    PHASE_TIMEOUT,
+    PHASE_PREEMPTED,
+    PHASE_LOST,
+} job_phase;
+
+typedef enum {
+    CHARGE_OURS,    /* mete schedules it */
+    CHARGE_LEFT,    /* the engine does, since mete cannot; its account still pays */
+    CHARGE_FOREIGN, /* it is none of mete's business, except for the room that it takes */
+} job_charge;
+
+/* Why a waiting job may not run. A zeroed one is open. */
+typedef struct {
+    const char *key;    /* as in the API's "reason"; a constant */
+    const char *phrase; /* to follow "it waits because" */
+} job_barrier;
+
+typedef enum { ORDER_NONE, ORDER_START, ORDER_STOP } order_kind;
+
+typedef struct {
+    order_kind kind;
+    int64_t run;
+    int signal; /* these three are for a stop */
+    duration grace;
+    bool requeue;
+} job_order;
+
+typedef struct {
+    int64_t id;
+    int64_t array_id; /* 0 outside an array */
+    int index;
+    uid_t uid;
+    gid_t gid;
+    const char *user;
+    const surveyed_terms *terms;
+    uint64_t fingerprint; /* of the terms; never 0 */
+    bool
+        terms_in_doubt; /* a start has changed what they were read from, so older ones are better */
+    job_charge charge;
+    job_phase phase;
+    job_barrier barrier;
+    bool held_by_owner, held_by_administrator;
+    instant submitted, start, end;
+    int restarts, nodes;
+    int exit_code, signal; /* as in a run_end */
+    bool stopped;          /* it has been sent its stop signal */
+    const char *refusal;   /* why the start that was ordered will not happen, or NULL */
+
+    /* The daemon's answers. Strings must last until the listener is called again. */
+    job_order order;
+    const char *explanation; /* why it waits, as a phrase; or NULL */
+    const char *unfit;       /* why the engine had better schedule it itself; or NULL */
+    bool settled;            /* its end is on record; the next survey remembers this */
+} surveyed_job;
+
+typedef struct {
+    const char *name;
+    node_state state;
+    const char *reason; /* or NULL */
+} surveyed_node;
+
+/* A time for which the engine keeps nodes for others. */
+typedef struct {
+    const char *nodes; /* a host list */
+    instant from, until;
+} surveyed_closure;
+
+typedef struct {
+    ARRAY(surveyed_job) jobs; /* by array and index, or by id */
+    ARRAY(surveyed_node) nodes;
+    ARRAY(surveyed_closure) closures;
+    bool site_changed; /* since the last survey or `describe`: call that again */
+    bool powerless;    /* the engine will carry out no order */
+    double reading_seconds,
+        own_seconds; /* of the last whole cycle: waiting for commands, and not */
+
+    bool answered; /* by the daemon. Without that the engine changes nothing. */
+} engine_survey;
+
+#endif
