@@ -4,8 +4,8 @@
 #include "methods/controller.h"
 
 typedef struct {
-    int64_t waiting; /* a weight */
-    bool had_demand; /* when the controller last ran */
+    int64_t waiting;      /* a weight */
+    int64_t known_demand; /* when the controller last ran */
 
     /* Weight times milliseconds in each window, by its number modulo the length. The holding has
      * been counted up to `counted_until`. */
@@ -162,10 +162,20 @@ static int64_t demand_of(const steering *self, const standing *standings, int do
     return standings[FIRST_DOMAIN + domain].holding + self->domains.items[domain].waiting;
 }
 
+/* A domain that was granted less than its target only because it asked for less must not be held to
+ * that for the rest of the window: its first job is often the first of many. */
+static bool demand_has_moved(const steering *self, const standing *standings, int domain)
+{
+    int64_t known = self->domains.items[domain].known_demand;
+    int64_t demand = demand_of(self, standings, domain);
+    double due = self->tree->accounts.items[FIRST_DOMAIN + domain].target * (double)self->capacity;
+    return (known > 0) != (demand > 0) || (demand > known && (double)known < due);
+}
+
 static bool is_due(const steering *self, const standing *standings, int64_t capacity)
 {
     for (int i = 0; i < self->domains.count; i++)
-        if (self->domains.items[i].had_demand != (demand_of(self, standings, i) > 0))
+        if (demand_has_moved(self, standings, i))
             return true;
     return self->stale || capacity != self->capacity;
 }
@@ -191,8 +201,8 @@ void steering_update(steering *self, standing *standings, int count, int64_t cap
     controller control = {self->domains.count, target, .recent = grant + size, USUAL_KAPPA};
     for (int i = 0; i < control.domains; i++) {
         target[i] = control.recent[i] = self->tree->accounts.items[FIRST_DOMAIN + i].target;
-        demand[i] = (double)demand_of(self, standings, i);
-        self->domains.items[i].had_demand = demand[i] > 0;
+        self->domains.items[i].known_demand = demand_of(self, standings, i);
+        demand[i] = (double)self->domains.items[i].known_demand;
     }
     recall_windows(self, &control, grant);
     double amount = controller_grant(&control, demand, (double)capacity, grant);

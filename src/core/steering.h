@@ -30,8 +30,8 @@ void steering_count_waiting(steering *self, account_id holder, int64_t weight);
 /* What a domain has used within the targets' window, and has been promised. */
 int64_t steering_usage(const steering *self, account_id domain);
 
-/* Runs the controller if a window has begun or a domain's demand has appeared or ended, and gives
- * the `count` standings its shares. `capacity` is a weight. */
+/* Runs the controller if a window has begun or a domain's demand has appeared, ended or grown
+ * toward its target, and gives the `count` standings its shares. `capacity` is a weight. */
 void steering_update(steering *self, standing *standings, int count, int64_t capacity);
 
 #endif

@@ -7,7 +7,7 @@
 #include "formats/csv_record.h"
 
 /* A spreadsheet shows longer whole numbers rounded. */
-enum { MOST_SHOWN_DIGITS = 11 };
+enum { MOST_SHOWN_DIGITS = 11, YEAR_DIGITS = 4 };
 
 static bool needs_guard(const char *name)
 {
@@ -17,6 +17,9 @@ static bool needs_guard(const char *name)
     size_t digits = ascii_count_digits(name);
     if (name[digits] == '\0')
         return digits > MOST_SHOWN_DIGITS || (digits > 1 && *name == '0');
+    /* A date such as 2024-03 may as well become one. */
+    if (digits == YEAR_DIGITS && name[digits] == '-')
+        return false;
     /* Such as 12e3, 1.10 or 3/4. */
     return digits > 0 && name[strspn(name, "0123456789.,eE+-/:%")] == '\0';
 }

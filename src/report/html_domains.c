@@ -46,6 +46,7 @@ static void append_charts(text *out, const replay_view *view, const schedule *pl
     statement *facts = statement_create(view->setting->site, BY_DOMAIN, scored);
     statement_add_schedule(facts, view->setting, plan);
     json_t *document = statement_close(facts);
+    text_append(out, "<h4>Shares over time</h4>\n");
     domain_charts_draw(out, json_object_get(document, "targets"));
     json_decref(document);
     statement_destroy(facts);

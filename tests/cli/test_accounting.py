@@ -34,6 +34,8 @@ class FromLog(MeteTest):
         hours = {row["name"]: row["gpu_hours"] for row in self.report(log, "--by", "month")["rows"]}
         self.assertEqual([hours[f"2024-{month}"] for month in ("02", "03", "04", "10")],
                          [1, 743, 720, 745])
+        self.assertIn("\n2024-03,743.0",
+                      self.mete("report", log, "--by", "month", "--csv", env=IN_ZONE).stdout)
 
     def replay_around(self, first_day):
         chance = random.Random(first_day)

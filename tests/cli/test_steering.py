@@ -57,6 +57,12 @@ class Replay(MeteTest):
                                {"big": 0.25, "life": 0.75}, 100 * (len(self.payers) - 1))
         self.assertAlmostEqual(steered["share_error"]["mae"], expected, places=3)
 
+    def test_a_domain_is_not_held_to_the_size_of_its_first_job(self):
+        self.write("jobs.csv", "submit,duration,gpus,account\n" + "0,600,1,big\n" * 200
+                   + "1,600,1,zoo\n" + "2,600,1,zoo\n" * 200 + f"{WINDOW - 1},1,1,big\n")
+        domains = self.replay(NODES + ACCOUNTS + TARGETS)["domains"]
+        self.assertGreater(domains["life"]["share"], 0.65)
+
     def test_the_table_and_the_page_show_the_domains(self):
         site = self.write("site.yaml", NODES + ACCOUNTS + TARGETS)
         shown = self.mete("replay", "jobs.csv", "--cluster", site, "--report", "page.html").stdout
