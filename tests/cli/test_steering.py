@@ -82,7 +82,8 @@ class Replay(MeteTest):
                 ("{big: 1}", '"life" is a domain in'),
                 ("{big: 1, life: {accounts: {x: {domain: big}}}}", "only a top-level account")]:
             site = self.write("site.yaml", f"{NODES}accounts: {accounts}\n{TARGETS}")
-            self.assertIn(words, self.mete("replay", "jobs.csv", "--cluster", site, status=2).stderr)
+            refusal = self.mete("replay", "jobs.csv", "--cluster", site, status=2).stderr
+            self.assertIn(words, refusal)
 
     def test_a_job_cannot_name_a_domain(self):
         self.write("jobs.csv", "submit,duration,gpus,account\n0,1,1,life\n")

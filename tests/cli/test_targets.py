@@ -23,7 +23,8 @@ def cells(text, column):
 
 class Build(MeteTest):
     def build(self, content, *options):
-        return self.mete_json("targets", "build", self.write("in.csv", content), *options)["targets"]
+        path = self.write("in.csv", content)
+        return self.mete_json("targets", "build", path, *options)["targets"]
 
     def refusal(self, rows):
         path = self.write("in.csv", "domain,spending,priority,usage\n" + rows)
