@@ -18,8 +18,4 @@ void evictions_follow_up(core *self);
 /* Drops an awaiting job's claim. The caller gives the job another state. */
 void evictions_drop(core *self, job_id id);
 
-/* When some run will next be within one grace period of its limit, so that stopping others beside
- * it would free them all together. */
-instant evictions_next_chance(const core *self);
-
 #endif

@@ -1,171 +1,17 @@
-/* The mete policy. Services go first. Then budgets say whose turn it is, the queue says which of
- * that account's jobs goes next, and that job gets free GPUs, or victims, or a reservation.
- * Unallocated jobs take what is left, and elastic jobs grow into what is still left. */
-#include "base/arithmetic.h"
-#include "core/books.h"
-#include "core/caps.h"
+/* The mete policy: the steps of its pass, and when it wants the next. */
+#include "core/clearance.h"
 #include "core/evictions.h"
-#include "core/jobs.h"
 #include "core/policies.h"
-#include "core/reservations.h"
 #include "core/resizing.h"
 #include "core/services.h"
-#include "core/starts.h"
+#include "core/turns.h"
 
 /* Usage drifts between events, and may come to give a waiting job the right to evict. It is looked
  * at again after this part of the shortest protection, or of the quiet time if that is longer. */
 enum { REVIEW_DIVISOR = 16 };
 #define LONGEST_REGULAR_REVIEW (30 * MINUTE)
 
-typedef struct {
-    core *core;
-    bool anyone_blocked;
-    duration shortest_protection; /* among the jobs left waiting */
-} serving;
-
-static wait_reason start_or_evict(core *self, job_id id)
-{
-    wait_reason reason = starts_try(self, id);
-    return reason == WAIT_NONE || reason == WAIT_NODES_DOWN ? reason
-                                                            : evictions_try(self, id, reason);
-}
-
-/* A job in a backlog that is moving is not being starved, and calling it overdue makes its
- * account's jobs evict each other in turn. That is worth it only to gather GPUs, and then on one
- * node only if it loses no work. */
-static bool is_overdue(core *self, job_id id)
-{
-    const job_request *request = &core_job(self, id)->request;
-    bool gathers = request->shape->nodes > 1 || (request->shape->gpus > 1 && request->resumable);
-    instant since = gathers ? request->waiting_since : queue_stalled_since(&self->waiting, id);
-    instant due = instant_after(since, self->site->fair_share.overdue);
-    core_wake_by(self, due);
-    return due <= self->now;
-}
-
-/* The overdue job goes before all others, and its reservation binds them all. */
-static void serve_overdue_job(serving *round)
-{
-    core *self = round->core;
-    job_id id = self->overdue;
-    if (id == NONE)
-        return;
-    wait_reason reason = start_or_evict(self, id);
-    if (reason == WAIT_NONE)
-        return;
-    starts_pass_over(self, id, reason);
-    if (reason == WAIT_CAP || reason == WAIT_NODES_DOWN) {
-        self->overdue = NONE;
-        reservations_give_up(self, id);
-        return;
-    }
-    reservations_ask(self, id, true);
-    round->anyone_blocked = true;
-}
-
-/* A job for which a reservation is being kept comes next, until it could be overdue instead. */
-static void serve_holder(core *self)
-{
-    const kept_reservation *kept = &self->kept[KEPT_FOR_FIRST];
-    job_id id = kept->job;
-    if (id == NONE)
-        return;
-    wait_reason reason = start_or_evict(self, id);
-    if (reason == WAIT_NONE)
-        return;
-    if (reason == WAIT_CAP || reason == WAIT_NODES_DOWN ||
-        self->now - kept->granted_at > self->site->fair_share.overdue) {
-        reservations_give_up(self, id);
-        return;
-    }
-    starts_pass_over(self, id, reason);
-    reservations_ask(self, id, false);
-}
-
-/* Gives a job that cannot start whatever hold on the future its place in the order earns it. */
-static void leave_waiting(serving *round, job_id id, wait_reason reason)
-{
-    core *self = round->core;
-    const job *which = core_job(self, id);
-    int64_t *blocked = &self->accounts.items[which->request.account].blocked_in_pass[which->kind];
-    bool overdue = *blocked != self->passes && is_overdue(self, id);
-    *blocked = self->passes;
-    if (reason == WAIT_CAP) {
-        cap_breach breach = caps_breach(self, &which->request, COUNT_NOW);
-        if (overdue && breach.excess > 0)
-            caps_bar(self, breach);
-    } else if (overdue && which->kind == ALLOCATED && !round->anyone_blocked) {
-        reservations_give_up(self, id);
-        self->overdue = id;
-        serve_overdue_job(round);
-        return;
-    } else {
-        reservations_ask(self, id, overdue && which->kind == UNALLOCATED);
-        round->anyone_blocked = true;
-    }
-    starts_pass_over(self, id, reason);
-}
-
-/* Returns whether the job left the queue. */
-static bool serve_job(serving *round, job_id id)
-{
-    core *self = round->core;
-    const job *which = core_job(self, id);
-    wait_reason reason = start_or_evict(self, id);
-    if (reason == WAIT_NONE)
-        return true;
-    round->shortest_protection = min_i64(round->shortest_protection, which->request.min_runtime);
-    if (reason == WAIT_NODES_DOWN || (reason == WAIT_CAP && !jobs_can_fit(self, which)))
-        starts_pass_over(self, id, WAIT_NODES_DOWN);
-    else
-        leave_waiting(round, id, reason);
-    return which->state != JOB_WAITING;
-}
-
-/* An insertion sort, since the order has hardly changed since it was last made. */
-static void rank_accounts(core *self, time_kind kind, int first)
-{
-    account_id *order = self->turn_order[kind].items;
-    for (int i = first + 1; i < self->turn_order[kind].count; i++) {
-        account_id moving = order[i];
-        int j = i;
-        for (; j > first && books_precedes(self, kind, moving, order[j - 1]); j--)
-            order[j] = order[j - 1];
-        order[j] = moving;
-    }
-}
-
-static void begin_rounds(core *self, time_kind kind)
-{
-    int_array *order = &self->turn_order[kind];
-    int kept = 0;
-    ARRAY_EACH (payer, order) {
-        bool waiting = !queue_line_is_empty(&self->waiting, jobs_line(*payer, kind));
-        self->accounts.items[*payer].in_turn_order[kind] = waiting;
-        queue_begin_round(&self->waiting, jobs_line(*payer, kind), WAIT_BUSY, self->now);
-        if (waiting)
-            order->items[kept++] = *payer;
-    }
-    order->count = kept;
-}
-
-/* Serves the accounts in order, ranking them again after every start so that bursts interleave. */
-static void serve_accounts(serving *round, time_kind kind)
-{
-    core *self = round->core;
-    const int_array *order = &self->turn_order[kind];
-    rank_accounts(self, kind, 0);
-    for (int rank = 0; rank < order->count;) {
-        int line = jobs_line(order->items[rank], kind);
-        job_id id = queue_next(&self->waiting, line, INT_MAX);
-        if (id == NONE)
-            rank++;
-        else if (serve_job(round, id))
-            rank_accounts(self, kind, rank);
-    }
-}
-
-static void plan_next_pass(const serving *round)
+static void plan_next_pass(const turns *round)
 {
     core *self = round->core;
     if (self->waiting.waiting == 0)
@@ -173,7 +19,7 @@ static void plan_next_pass(const serving *round)
     core_wake_by(self, ordered_major(&self->protection_forest, self->by_protection.first));
     if (self->exposed_runs == 0)
         return;
-    core_wake_by(self, evictions_next_chance(self));
+    core_wake_by(self, clearance_next_chance(self));
     /* After a whole window with no event, usage has stopped drifting. */
     if (self->now - self->last_event > self->site->fair_share.window)
         return;
@@ -190,23 +36,13 @@ static void serve_services(core *self)
     services_grow(self);
 }
 
-static void open_books(core *self)
-{
-    if (self->waiting.waiting > 0)
-        books_update_standings(self);
-    begin_rounds(self, ALLOCATED);
-    begin_rounds(self, UNALLOCATED);
-}
-
 void policy_mete(core *self)
 {
-    serving round = {.core = self, .shortest_protection = FOREVER};
-    serve_services(self);
-    open_books(self);
-    serve_overdue_job(&round);
-    serve_holder(self);
-    serve_accounts(&round, ALLOCATED);
-    serve_accounts(&round, UNALLOCATED);
-    resizing_settle(self);
+    serve_services(self);             /* 1. Services take what their curves need. */
+    turns round = turns_begin(self);  /* 2. Budgets, steered by targets, rank the accounts. */
+    turns_serve_foremost(&round);     /* 3. Order: an overdue job goes before any other. */
+    turns_serve(&round, ALLOCATED);   /* 4. Placement: GPUs, victims or a reservation. */
+    turns_serve(&round, UNALLOCATED); /* 5. Unallocated jobs take what is left. */
+    resizing_settle(self);            /* 6. Elastic jobs grow into what is still left. */
     plan_next_pass(&round);
 }

@@ -2,90 +2,18 @@
 
 #include "base/arithmetic.h"
 #include "core/jobs.h"
-#include "core/outlook.h"
+#include "core/openings.h"
 #include "core/service_claims.h"
-
-/* The start of a claim that has no time: later than any limit, but before a stay with none ends. */
-#define SOME_DAY (NEVER / 2)
 
 /* Planning for a job that turns out to have no time costs as much as for one that has. */
 enum { MOST_PLANS_IN_A_PASS = 4 };
 
 /* A thrifty core plans for a new holder, or again for one that is due, at most this often; and
- * plans again this often in any case. It looks ahead in steps of this part of the time so far. */
+ * plans again this often in any case. */
 #define LEAST_BETWEEN_PLANS (10 * MINUTE)
 #define MOST_BETWEEN_PLANS HOUR
-enum { COARSE_STEP_DIVISOR = 8 };
 
-typedef struct {
-    period stay;
-    placement where, spare;
-    int surplus;
-} plan;
-
-static void measure_spare(const core *self, const shape *wanted, plan *made)
-{
-    placement_widen(self->site, wanted, &made->where);
-    outlook_list_spare(self, &made->where, made->stay.from, &made->spare);
-    for (int i = 0; i < made->where.count; i++)
-        resources_subtract(&made->spare.items[i].amount, &made->where.items[i].amount);
-    made->surplus = self->free.free_gpus - wanted->gpus;
-}
-
-static bool plan_soonest(core *self, job_id id, const timeline *claims, instant latest, plan *made)
-{
-    const job *which = core_job(self, id);
-    outlook ahead = outlook_begin(self, id);
-    bool found = false;
-    while (!found && ahead.time <= latest) {
-        instant next = outlook_catch_up(&ahead);
-        if (self->free.free_gpus >= which->request.shape->gpus) {
-            made->stay = jobs_stay(self, which, ahead.time);
-            made->stay.until = instant_after(ahead.time, which->request.time_limit);
-            view sight = {&self->free, claims, made->stay};
-            found = placement_find(&sight, which->request.shape, &made->where);
-        }
-        next = min_i64(next, timeline_next_end(&self->claims, ahead.time));
-        duration step = self->thrifty ? (ahead.time - self->now) / COARSE_STEP_DIVISOR : 0;
-        ahead.time = max_i64(next, ahead.time + step);
-    }
-    if (found)
-        measure_spare(self, which->request.shape, made);
-    outlook_end(self);
-    return found;
-}
-
-/* With no limits to go by, holds the nodes that the fewest GPUs must leave, until they have. */
-static bool plan_for_some_day(core *self, job_id id, plan *made)
-{
-    self->search.candidates.count = 0;
-    for (int index = 0; index < self->runs.count; index++) {
-        const run *each = core_run(self, index);
-        candidate leaver = {&each->where, each->gpus, .owner = index, .allowance = NONE};
-        if (each->state != RUN_UNUSED &&
-            (each->job == NONE || !core_owner(self, each)->request.is_replica))
-            ARRAY_PUSH(&self->search.candidates, leaver);
-    }
-    made->stay = period_of(SOME_DAY, NEVER);
-    view sight = {&self->free, &self->claims, made->stay};
-    const shape *wanted = core_job(self, id)->request.shape;
-    if (!victims_choose(&self->search, &self->free, &sight, wanted, &made->where))
-        return false;
-    ARRAY_EACH (each, &self->search.candidates)
-        if (each->chosen)
-            outlook_suppose_gone(self, each->owner);
-    measure_spare(self, wanted, made);
-    outlook_end(self);
-    return true;
-}
-
-static void plan_free(plan *self)
-{
-    ARRAY_FREE(&self->where);
-    ARRAY_FREE(&self->spare);
-}
-
-static void adopt_plan(core *self, job_id id, const plan *made)
+static void adopt_plan(core *self, job_id id, const opening *made)
 {
     timeline_claim(&self->claims, &made->where, made->spare.count ? &made->spare : NULL,
                    made->stay);
@@ -102,12 +30,6 @@ void reservations_clear(core *self)
 {
     self->reserved.hopefuls.count = self->reserved.planned = 0;
     self->reserved.holder = NONE;
-}
-
-static bool make_plan(core *self, hopeful next, plan *made)
-{
-    return plan_soonest(self, next.job, &self->claims, SOME_DAY, made) ||
-           (next.firm && plan_for_some_day(self, next.job, made));
 }
 
 kept_reservation *reservations_kept_for(core *self, job_id id)
@@ -127,9 +49,9 @@ void reservations_give_up(core *self, job_id id)
 
 static void renew(core *self, kept_reservation *kept, hopeful next)
 {
-    plan made = {0};
+    opening made = {0};
     reservations_plan(self);
-    bool found = make_plan(self, next, &made);
+    bool found = openings_find(self, next, &made);
     made.where.count = found ? made.where.count : 0;
     placement_assign(&kept->where, &made.where);
     kept->granted_at = kept->job == next.job ? kept->granted_at : self->now;
@@ -139,7 +61,7 @@ static void renew(core *self, kept_reservation *kept, hopeful next)
     kept->search_at = min_i64(found ? made.stay.from - self->site->contract.grace : NEVER,
                               self->now + MOST_BETWEEN_PLANS);
     core_wake_by(self, max_i64(kept->search_at, self->now + 1));
-    plan_free(&made);
+    opening_free(&made);
 }
 
 /* Plans are dear, so the one ordinary reservation goes to a job that must gather nodes, and stays
@@ -156,7 +78,7 @@ static void keep(core *self, hopeful next)
         return;
     if (is_new || age >= (kept->stay.from < self->now ? LEAST_BETWEEN_PLANS : MOST_BETWEEN_PLANS))
         renew(self, kept, next);
-    plan lasting = {.stay = kept->stay, .where = kept->where};
+    opening lasting = {.stay = kept->stay, .where = kept->where};
     lasting.stay.from = max_i64(lasting.stay.from, self->now + 1);
     if (kept->job != NONE && kept->where.count > 0)
         adopt_plan(self, next.job, &lasting);
@@ -188,10 +110,10 @@ bool reservations_plan(core *self)
         service_claims_lay(self);
     while (has_hopefuls(self)) {
         hopeful next = reserved->hopefuls.items[reserved->planned++];
-        plan made = {0};
-        if (make_plan(self, next, &made))
+        opening made = {0};
+        if (openings_find(self, next, &made))
             adopt_plan(self, next.job, &made);
-        plan_free(&made);
+        opening_free(&made);
     }
     return self->claims.terms.count > 0;
 }
@@ -234,15 +156,15 @@ bool reservations_make_way(core *self, job_id id)
         return false;
     if (wanted->gpus > reserved->surplus || !placement_find(&unclaimed, wanted, &self->found))
         return false;
-    plan made = {0};
+    opening made = {0};
     placement kept = self->found;
     ARRAY_UNSHARE(&kept);
     placement_widen(self->site, wanted, &kept);
     vacancy_take(&self->free, &kept);
-    bool moved = plan_soonest(self, reserved->holder, NULL, reserved->due, &made);
+    bool moved = openings_find_by(self, reserved->holder, NULL, reserved->due, &made);
     vacancy_give(&self->free, &kept);
     ARRAY_FREE(&kept);
-    plan_free(&made);
+    opening_free(&made);
     if (moved) {
         timeline_clear(&self->claims);
         reserved->holder = NONE;

@@ -4,7 +4,7 @@
 #include "core/books.h"
 #include "core/caps.h"
 #include "core/jobs.h"
-#include "core/zones.h"
+#include "core/timers.h"
 
 /* A run's id is a serial number above its index, so finding it needs no table. */
 enum { INDEX_BITS = 26 };
@@ -14,68 +14,6 @@ int runs_find(const core *self, run_id id)
     int index = (int)((uint64_t)id & ((1U << INDEX_BITS) - 1));
     bool present = id != NO_RUN && index < self->runs.count && core_run(self, index)->id == id;
     return present && !core_run(self, index)->surplus ? index : NONE;
-}
-
-/* Moves a run within a set of timers, which holds only those whose time is not NEVER. */
-static void set_timer(ordered_forest *forest, ordered_set *set, const run *which, int index,
-                      instant *timer, instant when)
-{
-    if (*timer == when)
-        return;
-    if (*timer != NEVER)
-        ordered_remove(forest, set, index);
-    *timer = when;
-    if (when != NEVER)
-        ordered_insert(forest, set, index, (sort_key){when, which->id}, 0);
-}
-
-static void set_end(core *self, int index, instant when)
-{
-    run *which = core_run(self, index);
-    set_timer(&self->end_forest, &self->by_end, which, index, &which->ends_by, when);
-}
-
-static void set_deadline(core *self, int index, instant when)
-{
-    run *which = core_run(self, index);
-    set_timer(&self->deadline_forest, &self->by_deadline, which, index, &which->deadline, when);
-}
-
-static void set_protection(core *self, int index, instant until)
-{
-    run *which = core_run(self, index);
-    set_timer(&self->protection_forest, &self->by_protection, which, index, &which->protected_until,
-              until);
-}
-
-static void set_exposed(core *self, int index, bool exposed)
-{
-    run *which = core_run(self, index);
-    if (which->exposed == exposed)
-        return;
-    const job *owner = core_owner(self, which);
-    account_state *payer = &self->accounts.items[owner->request.account];
-    ordered_set *set = &payer->exposed[owner->kind];
-    if (exposed)
-        ordered_insert(&self->protection_forest, set, index, (sort_key){which->since, which->id},
-                       owner->request.priority);
-    else
-        ordered_remove(&self->protection_forest, set, index);
-    which->exposed = exposed;
-    zones_note(self, index, exposed);
-    payer->exposed_gpus[owner->kind] += exposed ? which->gpus : -which->gpus;
-    self->exposed_gpus += exposed ? which->gpus : -which->gpus;
-    self->exposed_runs += exposed ? 1 : -1;
-}
-
-static void start_timers(core *self, int index)
-{
-    const run *which = core_run(self, index);
-    if (which->job == NONE)
-        return;
-    const job *owner = core_owner(self, which);
-    set_end(self, index, instant_after(which->since - owner->served, owner->request.time_limit));
-    set_protection(self, index, instant_after(owner->tenure, jobs_protection(self, owner)));
 }
 
 /* Under a baseline a replica stays for good, and a job that cannot fit beside it must not hold up
@@ -155,8 +93,8 @@ static int begin(core *self, job_id owner, const placement *where)
         core_job(self, owner)->run = index;
     }
     occupy(self, core_run(self, index), where);
-    start_timers(self, index);
-    set_deadline(self, index, self->now + DRIVER_TIMEOUT);
+    timers_start(self, index);
+    timers_set_deadline(self, index, self->now + DRIVER_TIMEOUT);
     return index;
 }
 
@@ -198,18 +136,6 @@ void runs_move(core *self, int index, const placement *where)
     ARRAY_FREE(&copy);
 }
 
-static instant drain_deadline(const core *self, const run *which)
-{
-    if (self->evicting_nodes == 0 || which->job == NONE)
-        return NEVER;
-    const job_request *request = &core_owner(self, which)->request;
-    ARRAY_EACH (part, core_given(self, which))
-        if (self->node_states.items[part->node] == NODE_EVICTING)
-            return instant_after(core_owner(self, which)->tenure,
-                                 request->is_replica ? 0 : request->min_runtime);
-    return NEVER;
-}
-
 void runs_confirm(core *self, int index, instant since, duration served, const placement *where)
 {
     run *which = core_run(self, index);
@@ -222,8 +148,8 @@ void runs_confirm(core *self, int index, instant since, duration served, const p
         runs_move(self, index, where ? where : which->given.count ? &which->given : &which->where);
     }
     which->state = RUN_RUNNING;
-    start_timers(self, index);
-    set_deadline(self, index, drain_deadline(self, which));
+    timers_start(self, index);
+    timers_set_deadline(self, index, timers_drain_deadline(self, which));
     if (which->job == NONE)
         return;
     books_start_charging(self, which);
@@ -234,21 +160,14 @@ void runs_confirm(core *self, int index, instant since, duration served, const p
         runs_mark_stopping(self, index);
 }
 
-static void clear_protection(core *self, int index)
-{
-    set_exposed(self, index, false);
-    set_protection(self, index, NEVER);
-    set_deadline(self, index, NEVER);
-}
-
 static void mark_stopping(core *self, int index)
 {
     run *which = core_run(self, index);
     if (which->state != RUN_RUNNING)
         return;
     const job_request *request = &core_owner(self, which)->request;
-    clear_protection(self, index);
-    set_end(self, index, self->now + request->grace);
+    timers_clear_protection(self, index);
+    timers_set_end(self, index, self->now + request->grace);
     which->state = RUN_STOPPING;
     self->stopping_runs++;
     caps_add(self, request, (cap_tally){.held = -which->gpus, .stopping = which->gpus});
@@ -271,7 +190,7 @@ void runs_mark_resizing(core *self, job_id id)
 {
     flex *stay = core_flex(self, id);
     stay->phase = FLEX_RESIZING;
-    clear_protection(self, core_job(self, id)->run);
+    timers_clear_protection(self, core_job(self, id)->run);
     if (stay->surplus != NONE)
         mark_stopping(self, stay->surplus);
 }
@@ -279,8 +198,8 @@ void runs_mark_resizing(core *self, job_id id)
 static void release(core *self, int index)
 {
     run *which = core_run(self, index);
-    clear_protection(self, index);
-    set_end(self, index, NEVER);
+    timers_clear_protection(self, index);
+    timers_set_end(self, index, NEVER);
     vacate(self, which);
     if (which->job != NONE && which->state != RUN_STARTING)
         books_stop_charging(self, which);
@@ -320,14 +239,14 @@ void runs_renew(core *self, job_id id)
     ARRAY_UNSHARE(&low_end);
     runs_drop_surplus(self, id);
     release(self, index);
-    set_deadline(self, begin(self, id, &low_end), NEVER);
+    timers_set_deadline(self, begin(self, id, &low_end), NEVER);
     core_flex(self, id)->phase = FLEX_LAUNCHING;
     ARRAY_FREE(&low_end);
 }
 
 void runs_await_confirmation(core *self, int index)
 {
-    set_deadline(self, index, self->now + DRIVER_TIMEOUT);
+    timers_set_deadline(self, index, self->now + DRIVER_TIMEOUT);
 }
 
 void runs_abandon(core *self, int index)
@@ -347,7 +266,7 @@ void runs_review_drains(core *self)
         const flex *stay = core_flex(self, which->job);
         if (which->state == RUN_RUNNING && !which->surplus &&
             !(stay && stay->phase == FLEX_RESIZING))
-            set_deadline(self, index, drain_deadline(self, which));
+            timers_set_deadline(self, index, timers_drain_deadline(self, which));
     }
 }
 
@@ -363,10 +282,5 @@ void runs_expire(core *self)
         else
             runs_mark_stopping(self, index);
     }
-    while (ordered_major(&self->protection_forest, self->by_protection.first) <= self->now) {
-        int index = self->by_protection.first;
-        /* A run that is still starting gets its timer back when it is confirmed. */
-        set_protection(self, index, NEVER);
-        set_exposed(self, index, core_run(self, index)->state == RUN_RUNNING);
-    }
+    timers_expose_due_runs(self);
 }

@@ -124,9 +124,9 @@ void queue_pass_over(queue *self, int job, duration longest_span, int obstacle);
 bool queue_skip(queue *self, int job, int obstacle);
 
 /* The group of a job that is in the queue. */
-static inline queue_group *queue_group_of(const queue *self, int job)
+static inline queue_group *queue_group_of(const queue *self, int member)
 {
-    return &self->groups.items[self->entries.items[job].group];
+    return &self->groups.items[self->entries.items[member].group];
 }
 
 /* What stopped a waiting job's group in the last round. */
