@@ -42,7 +42,7 @@ class Resizing(ReplayTest):
 
     def test_only_the_low_end_is_charged(self):
         self.replay(cluster(1), [elastic("wide", 0, DAY, "2-8")])
-        found = self.mete_json("replay", "jobs.csv", "--cluster", "cluster.yaml", "--policy", "mete")
+        found = self.mete_json("replay", "jobs.csv", "--cluster", "cluster.yaml")
         scores = found["policies"]["mete"]
         self.assertEqual([scores[key] for key in ("occupancy", "allocated_occupancy", "mean_jobs")],
                          [1, 0.25, 1])

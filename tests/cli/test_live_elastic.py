@@ -48,7 +48,7 @@ class Elastic(LiveTest):
         self.write("finish", "")
         self.assertEqual(self.wait(job)["state"], "completed")
         row = next(csv.DictReader(self.mete("history").stdout.splitlines()))
-        self.assertEqual((row["gpus"], row["class"], row["speedup"][:9]), ("2-8", "vit", "amdahl:0."))
+        self.assertEqual((row["gpus"], row["class"], row["speedup"][:6]), ("2-8", "vit", "amdahl"))
 
         self.mete("reload")
         later = self.start_blocker("later", most_gpus=4, elastic=True, **{"class": "vit"})

@@ -198,7 +198,8 @@ class Life(RuleTest):
         self.broken("never goes on", rows[0])
         self.given(TERMS, "duration,gpus,elastic,speedup", "200,1-2,no,amdahl:0")
         self.broken("not elastic", rows[0], "a,50,205,1,n1:0,completed")
-        self.broken("goes from 2 GPUs to 1", "a,0,155,2,n1:0-1,preempted", "a,200,250,1,n1:0,completed")
+        self.broken("goes from 2 GPUs to 1", "a,0,155,2,n1:0-1,preempted",
+                    "a,200,250,1,n1:0,completed")
         self.broken("as a service", "a,0,50,1,n1:0,service")
 
     def test_every_job_runs_unless_it_cannot_fit(self):
