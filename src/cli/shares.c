@@ -22,7 +22,8 @@ static const option own_options[] = {
 static const command_syntax syntax = {
     .name = "shares",
     .about = "Shows each account's share, and its part of the GPU time used within the fair-share "
-             "window. The account that is furthest below its share goes next. Unallocated hours "
+             "window. The account that is furthest below its share goes next, within its "
+             "domain if there are policy targets. Unallocated hours "
              "were run without protection, and cost the budget nothing.",
     .groups = {{"Options", own_options, 0}},
     .examples = {"mete shares"},

@@ -44,7 +44,8 @@ void dashboard_budgets(text *out, const live_documents *live)
     size_t count = json_array_size(accounts);
     html_section_open(out, "budgets", "Budgets",
                       "The bar is an account's part of recent use, and the mark is its budget. "
-                      "Accounts that are furthest below their mark go first.");
+                      "Accounts that are furthest below their mark go first, within their domain "
+                      "if there are targets.");
     html_table_open(out, "budgets");
     dashboard_headings(out, (const char *const[]){"Account", "", "Budget", "Used", "GPU-hours",
                                                   "GPUs held", "GPUs wanted", NULL});

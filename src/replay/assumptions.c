@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "base/time_text.h"
+#include "core/thrift.h"
 
 /* How many jobs have each property that bears on an assumption. */
 typedef struct {
@@ -170,6 +171,12 @@ void assumptions_state(experiment *setting, bool with_budgets)
         state_contract(setting, &count);
     else
         notes_add(&setting->assumptions, "The baselines, fifo and backfill, never preempt.");
+    if (thrift_size(setting->site, with_budgets ? POLICY_METE : POLICY_BACKFILL) >
+        MOST_NODES_WITHOUT_THRIFT)
+        notes_add(&setting->assumptions,
+                  "On a cluster this large, passes may be up to %s apart, and searches for victims "
+                  "and reservations are not exhaustive.",
+                  duration_exact(LONGEST_PAUSE).string);
     if (count.recorded)
         notes_add(
             &setting->assumptions,
