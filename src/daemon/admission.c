@@ -44,7 +44,7 @@ static const shape *find_shape(server *self, const shape_request *needs, account
                                error *err)
 {
     const shape *found = shapes_intern(self->shapes, needs, err);
-    return found && accounts_allow(&self->site->accounts, payer, needs->gpus, err) ? found : NULL;
+    return found && accounts_allow(&self->site->accounts, payer, found->gpus, err) ? found : NULL;
 }
 
 void admission_refit(server *self, batch *group)

@@ -246,11 +246,10 @@ static bool caps_allow(const cluster *site, account_id payer, int gpus)
     return true;
 }
 
-bool fit_is_possible(fit_oracle *self, int job)
+static bool can_start(fit_oracle *self, const workload_job *asked, account_id payer)
 {
     const cluster *site = self->setting->site;
-    const workload_job *asked = &self->setting->history->jobs.items[job];
-    if (!caps_allow(site, self->setting->terms.items[job].account, asked->gpus))
+    if (!caps_allow(site, payer, asked->gpus))
         return false;
     if (site->flat)
         return asked->gpus > 0 && asked->gpus <= site->gpus && !self->lost[0];
@@ -271,4 +270,20 @@ bool fit_is_possible(fit_oracle *self, int job)
         ARRAY_PUSH(&self->request_fits,
                    nodes_can_hold(self, asked) && blocks_can_hold(self, asked));
     return self->request_fits.items[request];
+}
+
+/* A range that is not elastic waits for its first power of two, so that must fit as well. */
+bool fit_is_possible(fit_oracle *self, int job)
+{
+    const workload_job *asked = &self->setting->history->jobs.items[job];
+    account_id payer = self->setting->terms.items[job].account;
+    workload_job rounded = *asked;
+    for (rounded.gpus = 1; rounded.gpus < asked->gpus;)
+        rounded.gpus *= 2;
+    if (asked->elastic || asked->gpus == 0 || rounded.gpus > asked->most_gpus)
+        return can_start(self, asked, payer);
+    job_needs needs = fit_needs(asked, rounded.gpus);
+    rounded.cpus = (int)min_i64(needs.cpus, INT_MAX);
+    rounded.memory_mib = needs.memory_mib;
+    return can_start(self, asked, payer) && can_start(self, &rounded, payer);
 }
