@@ -118,18 +118,27 @@ static bool send_all(client *daemon, const json_t *submissions, bool print_ids, 
     return true;
 }
 
+/* Returns the job once it has ended. Only Slurm knows where its own jobs write. */
+static json_t *follow(client *daemon, const job_label *name, error *err)
+{
+    if (client_uses_slurm(daemon))
+        return client_await(daemon, job_path_of(name, "/wait").string, NULL, err);
+    log_request wanted = {.output = stdout, .errors = stderr, .last_lines = NONE};
+    json_t *job = client_await(daemon, job_path_of(name, "").string, NULL, err);
+    json_t *ended = job ? job_follow(daemon, job, &wanted, err) : NULL;
+    json_decref(job);
+    return ended;
+}
+
 /* Shows the jobs' output one after another. The first failure gives the status. */
 static int follow_all(client *daemon, const json_t *ids)
 {
-    log_request wanted = {.output = stdout, .errors = stderr, .last_lines = NONE};
     int status = STATUS_OK;
     DOCUMENT_EACH (id, ids) {
         job_label name;
         snprintf(name.string, sizeof name.string, "%lld", (long long)json_integer_value(id));
         error err;
-        json_t *job = client_await(daemon, job_path_of(&name, "").string, NULL, &err);
-        json_t *ended = job ? job_follow(daemon, job, &wanted, &err) : NULL;
-        json_decref(job);
+        json_t *ended = follow(daemon, &name, &err);
         if (!ended)
             return client_error(daemon, &err);
         job_note_ending(ended);

@@ -101,6 +101,70 @@ class OperationsTest(SlurmTest):
         self.slurm.start_controller()
         self.await_state(job, "COMPLETED")
 
+    def test_slurm_has_the_queue_while_the_daemon_is_dead_and_no_longer(self):
+        self.serve()
+        log = self.start_watchdog("5s")
+        running = self.sbatch(BLOCK, "--nodes=8", "--gpus-per-node=3")
+        self.await_state(running, "RUNNING")
+        by_administrator = self.sbatch("true", "--gpus=1", "--begin=now+1hour")
+        self.slurm_command("scontrol", "hold", by_administrator)
+
+        self.kill()
+        stranded = self.sbatch("true", "--gpus=1")
+        waiting = self.sbatch("true", "--gpus-per-node=4")
+        self.await_state(stranded, "COMPLETED")
+        self.assertIn("silent for 5s", log.read_text())
+        self.await_field(waiting, "Reason", "Resources")
+        unseen = self.sbatch("true", "--gpus-per-node=4")
+        self.assertNotEqual(self.field(unseen, "Reason"), "JobHeldUser")
+
+        self.start_again()
+        for job in (waiting, unseen):
+            self.await_field(job, "Reason", "JobHeldUser")
+        self.assertEqual(self.job(running)["state"], "running")
+        self.write("go", "")
+        for job in (running, waiting, unseen):
+            self.assertEqual(self.wait(job)["state"], "completed")
+        self.assertEqual(self.field(running, "RestartCnt"), "0")
+        self.assertEqual(self.field(by_administrator, "Reason"), "JobHeldAdmin")
+
+    def test_a_hand_back_outlasts_the_daemon_until_it_is_undone(self):
+        self.serve()
+        self.await_state(self.sbatch(BLOCK, "--nodes=8", "--gpus-per-node=4"), "RUNNING")
+        waiting = self.sbatch("true", "--gpus=1")
+        self.mete("hand-back", "--state", self.state)
+        self.restart()
+        until(lambda: self.get("/v1/status")["survey"]["count"] > 2, "a few cycles")
+        self.await_field(waiting, "Reason", "Resources")
+        self.assertIn("--undo", self.doctor()["control"])
+
+        self.mete("hand-back", "--undo", "--state", self.state)
+        self.await_field(waiting, "Reason", "JobHeldUser")
+        self.write("go", "")
+        self.await_state(waiting, "COMPLETED")
+
+    def test_a_login_node_submits_through_sbatch_and_reads_through_the_port(self):
+        self.mete("init", "c.yaml")
+        self.serve("--cluster", "c.yaml", "--listen", "9464")
+        login = {"user": BOB, "env": {"METE_SOCKET": self.url.rstrip("/")}}
+        job = int(self.mete("submit", "--gpus=8", "--min-runtime=2h", "--resumable", "-o", "out",
+                            "--", "sh", "-c", f'echo "$1" $(id -un); {BLOCK}; exit 3', "sh",
+                            "it's $HOME", **login).stdout)
+        self.assertEqual(self.field(job, "Comment"), "mete: min-runtime=2h resumable")
+        shown = self.mete_json("show", job, **login)
+        self.assertEqual([shown[key] for key in ("user", "account", "gpus", "min_runtime")],
+                         [BOB, "speech", 8, 7200])
+        for command in (["queue"], ["nodes"], ["shares"], ["why", job]):
+            self.assertTrue(self.mete(*command, **login).stdout)
+        self.assertIn("scancel", self.mete("cancel", job, status=1, **login).stderr)
+        self.assertIn("StdOut", self.mete("logs", job, status=1, **login).stderr)
+        self.write("go", "")
+        self.mete("wait", job, status=3, **login)
+        self.assertEqual((self.folder / "out").read_text(), f"it's $HOME {BOB}\n")
+        self.mete("submit", "--wait", "--wrap", "exit 4", status=4, **login)
+        self.assertIn("Invalid account",
+                      self.mete("submit", "-A", "vision", "true", status=2, **login).stderr)
+
     def test_only_root_hands_back_and_only_in_a_state_folder(self):
         self.close_gate()
         for command in ("hand-back", "watchdog"):
