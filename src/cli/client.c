@@ -63,15 +63,13 @@ client *client_create(void)
 client *client_create_for(const char *state_folder)
 {
     client *self = client_create();
-    text address = {0};
-    if (state_folder)
+    if (state_folder && strcmp(state_folder, SYSTEM_STATE) != 0) {
+        text address = {0};
         text_printf(&address, "%s/" SOCKET_NAME, state_folder);
-    if (access(text_string(&address), F_OK) == 0) {
         free(self->address);
         self->address = text_take(&address);
         self->named = true;
     }
-    text_free(&address);
     return self;
 }
 

@@ -14,7 +14,7 @@ typedef struct client client;
  * a job's id keeps its meaning for as long as a command runs. Nothing is connected yet. */
 client *client_create(void);
 
-/* The daemon of this state folder if its socket is there, and else the same. Accepts NULL. */
+/* The daemon whose socket is in this state folder. For NULL or the system's folder, the same. */
 client *client_create_for(const char *state_folder);
 void client_destroy(client *self);
 

@@ -222,7 +222,7 @@ class SlurmCluster:
         for name in list(os.environ):
             if re.match("(SLURM|SBATCH|SRUN|SALLOC|SQUEUE|SINFO|SACCT|SCANCEL|SCONTROL)_", name):
                 del os.environ[name]
-        os.environ["SLURM_CONF"] = str(self.conf)
+        os.environ.update(SLURM_CONF=str(self.conf), METE_SOCKET=str(self.mete_state / "mete.sock"))
 
     def start(self, name: str, program: str, *arguments: str) -> None:
         """Starts a daemon in the foreground, among the cluster's processes."""

@@ -92,7 +92,7 @@ class ClientTest(MeteTest):
                                  [*expected, "--job-name=echo", "--wrap=exec /bin/echo 'a b'"])
 
     def test_sbatch_reads_its_own_lines(self):
-        self.write("job.sh", "#!/bin/sh\n#SBATCH --ntasks=8 --gres=gpu:4\n#METE --min-runtime inf\n")
+        self.write("job.sh", "#!/bin/sh\n#SBATCH -n 8 --gres=gpu:4\n#METE --min-runtime inf\n")
         self.assertEqual(self.sbatch("job.sh", "x"),
                          ["--comment=mete: min-runtime=inf", "job.sh", "x"])
 

@@ -1,0 +1,27 @@
+"""mete doctor where there is no Slurm to ask. test_slurm_operations.py has the rest."""
+from live_harness import LiveTest
+
+
+class DoctorTest(LiveTest):
+    def levels(self, *options, **more):
+        return {each["check"]: each["level"] for each in self.mete_json("doctor", *options, **more)}
+
+    def test_the_daemon_and_its_nodes(self):
+        self.assertEqual(self.levels("--engine", "local")["daemon"], "warning")
+        self.serve()
+        levels = self.levels()
+        self.assertEqual((set(levels), levels["daemon"]), ({"daemon", "gpus"}, "ok"))
+        self.mete("drain")
+        self.assertEqual(self.levels()["nodes"], "warning")
+
+    def test_a_faulty_cluster_file_comes_with_its_fix(self):
+        self.write("c.yaml", "nodes: [{names: a, gpsu: 2}]\n")
+        said = self.mete("doctor", "--engine", "local", "--cluster", "c.yaml", status=1).stdout
+        self.assertRegex(said, r"fault +cluster +c.yaml:1: .*\n +fix: .*gpus")
+
+    def test_slurms_commands_are_missing(self):
+        nowhere = {"PATH": str(self.folder)}
+        said = self.mete("doctor", "--engine", "slurm", env=nowhere, status=1).stdout
+        self.assertIn("fix: put Slurm's commands on the PATH", said)
+        self.assertIn("cannot run scontrol", self.mete("init", "c", env=nowhere, status=2).stderr)
+        self.assertFalse((self.folder / "c").exists())
