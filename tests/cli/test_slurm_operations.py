@@ -1,29 +1,20 @@
 """doctor, init, the watchdog and the hand-back, on a real Slurm."""
-import shutil
 import subprocess
 import time
 
 from harness import METE
 from live_harness import ANN, BOB, until
-from slurm_cluster import gate_files
-from slurm_harness import SlurmTest
+from slurm_harness import ControlTest
 
 BLOCK = "until [ -e go ]; do sleep 0.1; done"
 
 
-class OperationsTest(SlurmTest):
+class OperationsTest(ControlTest):
     settings = "JobFileAppend=1"
-
-    @classmethod
-    def files(cls):
-        return gate_files()
 
     def setUp(self):
         super().setUp()
-        self.state, self.script = self.slurm.mete_state, self.slurm.folder / "job_submit.lua"
-        self.socket, self.gate = self.state / "mete.sock", self.state / "gate"
-        shutil.rmtree(self.state, ignore_errors=True)
-        self.state.mkdir(0o755)
+        self.script = self.slurm.folder / "job_submit.lua"
 
     def close_gate(self):
         """As a daemon leaves it when it dies."""
@@ -102,7 +93,7 @@ class OperationsTest(SlurmTest):
         self.await_state(job, "COMPLETED")
 
     def test_slurm_has_the_queue_while_the_daemon_is_dead_and_no_longer(self):
-        self.serve()
+        self.take_control()
         log = self.start_watchdog("5s")
         running = self.sbatch(BLOCK, "--nodes=8", "--gpus-per-node=3")
         self.await_state(running, "RUNNING")
@@ -129,7 +120,7 @@ class OperationsTest(SlurmTest):
         self.assertEqual(self.field(by_administrator, "Reason"), "JobHeldAdmin")
 
     def test_a_hand_back_outlasts_the_daemon_until_it_is_undone(self):
-        self.serve()
+        self.take_control()
         self.await_state(self.sbatch(BLOCK, "--nodes=8", "--gpus-per-node=4"), "RUNNING")
         waiting = self.sbatch("true", "--gpus=1")
         self.mete("hand-back", "--state", self.state)
@@ -146,6 +137,7 @@ class OperationsTest(SlurmTest):
     def test_a_login_node_submits_through_sbatch_and_reads_through_the_port(self):
         self.mete("init", "c.yaml")
         self.serve("--cluster", "c.yaml", "--listen", "9464")
+        until(self.gate.exists, "the gate to close")
         login = {"user": BOB, "env": {"METE_SOCKET": self.url.rstrip("/")}}
         job = int(self.mete("submit", "--gpus=8", "--min-runtime=2h", "--resumable", "-o", "out",
                             "--", "sh", "-c", f'echo "$1" $(id -un); {BLOCK}; exit 3', "sh",

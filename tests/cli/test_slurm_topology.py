@@ -3,8 +3,7 @@ import re
 import unittest
 
 from live_harness import ANN
-from slurm_cluster import gate_files
-from slurm_harness import SlurmTest
+from slurm_harness import ControlTest, SlurmTest, blocked
 
 BLOCKS = """\
 BlockName=b1 Nodes=n[1-2]
@@ -47,37 +46,23 @@ class TopologyTest(SlurmTest):
                 self.compare("block", f"{BLOCKS}{sizes}\n")
 
 
-class SegmentTest(SlurmTest):
-    """Blocks are Slurm's where it has them, and else only mete's."""
+class SegmentTest(ControlTest):
+    """Three blocks of four nodes, which are Slurm's where it has blocks, and else only mete's."""
 
-    nodes, rack, accounts = 12, None, None
-
-    @classmethod
-    def files(cls):
-        racks = "".join(f"BlockName=r{n} Nodes=n[{n}-{n + 3}]\n" for n in (1, 5, 9))
-        return {**gate_files(), "topology.conf": f"{racks}BlockSizes=4\n"}
+    nodes, rack, accounts = 12, 4, None
 
     def test_a_segmented_job_is_pinned_across_three_blocks(self):
-        if self.slurm.has_blocks:
-            with self.slurm.conf.open("a") as conf:
-                conf.write("TopologyPlugin=topology/block\n")
-            self.slurm.restart_controller()
-        self.state = self.slurm.mete_state
-        self.socket = self.state / "mete.sock"
-        self.slurm_command("scontrol", "update", "NodeName=n2", "State=DRAIN", "Reason=test")
-        self.serve(cluster=f"slurm_conf: {self.slurm.conf}\n"
-                           f"topology: {self.slurm.folder}/topology.conf\n")
-        job = int(self.mete("submit", "--gpus=36", "--segment=3", "--wrap",
-                            "until [ -e go ]; do sleep 0.1; done", user=ANN).stdout)
-        self.await_state(job, "RUNNING")
+        # With three nodes left in each block, Slurm accepts this only if it is told the segment.
+        self.scontrol("update", "NodeName=n[2,5,12]", "State=DRAIN", "Reason=spare")
+        self.take_control()
+        job = int(self.mete("submit", "--gpus=24", "--segment=2", "--wrap", blocked(),
+                            user=ANN).stdout)
+        self.await_runs(job)
         given = self.nodes_of(job)
-        self.assertEqual([(int(name[1:]) - 1) // 4 for name in given], [0, 0, 0, 1, 1, 1, 2, 2, 2])
-        record = self.slurm_command("scontrol", "--details", "show", "job", job)
-        if self.slurm.has_blocks:
-            self.assertIn("SegmentSize=3", record)
+        self.assertEqual([(int(name[1:]) - 1) // 4 for name in given], [0, 0, 1, 1, 2, 2])
         # The pin names the planned nodes, or else all the others.
         key = "ExcNodeList" if self.slurm.has_blocks else "ReqNodeList"
-        pin = re.search(rf" {key}=(n\[\S+)", record).group(1)
-        pinned = set(self.slurm_command("scontrol", "show", "hostnames", pin).split())
+        pin = re.search(rf" {key}=(n\[\S+)", self.scontrol("show", "job", job)).group(1)
+        pinned = set(self.scontrol("show", "hostnames", pin).split())
         planned = set(self.slurm.node_states()) - pinned if self.slurm.has_blocks else pinned
         self.assertEqual(set(given), planned)

@@ -2,11 +2,22 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "base/ascii.h"
 #include "base/time_text.h"
 
-typedef enum { AS_TEXT, AS_ID, AS_COUNT, AS_FLAG, AS_TIME, AS_LIMIT, AS_STATE, AS_SHARING } reading;
+typedef enum {
+    AS_TEXT,
+    AS_ID,
+    AS_COUNT,
+    AS_FLAG,
+    AS_TIME,
+    AS_LIMIT,
+    AS_STATE,
+    AS_SHARING,
+    AS_STATUS
+} reading;
 
 typedef struct {
     const char *name;
@@ -44,7 +55,7 @@ static const column columns[] = {
     COLUMN("NumTasks", AS_COUNT, task_count),
     COLUMN("NTPerNode", AS_COUNT, tasks_per_node),
     COLUMN("RestartCnt", AS_COUNT, restarts),
-    COLUMN("exit_code", AS_COUNT, wait_status),
+    COLUMN("exit_code", AS_STATUS, wait_status),
     COLUMN("UserName", AS_TEXT, user),
     COLUMN("Account", AS_TEXT, account),
     COLUMN("QOS", AS_TEXT, qos),
@@ -131,6 +142,15 @@ static duration limit_in(const char *field)
     return stated && limit > 0 ? limit : FOREVER;
 }
 
+/* Slurm 22.05 prints a wait status as it is, and 24.11 as "code:signal". */
+static int status_in(const char *field)
+{
+    const char *colon = strchr(field, ':');
+    if (!colon)
+        return (int)number_in(field, INT_MAX);
+    return W_EXITCODE((int)number_in(field, UCHAR_MAX), (int)number_in(colon + 1, SCHAR_MAX));
+}
+
 static void read_field(const column *which, const char *field, slurm_row *row)
 {
     void *target = (char *)row + which->offset;
@@ -155,6 +175,9 @@ static void read_field(const column *which, const char *field, slurm_row *row)
         break;
     case AS_STATE:
         *(slurm_state *)target = state_in(field);
+        break;
+    case AS_STATUS:
+        *(int *)target = status_in(field);
         break;
     case AS_SHARING:
         *(bool *)target = strcmp(field, "NO") == 0;
