@@ -66,3 +66,13 @@ class SegmentTest(ControlTest):
         pinned = set(self.scontrol("show", "hostnames", pin).split())
         planned = set(self.slurm.node_states()) - pinned if self.slurm.has_blocks else pinned
         self.assertEqual(set(given), planned)
+
+    def test_a_segment_that_only_slurm_is_told_of_strands_no_job(self):
+        if not self.slurm.has_blocks:
+            raise unittest.SkipTest("this release has no --segment")
+        self.scontrol("update", "NodeName=n[2,5,12]", "State=DRAIN", "Reason=spare")
+        self.take_control()
+        # Unless it knows the segment, mete takes whole blocks. That suits only the first job.
+        for nodes, segment in [(9, 3), (6, 2)]:
+            job = self.sbatch("true", "--gpus-per-node=4", f"-N{nodes}", f"--segment={segment}")
+            self.await_state(job, "COMPLETED")

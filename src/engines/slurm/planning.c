@@ -146,8 +146,9 @@ static void pin(planner *self, const surveyed_job *job, const job_source *source
     text_append(line, "update JobId=");
     slurm_name_job(record->row, job->index, line);
     text_printf(line, " NumNodes=%d-%d StartTime=now", nodes, nodes);
-    /* Before 25.11 a job of several segments cannot name its nodes, but it can exclude the rest. */
-    if (self->owner->has_blocks && needs->rules.segment && needs->rules.segment < nodes) {
+    /* Before 25.11 a job of several segments cannot name its nodes, but it can exclude the rest.
+     * Any job of several nodes may be one, since those releases do not show a segment. */
+    if (self->owner->has_blocks && nodes > 1 && !*needs->only_nodes) {
         text_append(line, " ExcNodeList=");
         append_other_hosts(self->view, &source->memo->nodes, line);
         text_printf(&undo, ";ExcNodeList=%s", needs->excluded_nodes);

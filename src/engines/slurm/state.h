@@ -30,6 +30,7 @@ typedef struct {
     slurm_details details;
     uint64_t details_stamp; /* of the row that they were read for; 0 if there are none */
     bool settled;
+    bool breaks_blocks; /* Slurm's block rules have refused nodes that mete's allowed */
 
     int64_t run; /* that the step belongs to */
     errand_step step;

@@ -54,6 +54,7 @@ static void judge_start(slurm_engine *self, const slurm_row *row, job_memo *memo
     duration waited = time_since_boot() - memo->since;
     bool denied = strcmp(row->reason, "Resources") == 0 || strstr(row->reason, "ReqNodeNotAvail") ||
                   strstr(row->reason, "Assoc") || strstr(row->reason, "QOS");
+    memo->breaks_blocks = self->has_blocks && strcmp(row->reason, "BadConstraints") == 0;
     error why;
     if (row->held)
         error_set(&why, "it was held again (%s)", row->reason);
@@ -126,6 +127,9 @@ static void survey_jobs(slurm_engine *self)
         const job_memo *memo = record->memo;
         record->reading = slurm_terms_read(row, memo->details_stamp ? &memo->details : NULL,
                                            &view->setup, &view->strings);
+        /* Slurm 24.11 shows nobody a job's --segment, and cannot be given one later. */
+        if (memo->breaks_blocks)
+            record->reading.unmodelled = "its --segment and its comment do not state one segment";
         indexes.count = 0;
         slurm_read_ranges(row->array_id ? row->tasks : "0", MOST_TASKS_IN_A_ROW, &indexes);
         ARRAY_EACH (index, &indexes)
