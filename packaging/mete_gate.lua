@@ -9,6 +9,9 @@ local LEFT = "mete: left to Slurm"
 -- mete owns the real hold, so an owner's hold is a begin time this far off.
 local OWNER_HOLD = 10 * 365 * 24 * 3600
 
+-- A job's state is in the lowest byte, below its flags.
+local PENDING, STATE_FLAGS = 0, 256
+
 local function starts_with(text, prefix)
     return text ~= nil and text:sub(1, #prefix) == prefix
 end
@@ -72,6 +75,12 @@ local function modify(managed, change, record)
     if not starts_with(mark, "mete:") or starts_with(mark, LEFT) then
         if names_any(change.partition, managed) and not names_any(record.partition, managed) then
             return refuse("a job cannot be moved into this partition; submit it there")
+        end
+        return slurm.SUCCESS
+    end
+    if record.job_state % STATE_FLAGS ~= PENDING then
+        if change.priority == 0 then
+            return refuse("a running job cannot be held; use scontrol requeuehold")
         end
         return slurm.SUCCESS
     end

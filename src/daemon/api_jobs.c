@@ -73,7 +73,13 @@ void api_wait(http_request *request, void *context)
     if (until && !until_started && strcmp(until, "ended") != 0)
         http_reply_error(request, STATUS_BAD_REQUEST,
                          "until: \"%.40s\" is not a moment; write started or ended", until);
-    else if (find_target(self, request, &target))
+    else if (!find_target(self, request, &target))
+        return;
+    else if (target.stands_in)
+        http_reply_error(
+            request, STATUS_CONFLICT,
+            "this array is Slurm's; wait for one task, as in 12_3, or use `sbatch --wait`");
+    else
         waiters_add(self, request, &target, until_started);
 }
 

@@ -171,7 +171,7 @@ void gates_tell_dependents(server *self, const live_job *job)
         if (!waiting)
             continue;
         condition *about = &waiting->after.conditions.items[each->condition];
-        job_target target = {each->job ? each->job : group->id, !each->job, group};
+        job_target target = {each->job ? each->job : group->id, !each->job, .group = group};
         if (about->status != VERDICT_OPEN)
             continue;
         about->status = judge(about->kind, target_examine(self, &target));

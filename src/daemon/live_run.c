@@ -124,8 +124,8 @@ void live_run_weigh(const server *self, live_run *run, const placement *where)
     ARRAY_EACH (part, where)
         weight += cluster_weight(self->site, part->node, &part->amount);
     run->gpus = run->job->had_gpus = placement_gpus(where);
-    run->surplus_weight =
-        asked->elastic && run->gpus > asked->gpus ? weight - weight * asked->gpus / run->gpus : 0;
+    bool widened = asked->elastic && run->gpus > asked->gpus;
+    run->surplus_weight = widened ? weight - weight * asked->gpus / max_int(run->gpus, 1) : 0;
     run->weight = weight - run->surplus_weight;
 }
 
@@ -215,14 +215,13 @@ void live_run_call_off(server *self, int64_t id)
 
 void live_run_send_stop(server *self, int64_t id)
 {
-    if (live_run_find(self, id) && !engine_has_queue(self->executor))
+    if (live_run_find(self, id))
         self->executor->calls->stop(self->executor, id);
 }
 
 void live_run_forget(server *self, int64_t id)
 {
-    if (!engine_has_queue(self->executor))
-        self->executor->calls->forget(self->executor, id);
+    self->executor->calls->forget(self->executor, id);
 }
 
 void live_run_note_start(server *self, const live_run *run)

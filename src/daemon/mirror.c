@@ -6,6 +6,7 @@
 #include "base/hostlist.h"
 #include "daemon/configuration.h"
 #include "daemon/live_job.h"
+#include "daemon/replicas.h"
 #include "daemon/turn.h"
 #include "report/json_values.h"
 
@@ -202,6 +203,10 @@ void mirror_hear(void *context, const engine_report *report)
 {
     server *self = server_wake(context);
     engine_survey *survey = report->survey;
+    if (report->kind != REPORT_SURVEY) {
+        replicas_hear(self, report);
+        return;
+    }
     if (!survey) {
         server_log(self, "%s", report->end.failure);
         return;

@@ -152,7 +152,7 @@ static void follow_running(server *self, live_job *job, const surveyed_job *seen
     } else if (seen->phase == PHASE_RUNNING && seen->nodes != run->nodes_in_engine &&
                run->cause == STOP_NONE) {
         /* Its owner has given up some of its nodes. */
-        live_run_finish(self, run, &(run_end){RUN_EXITED}, STATE_COMPLETED, true);
+        live_run_finish(self, run, &(run_end){.fate = RUN_EXITED}, STATE_COMPLETED, true);
         take_over(self, job, seen, self->clock.now);
     }
 }
@@ -194,7 +194,7 @@ job_order mirror_order(const live_run *run)
     if (!run->confirmed)
         return (job_order){ORDER_START, .run = run->id};
     if (run->cause == STOP_NONE)
-        return (job_order){ORDER_NONE};
+        return (job_order){.kind = ORDER_NONE};
     return (job_order){ORDER_STOP, run->id, group->asked.signal, group->granted.grace,
                        group->granted.resumable || run->cause == STOP_RESIZE};
 }

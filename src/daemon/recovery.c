@@ -31,7 +31,8 @@ static bool load_run(void *context, const stored_run *row)
 /* Tasks that have ended are not loaded, but still count for the array's result. */
 static void recall_ended_tasks(server *self, batch *group)
 {
-    target_progress past = target_examine_stored(self, &(job_target){group->id, true, NULL});
+    target_progress past =
+        target_examine_stored(self, &(job_target){group->id, true, .group = NULL});
     group->first_failure = past.first_failure;
     while (group->tasks.count <= past.last - group->id)
         ARRAY_PUSH(&group->tasks, NULL);

@@ -121,6 +121,7 @@ bool replica_launch(server *self, const replica *which, const replica_run *run, 
         .command = command.items,
         .environment = (const char *const *)environment.items,
         .output = output,
+        .beside = probing ? which->main.id : 0,
         .stop_signal = SIGTERM,
         .grace = probing ? 0 : self->site->contract.grace,
     };

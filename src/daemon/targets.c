@@ -24,13 +24,14 @@ static bool find_in_memory(const server *self, job_name name, job_target *target
     batch *group = batch_find(self, name.id);
     if (name.index == NONE) {
         const live_job *job = live_job_find(self, name.id);
-        *target = (job_target){name.id, group && group->is_array, job ? job->batch : group};
+        *target =
+            (job_target){name.id, group && group->is_array, .group = job ? job->batch : group};
         return target->group != NULL;
     }
     for (int i = 0; group && group->is_array && i < group->tasks.count; i++) {
         const live_job *task = group->tasks.items[i];
         if (task && task->index == name.index) {
-            *target = (job_target){task->id, false, group};
+            *target = (job_target){task->id, false, .group = group};
             return true;
         }
     }
@@ -62,12 +63,13 @@ bool target_resolve(server *self, job_name name, job_target *target, error *err)
         which = (job_filter){.array_id = name.id};
     if (!store_each_job(self->records, which, look_at, &found, err))
         return false;
-    if (!found.id && name.index == NONE)
+    bool stands_in = !found.id && name.index == NONE;
+    if (stands_in)
         found.id = representative_of(self, name.id);
     /* A task of an engine's array is a batch of its own. */
     const live_job *task = live_job_find(self, found.id);
     *target = (job_target){found.id, name.index == NONE && found.array_id == name.id,
-                           task ? task->batch : NULL};
+                           task ? task->batch : NULL, stands_in};
     if (found.id)
         return true;
     if (name.index != NONE)

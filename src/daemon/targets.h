@@ -6,9 +6,10 @@
 
 /* What a job's name stands for. */
 typedef struct {
-    int64_t id;   /* the one job; or the array, which is also its first task */
-    bool whole;   /* every task of an array */
-    batch *group; /* NULL once all that it stands for has left memory */
+    int64_t id;     /* the one job; or the array, which is also its first task */
+    bool whole;     /* every task of an array */
+    batch *group;   /* NULL once all that it stands for has left memory */
+    bool stands_in; /* the job is one task of an engine's array that was named whole */
 } job_target;
 
 /* Fails, saying why, if there is no such job in memory or in the store. */

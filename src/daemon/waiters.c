@@ -54,7 +54,7 @@ void waiters_answer(server *self, int64_t batch_id)
     group->has_news = false;
     for (int i = group->waiters.count - 1; i >= 0; i--) {
         waiter each = group->waiters.items[i];
-        job_target target = {each.job ? each.job : group->id, !each.job, group};
+        job_target target = {each.job ? each.job : group->id, !each.job, .group = group};
         target_progress progress = target_examine(self, &target);
         if (!has_come(self, &target, progress, each.until_started))
             continue;

@@ -8,8 +8,8 @@
  * Reports come from the loop, never from inside one of these calls, and a listener may make any
  * call but `destroy`. An end is reported again after each restart, until it has been forgotten.
  *
- * An engine with a queue of its own has `locate` in place of `launch`, `stop` and `forget`, and
- * reports only surveys, in which it also gets its orders: see survey.h. */
+ * An engine with a queue of its own also has `locate`. There a job's run is chosen but never
+ * launched: its orders and its fate travel in surveys (see survey.h). Other runs go as above. */
 #ifndef METE_ENGINES_ENGINE_H
 #define METE_ENGINES_ENGINE_H
 
@@ -43,6 +43,7 @@ typedef struct {
     const char *output; /* a path, with its patterns filled in; may be relative to `folder` */
     const char *errors; /* likewise; NULL to share `output` */
     bool interactive;   /* its streams come from a client instead: see `attach` below */
+    int64_t beside;     /* a run on whose node it must be, or 0 */
     int stop_signal;
     duration grace;
 } engine_launch;

@@ -28,6 +28,8 @@ struct shape_table {
 shape_request shapes_replica_request(const service *terms)
 {
     return (shape_request){.gpus = terms->replica_gpus,
+                           .cpus = terms->replica_cpus,
+                           .memory_mib = terms->replica_memory_mib,
                            .constraints = {terms->gpu_type ? terms->gpu_type : "", "", ""}};
 }
 

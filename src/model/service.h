@@ -34,6 +34,8 @@ typedef struct {
     int max_swap;    /* GPUs gained plus GPUs lost in one step; at least `replica_gpus` */
 
     int replica_gpus;
+    int replica_cpus; /* these two are 0 unless an engine must give it some */
+    int64_t replica_memory_mib;
     char *gpu_type;
     service_program program;
 } service;

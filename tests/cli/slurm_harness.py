@@ -155,8 +155,18 @@ class ControlTest(SlurmTest):
             record = self.slurm_command("scontrol", "show", "job", job, check=False)
             raise AssertionError(f"{failure}\n{record}{self.log.read_text()}") from None
 
-    def scontrol(self, *words, **options):
-        return self.slurm_command("scontrol", *words, **options)
+    def scontrol(self, *words, check=True, **options):
+        """Tries again while Slurm 22.05 is busy telling its database of the job."""
+        def answer():
+            done = self.slurm.run("scontrol", *words, check=False, **options)
+            return "try again" not in done.stderr and done
+        done = slowly_until(answer)
+        self.assertFalse(check and done.returncode, done.stderr)
+        return done.stdout
+
+    def ask(self, *words):
+        """scontrol, as the owner of the usual job."""
+        return self.scontrol(*words, user=ANN)
 
     def keep_only(self, count):
         """Drains all but the first nodes, so that a few jobs fill the cluster."""

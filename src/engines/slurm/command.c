@@ -41,14 +41,22 @@ static bool steers_slurm(const char *variable)
     return false;
 }
 
+static bool finds_slurm(const char *variable)
+{
+    return strncmp(variable, "PATH=", strlen("PATH=")) == 0 ||
+           strncmp(variable, "SLURM_CONF", strlen("SLURM_CONF")) == 0;
+}
+
 static word_list environment_for(const slurm_request *request)
 {
     word_list variables = {0};
     for (char **each = environ; *each; each++)
-        if (!steers_slurm(*each))
+        if (request->bare ? finds_slurm(*each) : !steers_slurm(*each))
             ARRAY_PUSH(&variables, *each);
-    ARRAY_PUSH(&variables, "SLURM_TIME_FORMAT=%s");
-    ARRAY_PUSH(&variables, "SLURM_BITSTR_LEN=0");
+    if (!request->bare) {
+        ARRAY_PUSH(&variables, "SLURM_TIME_FORMAT=%s");
+        ARRAY_PUSH(&variables, "SLURM_BITSTR_LEN=0");
+    }
     if (request->variable)
         ARRAY_PUSH(&variables, request->variable);
     ARRAY_PUSH(&variables, NULL);

@@ -16,6 +16,7 @@ typedef struct {
     const char *variable;         /* one more "NAME=value", which other users cannot see; or NULL */
     const char *input;            /* or NULL */
     duration patience;            /* it is killed after this long; 0 for a minute */
+    bool bare; /* it inherits only PATH and SLURM_CONF, since it hands its environment to a job */
 } slurm_request;
 
 typedef struct {

@@ -12,8 +12,8 @@ const char *const slurm_node_arguments[] = {
     "--noheader",
     "--all",
     "--Node",
-    "--Format=NodeList:|,PartitionName:|,Available:|,StateComplete:|,CPUs:|,Memory:|,Gres:|,"
-    "Features:|,Reason:",
+    ("--Format=NodeList:|,PartitionName:|,Available:|,StateComplete:|,CPUs:|,Memory:|,Gres:|,"
+     "Features:|,Reason:"),
     NULL};
 
 static node_state state_in(const char *flags, const char *reason)

@@ -48,13 +48,8 @@ void slurm_order_hand_back(const slurm_row *row, instant wall, text *script)
     bool exited = row->state == SLURM_COMPLETED || row->state == SLURM_FAILED;
     if (exited && row->mark.kind == MARK_REQUEUE)
         slurm_order(script, "requeuehold ", row, "\n");
-    if (row->state > SLURM_RUNNING)
+    if (row->state != SLURM_PENDING)
         return;
-    if (row->state == SLURM_RUNNING) {
-        if (slurm_row_held_by_mete(row))
-            slurm_order(script, "release ", row, "\n");
-        return;
-    }
     slurm_order_unpin(row, "", wall, script);
     if (slurm_row_held_by_owner(row, wall))
         slurm_order(script, "update JobId=", row, " StartTime=now\n");

@@ -60,12 +60,14 @@ static void explain(planner *self, const slurm_row *row, const char *opening, co
 
 static void keep_waiting(planner *self, const surveyed_job *job, const slurm_row *row)
 {
-    if (row->mark.kind == MARK_NONE) {
-        slurm_order(&self->repairs, "update JobId=", row, " AdminComment=" WAITING_MARK);
-        if (job->held_by_owner && !job->held_by_administrator)
-            text_printf(&self->repairs, " StartTime=now+%ddays", (int)(2 * SLURM_OWNER_HOLD / DAY));
-        text_append_char(&self->repairs, '\n');
+    if (job->held_by_owner && row->begin <= self->view->wall + SLURM_OWNER_HOLD) {
+        slurm_order(&self->repairs, "update JobId=", row, "");
+        text_printf(&self->repairs, " StartTime=now+%ddays\n", (int)(2 * SLURM_OWNER_HOLD / DAY));
+        /* Its present hold is the only sign of its owner's wish until that has worked. */
+        return;
     }
+    if (row->mark.kind == MARK_NONE)
+        slurm_order(&self->repairs, "update JobId=", row, " AdminComment=" WAITING_MARK "\n");
     /* Any change lifts the hold that Slurm puts on a job that cannot run, so mete's replaces it. */
     bool pinned = row->mark.kind >= MARK_PINNED;
     if (!row->held || (pinned && !row->held_by_operator))
@@ -77,13 +79,12 @@ static void keep_waiting(planner *self, const surveyed_job *job, const slurm_row
         explain(self, row, WAITS_BECAUSE, job->explanation);
 }
 
-/* With a hold, a job that its owner or a failed node requeues does not start again by itself. */
+/* It is not held while it runs: that would erase its eligible time, and hide it from sacct. If it
+ * is requeued, Slurm's own delay leaves time to hold it. */
 static void keep_running(planner *self, const surveyed_job *job, const slurm_row *row)
 {
     if (row->mark.kind != MARK_PINNED && job->order.kind != ORDER_STOP)
         set_mark(&self->repairs, row, SLURM_MARK_PINNED);
-    if (!row->held)
-        slurm_order(&self->repairs, "uhold ", row, "\n");
 }
 
 static void repair(planner *self, const surveyed_job *job, const job_record *record)
@@ -141,6 +142,9 @@ static void pin(planner *self, const surveyed_job *job, const job_source *source
     const shape_request *needs = &job->terms->needs;
     int nodes = names_count(&source->memo->nodes);
     text *line = &self->pins;
+    /* Or else, once pinned, the hold from its requeue would pass for its owner's. */
+    if (record->row->mark.kind == MARK_REQUEUE)
+        slurm_order(&self->repairs, "uhold ", record->row, "\n");
     text undo = {0};
     text_printf(&undo, ";NumNodes=%d-%d", record->reading.least_nodes, record->reading.most_nodes);
     text_append(line, "update JobId=");

@@ -192,6 +192,7 @@ static void finish_row(slurm_row *row)
     row->held = !row->held;
     for (int i = 0; row->held && i < COUNT_OF(operators); i++)
         row->held_by_operator |= strncmp(row->reason, operators[i], strlen(operators[i])) == 0;
+    row->held_by_requeue = row->held && strcmp(row->reason, "job requeued in held state") == 0;
     if (!*row->tasks)
         row->array_id = 0;
     row->mark = slurm_mark_read(row->admin_comment);

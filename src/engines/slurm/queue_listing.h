@@ -31,6 +31,7 @@ typedef struct {
     int64_t uid, gid;
     slurm_state state;
     bool held;                            /* its priority is 0 */
+    bool held_by_requeue;                 /* by `scontrol requeuehold` */
     bool held_by_operator;                /* by an administrator, or by Slurm for one to look at */
     instant submitted, begin, start, end; /* each is 0 if unknown */
     duration time_limit;                  /* may be FOREVER */
@@ -67,9 +68,11 @@ static inline bool slurm_row_held_by_mete(const slurm_row *self)
     return self->held && !self->held_by_operator && self->mark.kind >= MARK_WAITING;
 }
 
+/* mete marks a job before it requeues it, so a requeue without that mark was another's. */
 static inline bool slurm_row_held_by_owner(const slurm_row *self, instant wall)
 {
-    return self->begin > wall + SLURM_OWNER_HOLD;
+    return self->begin > wall + SLURM_OWNER_HOLD ||
+           (self->held_by_requeue && self->mark.kind == MARK_PINNED);
 }
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "engines/local/system.h"
 #include "engines/slurm/control.h"
+#include "engines/slurm/replicas.h"
 #include "engines/slurm/site.h"
 #include "engines/slurm/state.h"
 
@@ -39,6 +40,7 @@ static void forget_memos_before(slurm_engine *self, int64_t cycle)
         next = memo->hh.next;
         if (memo->cycle >= cycle)
             continue;
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash's links. */
         HASH_DEL(self->memos, memo);
         slurm_details_free(&memo->details);
         names_free(&memo->nodes);
@@ -136,6 +138,7 @@ void slurm_reading_done(slurm_engine *self)
     if (!self->surveying)
         return;
     engine_survey *survey = &self->now.survey;
+    slurm_replicas_follow(self);
     slurm_survey_build(self);
     forget_memos_before(self, self->cycle);
     self->taken.count = 0;
@@ -145,8 +148,10 @@ void slurm_reading_done(slurm_engine *self)
                            &(engine_report){REPORT_SURVEY, .survey = survey});
     for (int i = 0; i < survey->jobs.count; i++)
         self->now.sources.items[i].memo->settled = survey->jobs.items[i].settled;
-    if (survey->answered && !survey->powerless && close_gate(self))
+    if (survey->answered && !survey->powerless && close_gate(self)) {
         slurm_plan_writes(self);
+        slurm_replicas_plan(self);
+    }
     slurm_write_all(self);
 }
 
@@ -154,10 +159,9 @@ static bool describe(engine *base, cluster *site, error *err)
 {
     slurm_engine *self = (slurm_engine *)base;
     const slurm_view *view = &self->now;
-    if (site->services.count > 0)
-        return error_set(err, "services do not run under Slurm; leave them out");
     if (!slurm_site_fill(site, &view->nodes, &view->setup, self->topology, err))
         return false;
+    slurm_replicas_size(site);
     self->site_fingerprint = slurm_site_fingerprint(&view->nodes, &view->setup, self->topology);
     self->gpus.count = self->taken.count = 0;
     for (node_id id = 0; id < site->nodes.count; id++)
@@ -169,10 +173,11 @@ static bool describe(engine *base, cluster *site, error *err)
 /* The surveys say what has become of the runs. */
 static bool adopt(engine *base, const engine_run *runs, int count, error *err)
 {
-    (void)runs;
-    (void)count;
     (void)err;
     slurm_engine *self = (slurm_engine *)base;
+    for (int i = 0; i < count; i++)
+        if (runs[i].job == 0)
+            slurm_replica_adopt(self, &runs[i]);
     self->surveying = true;
     rest(self, 0);
     return true;
@@ -224,18 +229,23 @@ static void guess_indexes(slurm_engine *self, const node *host, portion part, gp
 static bool choose(engine *base, const cluster *site, const placement *where, engine_run *run,
                    error *err)
 {
-    (void)err;
     slurm_engine *self = (slurm_engine *)base;
+    if (run->job == 0 && where->count > 1)
+        return error_set(err, "a replica must fit on one node; lower replica_gpus");
     if (self->taken.count == 0)
         find_taken_gpus(self, site);
+    ARRAY_EACH (part, where)
+        guess_indexes(self, &site->nodes.items[part->node], *part, &run->gpus);
+    if (run->job == 0) {
+        slurm_replica_choose(self, site, where->items[0], run->id);
+        return true;
+    }
     job_memo *memo = slurm_memo(self, run->job);
     memo->run = run->id;
     memo->step = STEP_CHOSEN;
     names_free(&memo->nodes);
-    ARRAY_EACH (part, where) {
+    ARRAY_EACH (part, where)
         names_add(&memo->nodes, names_get(&site->node_names, part->node));
-        guess_indexes(self, &site->nodes.items[part->node], *part, &run->gpus);
-    }
     return true;
 }
 
@@ -249,6 +259,7 @@ static void destroy(engine *base)
     slurm_engine *self = (slurm_engine *)base;
     slurm_command_destroy(self->command);
     event_free(self->rest);
+    slurm_replicas_free(self);
     slurm_writes_free(self);
     slurm_view_free(&self->now);
     slurm_view_free(&self->next);
@@ -267,6 +278,9 @@ static const engine_calls calls = {
     .describe = describe,
     .adopt = adopt,
     .choose = choose,
+    .launch = slurm_replica_launch,
+    .stop = slurm_replica_stop,
+    .forget = slurm_replica_forget,
     .gpus = gpus,
     .locate = locate,
     .destroy = destroy,

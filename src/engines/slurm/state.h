@@ -45,7 +45,8 @@ typedef struct {
     const slurm_row *row;
     job_memo *memo; /* of its first job */
     slurm_reading reading;
-    bool in_hand; /* one of its jobs has an order */
+    bool in_hand;    /* one of its jobs has an order */
+    bool is_replica; /* so it is left out of the survey */
 } job_record;
 
 /* The record and the memo of the survey's job with the same index. */
@@ -70,7 +71,7 @@ typedef struct {
     bool has_news; /* a job that has not been seen before */
 } slurm_view;
 
-typedef enum { WRITE_PLAIN, WRITE_PINS, WRITE_RELEASES, WRITE_SIGNAL } write_kind;
+typedef enum { WRITE_PLAIN, WRITE_PINS, WRITE_RELEASES, WRITE_SIGNAL, WRITE_SUBMISSION } write_kind;
 
 /* A command that changes something. It owns all but its memos. */
 typedef struct {
@@ -78,7 +79,10 @@ typedef struct {
     ARRAY(char *) arguments;
     char *input;
     ARRAY(job_memo *) memos; /* one for each line of a pin's input, or the job of a signal */
+    int64_t run;             /* of a replica's submission */
 } slurm_write;
+
+typedef struct slurm_replica slurm_replica; /* see replicas.h */
 
 typedef struct {
     engine base;
@@ -102,6 +106,7 @@ typedef struct {
     uint64_t site_fingerprint;
 
     job_memo *memos;
+    ARRAY(slurm_replica *) replicas;
     ARRAY(slurm_write) writes;
     int next_write;
     duration write_began;
@@ -137,6 +142,9 @@ void slurm_read(slurm_engine *self);
  * first treats it apart. */
 int64_t slurm_job_id(const slurm_row *row, int index);
 void slurm_survey_build(slurm_engine *self);
+
+/* The exit status of a job that has ended. */
+run_end slurm_row_end(const slurm_row *row);
 
 /* In barriers.c: finds what bars each waiting job of the survey. */
 void slurm_barriers_find(slurm_engine *self);

@@ -20,6 +20,15 @@ int64_t slurm_job_id(const slurm_row *row, int index)
     return row->array_id ? FIRST_TASK_ID + row->array_id * TASK_SPAN + index % TASK_SPAN : row->id;
 }
 
+run_end slurm_row_end(const slurm_row *row)
+{
+    int status = row->wait_status;
+    if (WIFSIGNALED(status))
+        return (run_end){RUN_EXITED, .exit_code = 128 + WTERMSIG(status),
+                         .signal = WTERMSIG(status)};
+    return (run_end){RUN_EXITED, .exit_code = WEXITSTATUS(status)};
+}
+
 static job_phase phase_of(slurm_state state)
 {
     static const job_phase phases[] = {
@@ -72,7 +81,7 @@ static surveyed_job survey_job(slurm_engine *self, const job_record *record, job
     const slurm_row *row = record->row;
     if (memo->step == STEP_RELEASED && row->state == SLURM_PENDING)
         judge_start(self, row, memo);
-    int status = row->wait_status;
+    run_end end = slurm_row_end(row);
     bool waits = row->state == SLURM_PENDING;
     bool natively = row->held && !row->held_by_operator && row->mark.kind < MARK_WAITING;
     return (surveyed_job){
@@ -94,8 +103,8 @@ static surveyed_job survey_job(slurm_engine *self, const job_record *record, job
         .end = row->end,
         .restarts = row->restarts,
         .nodes = *row->node_list ? row->nodes : 0,
-        .exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
-        .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+        .exit_code = end.exit_code,
+        .signal = end.signal,
         .stopped = memo->step == STEP_SIGNALLED ||
                    (row->mark.kind == MARK_REQUEUE && memo->step != STEP_MISSED),
         .refusal = memo->step == STEP_REFUSED ? memo->refusal : NULL,
@@ -124,7 +133,11 @@ static void survey_jobs(slurm_engine *self)
     int_array indexes = {0};
     ARRAY_EACH (record, &view->records) {
         const slurm_row *row = record->row;
-        const job_memo *memo = record->memo;
+        job_memo *memo = record->memo;
+        if (record->is_replica) {
+            memo->cycle = self->cycle;
+            continue;
+        }
         record->reading = slurm_terms_read(row, memo->details_stamp ? &memo->details : NULL,
                                            &view->setup, &view->strings);
         /* Slurm 24.11 shows nobody a job's --segment, and cannot be given one later. */

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "engines/local/system.h"
-#include "engines/slurm/orders.h"
-#include "engines/slurm/state.h"
+#include "engines/slurm/replicas.h"
 
 /* A command that takes this long to fail has not reached the controller, and the rest would not. */
 #define UNREACHABLE (5 * SECOND)
@@ -106,7 +105,9 @@ static void advance(const slurm_write *done, errand_step step)
 static void absorb(slurm_engine *self, slurm_write done, const slurm_reply *reply)
 {
     const char *fault = reply->fault.message;
-    if (done.kind == WRITE_PINS && reply->ok)
+    if (done.kind == WRITE_SUBMISSION)
+        slurm_replica_submitted(self, done.run, reply);
+    else if (done.kind == WRITE_PINS && reply->ok)
         release(self, done);
     else if (done.kind == WRITE_PINS && done.memos.count > 1)
         split(self, done);
@@ -129,7 +130,11 @@ static void on_reply(void *context, slurm_reply *reply)
     slurm_write done = self->writes.items[self->next_write++];
     if (done.kind == WRITE_RELEASES)
         advance(&done, STEP_RELEASED);
-    if (reply->ok || time_since_boot() - self->write_began < UNREACHABLE) {
+    /* Slurm 22.05 refuses changes for a moment while it tells its database of a job. */
+    if (done.kind != WRITE_SUBMISSION && !reply->ok && strstr(reply->fault.message, "try again")) {
+        if (done.kind == WRITE_RELEASES)
+            advance(&done, STEP_CHOSEN);
+    } else if (reply->ok || time_since_boot() - self->write_began < UNREACHABLE) {
         absorb(self, done, reply);
     } else {
         slurm_complain(self, &reply->fault);
@@ -148,6 +153,7 @@ void slurm_write_all(slurm_engine *self)
     const slurm_write *next = &self->writes.items[self->next_write];
     self->write_began = time_since_boot();
     slurm_run(self,
-              &(slurm_request){(const char *const *)next->arguments.items, .input = next->input},
+              &(slurm_request){(const char *const *)next->arguments.items, .input = next->input,
+                               .bare = next->kind == WRITE_SUBMISSION},
               on_reply);
 }

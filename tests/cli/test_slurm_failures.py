@@ -1,0 +1,149 @@
+"""Crashes of mete and of slurmctld, and shadow mode, on a real Slurm."""
+import os
+import shutil
+import signal
+
+from live_harness import ANN, BOB, EVE, until
+from slurm_harness import ControlTest, blocked, checkpointing, slowly_until
+
+NODE = "--gpus-per-node=4"
+SPARE = "--comment=mete: min-runtime=0 resumable signal=USR1"
+
+# Stands in front of a Slurm command. It logs each call, and can stop after one that it is told of.
+SPY = """#!/bin/sh
+cd {folder}
+input=$(cat)
+printf '%s\\n' "{name} $*" ${{input:+"$input"}} >>calls
+printf '%s' "${{input:+$input
+}}" | {real} "$@"
+status=$?
+if [ -e trap ] && printf '%s\\n' "{name} $*" "$input" | grep -qEf trap; then
+    mv trap sprung
+    while [ -e sprung ]; do sleep 0.05; done
+fi
+exit $status
+"""
+
+
+class FailuresTest(ControlTest):
+    def spies(self):
+        """An environment in which the daemon's Slurm commands are watched."""
+        (self.folder / "spies").mkdir()
+        for name in ("squeue", "sinfo", "scontrol", "scancel", "sacctmgr", "sbatch"):
+            self.write(f"spies/{name}", SPY.format(folder=self.folder, name=name,
+                                                   real=shutil.which(name)))
+            (self.folder / "spies" / name).chmod(0o755)
+        return {"PATH": f"{self.folder}/spies:{os.environ['PATH']}"}
+
+    def crash_after(self, pattern, crash, then=None):
+        """Has `crash` happen after the daemon's next matching command, before its answer."""
+        os.replace(self.write("trap.new", pattern + "\n"), self.folder / "trap")
+        if then:
+            then()
+        until((self.folder / "sprung").exists, f"a command like {pattern}")
+        crash(lambda: (self.folder / "sprung").unlink())
+
+    def crash_daemon(self, carry_on):
+        self.kill()
+        carry_on()
+        self.start_again()
+
+    def crash_controller(self, carry_on):
+        self.slurm.kill_controller()
+        carry_on()
+        self.slurm.start_controller()
+
+    def contest(self, crash, steps, settle=lambda: None):
+        """Jobs that each preempt a resumable one, with a crash at the given step of that."""
+        self.keep_only(1)
+        self.take_control(env=self.spies())
+        victim = self.sbatch(checkpointing(), NODE, SPARE, user=BOB)
+        self.await_runs(victim)
+        claims = []
+        for step in steps:
+            self.await_job(victim, state="running")
+            self.await_surveys()
+            runs = len(self.await_runs(victim))
+            claims.append(self.sbatch("echo ran >>ran.$SLURM_JOB_ID", NODE, "--hold"))
+            settle()
+            self.crash_after(step, crash, lambda: self.ask("release", claims[-1]))
+            # A controller that crashes may forget that too.
+            self.scontrol("release", claims[-1], user=ANN, check=False)
+            self.await_job(claims[-1], state="completed")
+            self.await_runs(victim, runs + 1)
+        self.write("go", "")
+        self.await_job(victim, state="completed")
+        self.assertEqual(self.slurm_command("squeue", "--noheader"), "")
+        return victim, [(self.folder / f"ran.{job}").read_text() for job in claims]
+
+    def test_killing_mete_at_each_step_of_a_preemption_and_a_start(self):
+        steps = ["mete:requeue", "^scancel", "^requeuehold", "ReqNodeList=n1", "^release"]
+        victim, ran = self.contest(self.crash_daemon, steps)
+        self.assertEqual(ran, ["ran\n"] * len(steps))
+        self.assertEqual([run["outcome"] for run in self.job(victim)["runs"]],
+                         ["preempted"] * len(steps) + ["completed"])
+        self.audit()
+
+    def test_killing_slurmctld_in_the_middle_of_a_preemption_and_a_start(self):
+        # Slurm itself loses a submission that it has not yet saved.
+        _, ran = self.contest(self.crash_controller, ["^scancel", "^requeuehold", "^release"],
+                              self.slurm.restart_controller)
+        self.assertTrue(all(ran))
+
+    def test_a_job_that_slurm_no_longer_knows_is_lost_and_scheduling_goes_on(self):
+        self.keep_only(1)
+        self.take_control()
+        kept = self.sbatch("true", NODE, "--hold")
+        self.slurm.end("slurmctld", signal.SIGTERM)
+        state = self.slurm.folder / "state" / "job_state"
+        before = state.read_bytes()
+        self.slurm.start_controller()
+        gone = self.sbatch(blocked(), NODE)
+        self.await_runs(gone)
+        self.await_job(gone, state="running")
+        self.slurm.end("slurmctld", signal.SIGTERM)
+        self.write("go", "")
+        state.write_bytes(before)
+        self.slurm.start_controller()
+        self.await_job(gone, state="lost")
+        self.assertIn("no longer lists it", self.mete("why", gone).stdout)
+        self.ask("release", kept)
+        self.await_job(kept, state="completed")
+        self.assertEqual(self.sbatch("true", "--hold"), gone)
+        self.await_job(gone, state="pending", held=True)
+
+    def test_mete_takes_over_what_slurm_was_running_and_holding(self):
+        self.keep_only(1)
+        running = self.sbatch(checkpointing(), NODE, SPARE, user=BOB)
+        self.await_runs(running)
+        waiting, held = self.sbatch("true", NODE), self.sbatch("true", "--hold")
+        self.take_control()
+        self.await_job(waiting, state="completed")
+        self.await_runs(running, 2)
+        self.assertEqual(self.job(held)["reason"], "held")
+        self.ask("release", held)
+        self.await_job(held, state="completed")
+
+    def test_shadow_mode_only_reads_and_says_what_mete_would_do(self):
+        self.keep_only(1)
+        running = self.sbatch(checkpointing(), NODE, SPARE, user=BOB)
+        self.await_runs(running)
+        waiting = self.sbatch("true", NODE)
+        self.state = self.folder / "state"
+        self.socket = self.state / "mete.sock"
+        self.serve("--shadow", "--listen=127.0.0.1:0", cluster=self.site(), env=self.spies(),
+                   user=EVE)
+        slowly_until(lambda: f"job {running}: mete would stop it for job {waiting}"
+                     in self.log.read_text())
+        answer = self.mete("why", running, env={"METE_SOCKET": self.url}).stdout
+        self.assertIn(f"it would stop it for job {waiting} now", answer)
+        self.await_surveys(3)
+        self.assertEqual(self.field(running, "State"), "RUNNING")
+        self.write("go", "")
+        self.await_job(waiting, state="completed")
+        self.stop()
+        for call in (self.folder / "calls").read_text().splitlines():
+            self.assertRegex(call,
+                             r"^(squeue |sinfo |(scontrol|sacctmgr)( --\w+)*( show |$)|show )")
+        self.assertEqual(self.field(waiting, "admin_comment"), "(null)")
+        self.assertFalse((self.state / "gate").exists())
