@@ -3,6 +3,7 @@
 #include "engines/local/processes.h"
 
 #include <dirent.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,8 +14,11 @@
 
 enum { PATH_SIZE = 48, DEEPEST_TREE = 4096 };
 
+#define PAUSE_PATIENCE SECOND
+
 typedef struct {
     pid_t pid, parent, group;
+    bool runnable;
 } process;
 
 typedef ARRAY(process) process_list;
@@ -36,6 +40,7 @@ static bool look_up(pid_t pid, process *found)
     if (!rest || strlen(rest) < strlen(") S "))
         return false;
     found->pid = pid;
+    found->runnable = rest[strlen(") ")] == 'R';
     found->parent = (pid_t)strtol(rest + strlen(") S "), &rest, 10);
     found->group = (pid_t)strtol(rest, NULL, 10);
     return true;
@@ -76,23 +81,64 @@ bool process_descends_from(pid_t pid, pid_t ancestor)
     return false;
 }
 
-void signal_descendants(int signal)
+/* The caller's descendants, parents first. */
+static process_list list_descendants(void)
 {
     process_list others = list_processes();
-    int_array family = {0};
-    ARRAY_PUSH(&family, getpid());
-    for (int elder = 0; elder < family.count; elder++)
+    process_list family = {0};
+    for (int elder = NONE; elder < family.count; elder++) {
+        pid_t parent = elder == NONE ? getpid() : family.items[elder].pid;
         for (int i = others.count - 1; i >= 0; i--)
-            if (others.items[i].parent == family.items[elder]) {
-                ARRAY_PUSH(&family, others.items[i].pid);
+            if (others.items[i].parent == parent) {
+                ARRAY_PUSH(&family, others.items[i]);
                 ARRAY_SWAP_REMOVE(&others, i);
             }
-    for (int i = 1; i < family.count; i++) {
-        kill(family.items[i], signal);
-        kill(family.items[i], SIGCONT);
+    }
+    ARRAY_FREE(&others);
+    return family;
+}
+
+static bool is_listed(const int_array *pids, pid_t pid)
+{
+    ARRAY_EACH (each, pids)
+        if (*each == pid)
+            return true;
+    return false;
+}
+
+/* Pauses the descendants that are not in `paused`, and adds them. Returns whether all were at rest:
+ * one that still runs may be finishing a fork. */
+static bool pause_descendants(int_array *paused)
+{
+    process_list family = list_descendants();
+    bool at_rest = true;
+    ARRAY_EACH (each, &family) {
+        bool known = is_listed(paused, each->pid);
+        if (!known)
+            ARRAY_PUSH(paused, each->pid);
+        if (!known || each->runnable)
+            at_rest &= kill(each->pid, SIGSTOP) != 0;
     }
     ARRAY_FREE(&family);
-    ARRAY_FREE(&others);
+    return at_rest;
+}
+
+/* Signalling each newcomer to a tree that moves would hit what a handler starts to save its work.
+ */
+void signal_descendants(int signal)
+{
+    int_array paused = {0};
+    duration deadline = time_since_boot() + PAUSE_PATIENCE;
+    /* It takes two listings, since a child may be born, and its parent rest, in the course of one.
+     */
+    for (int at_rest = 0; at_rest < 2 && time_since_boot() < deadline; poll(NULL, 0, 1))
+        at_rest = pause_descendants(&paused) ? at_rest + 1 : 0;
+    ARRAY_EACH (pid, &paused)
+        kill(*pid, signal);
+    /* Children first, so that no shell finds one paused. */
+    for (int i = paused.count - 1; i >= 0; i--)
+        kill(paused.items[i], SIGCONT);
+    ARRAY_FREE(&paused);
 }
 
 void kill_children(void)
