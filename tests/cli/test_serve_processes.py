@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 from harness import METE
-from live_harness import PATIENCE, LiveTest, until
+from live_harness import ANN, PATIENCE, LiveTest, needs_root, until
 
 STAND_INS = Path(METE).resolve().parent / "tests" / "stand_ins"
 TRAIN = Path(__file__).resolve().parents[2] / "examples" / "train.py"
@@ -77,6 +77,32 @@ class Processes(LiveTest):
                     self.write("go", "")
                 self.assertEqual(self.wait(second)["exit_code"], 0)
                 self.assertEqual(self.job(first)["state"], state)
+
+    def test_children_forked_during_a_stop_get_the_signal_too(self):
+        """One that missed it would hold the GPU for the whole grace period."""
+        self.serve(cluster="nodes: [{names: lab, gpus: 1}]\ncontract: {grace: 1h}", gpus=1)
+        for attempt in range(3):
+            job = self.submit(f"touch {attempt}; for i in $(seq 500); do sleep 1000 & done; wait")
+            until((self.folder / str(attempt)).exists, "the forking to begin")
+            self.post(f"/v1/jobs/{job}/cancel")
+            self.assertEqual(self.wait(job)["state"], "cancelled")
+
+    @needs_root
+    def test_a_job_has_its_users_groups_and_none_of_the_daemons(self):
+        ann = pwd.getpwnam(ANN)
+        many = range(70000, 70100)
+        groups = self.write("group", "".join(f"g{gid}:x:{gid}:{ANN}\n" for gid in many))
+        private = ["unshare", "--mount", "sh", "-c",
+                   'mount --bind "$0" /etc/group && exec "$@"', groups]
+        if subprocess.run([*private, "true"], capture_output=True).returncode:
+            self.skipTest("no mount namespace can be made")
+        self.serve(extra_groups=[60000])
+        self.stop()
+        self.last_start[0][:0] = private
+        self.start_again()
+        job = self.submit("id -G", user=ANN)
+        self.wait(job)
+        self.assertEqual(sorted(map(int, self.output(job).split())), [ann.pw_gid, *many])
 
     def test_run_gives_the_job_a_terminal(self):
         self.serve(gpus=1)

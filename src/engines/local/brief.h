@@ -15,11 +15,12 @@ typedef struct {
     bool append;
     int stop_signal;
     duration grace;
-    int command_words;
+    int other_groups, command_words; /* how many follow */
 } brief_terms;
 
 typedef struct {
     brief_terms terms;
+    gid_t *other_groups;
     const char *folder, *output;
     const char *errors;            /* empty to share `output` */
     char **command, **environment; /* each ends with NULL */

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,14 +12,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool become_user(uid_t user, gid_t group, error *err)
+static bool become_user(const brief *orders, error *err)
 {
+    uid_t user = orders->terms.user;
+    gid_t group = orders->terms.group;
     if (geteuid() != 0)
         return user == geteuid() ||
                error_set(err, "only root can run a job for user %u; start the daemon as root",
                          user);
-    const struct passwd *entry = getpwuid(user);
-    if ((entry ? initgroups(entry->pw_name, group) : setgroups(0, NULL)) == 0 &&
+    if (setgroups((size_t)orders->terms.other_groups, orders->other_groups) == 0 &&
         setresgid(group, group, group) == 0 && setresuid(user, user, user) == 0)
         return true;
     return error_set(err, "cannot become user %u: %s", user, strerror(errno));
@@ -75,7 +75,7 @@ void become_job(const brief *orders, const int *streams, pid_t supervisor, error
         dup2(streams[i], i);
     /* At once: an output path such as /dev/fd/4 must not reach the supervisor's files. */
     closefrom(STDERR_FILENO + 1);
-    if (!become_user(orders->terms.user, orders->terms.group, shared))
+    if (!become_user(orders, shared))
         give_up(shared, EXIT_NO_SETUP);
     /* A change of user clears this setting, so it comes after. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != supervisor)
