@@ -3,6 +3,7 @@ project(mete VERSION 0.1.0 LANGUAGES C)
 
 option(METE_WERROR "Treat warnings as errors" OFF)
 option(METE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(METE_STATIC "Link libraries into the program where they have archives, so it starts sooner" ON)
 option(METE_TESTS "Build the tests, which need cmocka and Python" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -33,13 +34,17 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 jansson zlib libzstd sqlite3
-                  libevent_core libevent_extra lua-5.4)
+                  libevent_extra libevent_core lua-5.4)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(mete_parts STATIC ${sources})
 target_include_directories(mete_parts PUBLIC src)
 target_link_libraries(mete_parts PUBLIC PkgConfig::LIBRARIES m ${CMAKE_DL_LIBS})
+if(METE_STATIC)
+  include(cmake/archives.cmake)
+  prefer_archives(PkgConfig::LIBRARIES)
+endif()
 
 include(cmake/embed.cmake)
 file(GLOB assets CONFIGURE_DEPENDS src/report/assets/*.css src/report/assets/*.js)
