@@ -77,16 +77,32 @@ class FailuresTest(ControlTest):
         return victim, [(self.folder / f"ran.{job}").read_text() for job in claims]
 
     def test_killing_mete_at_each_step_of_a_preemption_and_a_start(self):
-        steps = ["mete:requeue", "^scancel", "^requeuehold", "ReqNodeList=n1", "^release"]
+        steps = ["mete:requeue", "^scancel", "^requeue ", "ReqNodeList=n1", "^release"]
         victim, ran = self.contest(self.crash_daemon, steps)
         self.assertEqual(ran, ["ran\n"] * len(steps))
         self.assertEqual([run["outcome"] for run in self.job(victim)["runs"]],
                          ["preempted"] * len(steps) + ["completed"])
         self.audit()
 
+    def test_a_preempted_job_survives_a_crash_at_its_restart_and_obeys_an_administrator(self):
+        self.keep_only(1)
+        self.take_control(env=self.spies())
+        victim = self.sbatch(checkpointing(), NODE, SPARE, user=BOB)
+        self.await_runs(victim)
+        owner = self.sbatch(blocked("own"), NODE)
+        self.await_runs(owner, name="own")
+        self.await_field(victim, "ReqNodes", "")
+        self.scontrol("hold", victim)
+        self.write("own", "")
+        self.await_job(owner, state="completed")
+        self.await_job(victim, reason="held")
+        self.crash_after("ReqNodeList=n1", self.crash_daemon,
+                         lambda: self.scontrol("uhold", victim))
+        self.await_runs(victim, 2)
+
     def test_killing_slurmctld_in_the_middle_of_a_preemption_and_a_start(self):
         # Slurm itself loses a submission that it has not yet saved.
-        _, ran = self.contest(self.crash_controller, ["^scancel", "^requeuehold", "^release"],
+        _, ran = self.contest(self.crash_controller, ["^requeue ", "^release"],
                               self.slurm.restart_controller)
         self.assertTrue(all(ran))
 

@@ -156,6 +156,7 @@ class JobsTest(ControlTest):
         self.ask("requeuehold", job)
         self.await_field(job, "admin_comment", "mete: it waits because its owner holds it; "
                                                "`scontrol release` lets it run")
+        self.await_field(job, "Reason", "JobHeldUser")
         self.ask("release", job)
         self.await_job(job, state="running", restarts=1, min_runtime=7200)
 

@@ -68,9 +68,13 @@ static void keep_waiting(planner *self, const surveyed_job *job, const slurm_row
     }
     if (row->mark.kind == MARK_NONE)
         slurm_order(&self->repairs, "update JobId=", row, " AdminComment=" WAITING_MARK "\n");
+    /* Only a release clears that reason, and is safe while the job may not begin. */
+    bool renews = row->held_by_requeue && row->begin > self->view->wall + MINUTE;
+    if (renews)
+        slurm_order(&self->repairs, "release ", row, "\n");
     /* Any change lifts the hold that Slurm puts on a job that cannot run, so mete's replaces it. */
     bool pinned = row->mark.kind >= MARK_PINNED;
-    if (!row->held || (pinned && !row->held_by_operator))
+    if (renews || !row->held || (pinned && !row->held_by_operator))
         slurm_order(&self->repairs, "uhold ", row, "\n");
     /* One that was not held may be starting just now, and must then keep its mark. */
     if (row->held && pinned)
@@ -142,8 +146,8 @@ static void pin(planner *self, const surveyed_job *job, const job_source *source
     const shape_request *needs = &job->terms->needs;
     int nodes = names_count(&source->memo->nodes);
     text *line = &self->pins;
-    /* Or else, once pinned, the hold from its requeue would pass for its owner's. */
-    if (record->row->mark.kind == MARK_REQUEUE)
+    /* A pin that fails half way must not let it start. */
+    if (!record->row->held && record->row->mark.kind != MARK_NONE)
         slurm_order(&self->repairs, "uhold ", record->row, "\n");
     text undo = {0};
     text_printf(&undo, ";NumNodes=%d-%d", record->reading.least_nodes, record->reading.most_nodes);
@@ -182,9 +186,10 @@ static void stop(planner *self, int index)
         ARRAY_PUSH(&self->to_signal, index);
         return;
     }
+    /* Not requeuehold, whose reason would hide any later hold. The next cycle holds it. */
     bool overdue = runs && time_since_boot() >= memo->since + job->order.grace;
     if (job->order.requeue && (overdue || row->state >= SLURM_COMPLETED))
-        slurm_order(&self->repairs, row->held_by_operator ? "requeue " : "requeuehold ", row, "\n");
+        slurm_order(&self->repairs, "requeue ", row, "\n");
     else if (overdue)
         ARRAY_PUSH(&self->to_cancel, index);
 }

@@ -68,7 +68,7 @@ static inline bool slurm_row_held_by_mete(const slurm_row *self)
     return self->held && !self->held_by_operator && self->mark.kind >= MARK_WAITING;
 }
 
-/* mete marks a job before it requeues it, so a requeue without that mark was another's. */
+/* Whoever requeues a running job of mete's in held state means it to stay held. */
 static inline bool slurm_row_held_by_owner(const slurm_row *self, instant wall)
 {
     return self->begin > wall + SLURM_OWNER_HOLD ||
