@@ -64,6 +64,8 @@ static bool check_request(const request *asked, error *err)
                          asked->schedule_path ? "--schedule" : "a cluster");
     if (asked->from != UNSTATED && asked->to != UNSTATED && asked->to <= asked->from)
         return error_set(err, "--to is not after --from; give a later date");
+    if (asked->csv && asked->json)
+        return error_set(err, "--csv and --json are two forms of one table; choose one");
     const file_use uses[] = {
         {"LOG", asked->inputs.workload.path, false}, {"--cluster", site->path, false},
         {"--schedule", asked->schedule_path, false}, {"--report", asked->report_path, true},

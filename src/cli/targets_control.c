@@ -135,6 +135,10 @@ static bool read_workload(trial *self, request *asked, input *source, error *err
         if (!asked->capacity && asked->cluster_path)
             asked->capacity = site->gpus;
         ok = demand_of_history(&loaded.jobs, asked->window, &self->demand, err);
+    } else if (!loaded.setting) {
+        console_note("%s was read as a workload; a table of demand needs the header "
+                     "window,domain,demand, and a row for each domain in each window",
+                     input_name(source));
     }
     domain_workload_free(&loaded);
     return ok;

@@ -63,8 +63,9 @@ static bool find_column(sheet_reader *self, const csv *table, int index, error *
     text header = {0};
     for (int i = 0; i < width_of(self->layout); i++)
         text_printf(&header, "%s%s", i ? "," : "", self->layout->names[i]);
-    error_at(err, (place){.file = self->file}, "there is no column \"%s\"; the header needs %s",
-             name, text_string(&header));
+    error_at(err, (place){.file = self->file},
+             "there is no column \"%s\"; rename or add one, so that the header has %s", name,
+             text_string(&header));
     text_free(&header);
     return false;
 }

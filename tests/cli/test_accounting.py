@@ -113,6 +113,7 @@ class FromLog(MeteTest):
         dated = self.write("dated.csv", "submit,duration,gpus\n2024-05-01,60,1\n")
         for arguments, words in [((log, "--by", "month"), "has no dates"),
                                  ((dated, "--to", "2024-01-01"), "runs from 2024-05-01"),
+                                 ((log, "--csv", "--json"), "choose one"),
                                  ((log, "--report", log), "log.csv"),
                                  (("--schedule", log), "goes with a log")]:
             self.assertIn(words, self.mete("report", *arguments, status=2).stderr)

@@ -167,6 +167,11 @@ class Outputs(PlanTest):
                 self.assertIn(message, done.stderr)
                 self.assertFalse((self.folder / "grid.csv").exists())
 
+    def test_a_table_is_not_taken_for_a_problem(self):
+        self.write("jobs.csv", "name,gpus,work\na,4,16\n")
+        self.assertIn("jobs.csv:1: a problem is YAML",
+                      self.mete("plan", "jobs.csv", status=2).stderr)
+
     def test_a_model_too_large_to_write_is_refused(self):
         self.write("large.yaml", json.dumps(large_problem()))
         done = self.mete("plan", "large.yaml", "--lp", "model.lp", status=2)

@@ -100,6 +100,11 @@ class Control(MeteTest):
                 "0,21600,8,a\n7200,7200,4,b\n14400,3600,4,c\n")
         self.assertEqual(self.grants(jobs), [8, 2, 0, 4, 0, 1])
 
+    def test_demand_with_another_header_is_told_the_right_one(self):
+        for table in ("Week,a,b,c\n1,20,100,5\n", "window,domain,GPUs\n1,a,20\n"):
+            self.assertIn("needs the header window,domain,demand",
+                          self.control(table, status=2).stderr)
+
     def test_a_stress_must_fit(self):
         message = self.control(demand_table((1, 1, 1)), "--stress", "spike", status=2).stderr
         self.assertIn("a spike lasts 2 windows", message)
