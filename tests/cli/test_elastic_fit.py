@@ -62,6 +62,14 @@ class Fit(MeteTest):
                          if float(row[i]) < float(row[i - 1])]
                 self.assertEqual([fall["to"] for fall in found["falls"]], falls)
 
+    def test_a_speedup_column_does_not_make_a_history_a_table(self):
+        jobs = "".join(f"{job},{3600 // gpus + job},{gpus},vit,amdahl:0.9\n"
+                       for job, gpus in enumerate((1, 2, 4) * 10))
+        (found,) = self.fit("submit,duration,gpus,class,speedup\n" + jobs)
+        self.assertEqual(found["name"], "vit")
+        (found,) = self.fit("gpus,speedup\n1,1\n2,2\n4,4\n")
+        self.assertAlmostEqual(found["amdahl"]["p"], 1, places=3)
+
     def test_a_history_gives_each_class_its_curve(self):
         chance = random.Random(1)
         rows = ["id,submit,duration,gpus,class"]
