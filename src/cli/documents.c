@@ -162,12 +162,22 @@ const char *job_reason_phrase(const json_t *job)
     static const struct {
         const char *key, *phrase;
     } reasons[] = {
-        {"held", "until released"},       {"begin", "begins later"},
-        {"throttle", "array throttle"},   {"busy", "resources in use"},
-        {"reserved", "kept for another"}, {"turn", "not its turn"},
-        {"cap", "at its GPU cap"},        {"drained", "nodes drained"},
-        {"eviction", "making room"},      {"backoff", "start failed"},
-        {"disk", "daemon's disk full"},   {"configuration", "no longer fits"},
+        {"held", "until released"},
+        {"begin", "begins later"},
+        {"throttle", "array throttle"},
+        {"busy", "resources in use"},
+        {"reserved", "kept for another"},
+        {"turn", "not its turn"},
+        {"cap", "at its GPU cap"},
+        {"drained", "nodes drained"},
+        {"eviction", "making room"},
+        {"backoff", "start failed"},
+        {"disk", "daemon's disk full"},
+        {"configuration", "no longer fits"},
+        {"blocks", "no block fits"},
+        {"service", "kept for a service"},
+        {"maintenance", "maintenance ahead"},
+        {"new", "just submitted"},
     };
     for (int i = 0; i < COUNT_OF(reasons); i++)
         if (field_is(job, "reason", reasons[i].key))

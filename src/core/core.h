@@ -157,14 +157,18 @@ typedef struct {
 } pass_result;
 
 typedef enum {
-    WAIT_NONE,     /* it is not waiting, or no pass has seen it */
-    WAIT_BUSY,     /* what it needs is in use, and it may not take it */
-    WAIT_RESERVED, /* what is free is being kept for a job ahead of it, a service or maintenance */
-    WAIT_TURN,     /* the policy lets no job pass another */
-    WAIT_CAP,      /* its account or user holds all that it may */
+    WAIT_NONE,       /* it is not waiting, or no pass has seen it */
+    WAIT_BUSY,       /* what it needs is in use, and it may not take it */
+    WAIT_RESERVED,   /* what is free is being kept for a job ahead of it */
+    WAIT_TURN,       /* the policy lets no job pass another */
+    WAIT_CAP,        /* its account or user holds all that it may */
     WAIT_NODES_DOWN, /* the nodes in service cannot hold it */
     WAIT_EVICTION,   /* other jobs are being stopped for it */
     WAIT_BACKOFF,    /* its last start failed */
+    /* A pass takes these for busy or reserved. Only core_why() tells them apart. */
+    WAIT_BLOCKS,      /* enough is free, but not as its block rules ask */
+    WAIT_SERVICE,     /* what is free is being kept for a service */
+    WAIT_MAINTENANCE, /* it would not end before maintenance begins, or that has begun */
 } wait_reason;
 
 /* `site` must outlive the core. Its tree may gain accounts, but nothing else in it may change: a
@@ -209,6 +213,10 @@ bool core_advise(const core *self, job_id id, text *advice);
 /* When a waiting job will start if nothing else arrives and every run lasts to its limit; or NEVER
  * if that is not found within a bounded number of passes. It runs a copy of the core forward. */
 instant core_forecast(const core *self, job_id id, instant now);
+
+/* The same for a job whose EVENT_SUBMITTED will come at `arrives`. */
+instant core_forecast_arrival(const core *self, const event *submitted, instant arrives,
+                              instant now);
 
 /* An account's position, with all below it. Times are weight times milliseconds, in the window. */
 typedef struct {

@@ -7,6 +7,31 @@ int core_waiting_jobs(const core *self)
     return self->waiting.waiting;
 }
 
+/* Whether claims of this kind, with any stronger, are enough to keep the job from starting. */
+static bool is_kept_out_by(const core *self, const job *which, claim_kind kind)
+{
+    bool any = false;
+    ARRAY_EACH (term, &self->claims.terms)
+        any |= term->kind == kind;
+    timeline strong = self->claims;
+    strong.weakest = kind;
+    view sight = {&self->free, &strong, jobs_stay(self, which, self->now)};
+    return any && !placement_fits(&sight, which->request.shape);
+}
+
+static wait_reason look_closer(const core *self, const job *which, wait_reason reason)
+{
+    const shape *wanted = which->request.shape;
+    view unclaimed = {.vacancy = &self->free};
+    if ((reason != WAIT_BUSY && reason != WAIT_RESERVED) || wanted->gpus > self->free.free_gpus)
+        return reason;
+    if (!placement_fits(&unclaimed, wanted))
+        return advice_applies(&unclaimed, wanted) ? WAIT_BLOCKS : reason;
+    if (is_kept_out_by(self, which, CLAIM_FOR_MAINTENANCE))
+        return WAIT_MAINTENANCE;
+    return is_kept_out_by(self, which, CLAIM_FOR_SERVICE) ? WAIT_SERVICE : reason;
+}
+
 wait_reason core_why(const core *self, job_id id)
 {
     const job *which = jobs_find(self, id);
@@ -14,8 +39,9 @@ wait_reason core_why(const core *self, job_id id)
         return WAIT_NONE;
     if (which->state != JOB_WAITING)
         return which->state == JOB_RESTING ? WAIT_BACKOFF : WAIT_EVICTION;
-    return jobs_can_fit(self, which) ? (wait_reason)queue_obstacle(&self->waiting, id)
-                                     : WAIT_NODES_DOWN;
+    return jobs_can_fit(self, which)
+               ? look_closer(self, which, (wait_reason)queue_obstacle(&self->waiting, id))
+               : WAIT_NODES_DOWN;
 }
 
 const char *wait_reason_phrase(wait_reason reason)
@@ -23,13 +49,15 @@ const char *wait_reason_phrase(wait_reason reason)
     static const char *const phrases[] = {
         [WAIT_NONE] = "it has not been considered yet",
         [WAIT_BUSY] = "what it needs is in use by jobs that it may not stop",
-        [WAIT_RESERVED] =
-            "the free GPUs are reserved for a job that is ahead of it, a service or maintenance",
+        [WAIT_RESERVED] = "the free GPUs are reserved for a job that is ahead of it",
         [WAIT_TURN] = "an earlier job is waiting, and none may pass it",
         [WAIT_CAP] = "its account or its user has no room for it under a cap on GPUs",
         [WAIT_NODES_DOWN] = "too many of the nodes that it needs are drained or down",
         [WAIT_EVICTION] = "other jobs are being stopped to make room for it",
         [WAIT_BACKOFF] = "its last start failed, and will be tried again",
+        [WAIT_BLOCKS] = "enough nodes are free, but not in the blocks that it asks for",
+        [WAIT_SERVICE] = "the free GPUs are reserved for a service",
+        [WAIT_MAINTENANCE] = "the free nodes are reserved for maintenance before it would end",
     };
     return phrases[reason];
 }

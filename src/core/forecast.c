@@ -42,20 +42,23 @@ static void confirm_starts(core *future, instant now)
             core_apply(future, &(event){EVENT_STARTED, .run = each->id, .since = now}, now);
 }
 
-instant core_forecast(const core *self, job_id id, instant now)
+/* `arrives` is NEVER for a job that the core has already. */
+static instant look_ahead(const core *self, const event *submitted, instant arrives, instant now)
 {
-    if (!jobs_find(self, id))
-        return NEVER;
     core *future = core_copy(self);
     instant start = NEVER;
     int plans = 0;
     for (int pass = 0; pass < MOST_PASSES && now != NEVER && start == NEVER; pass++) {
         end_due_runs(future, now);
+        if (arrives <= now) {
+            core_apply(future, submitted, now);
+            arrives = NEVER;
+        }
         /* The driver makes no pass at the moment of the question, and so no plan. */
         if (pass > 0 && plans < MOST_PLANS)
             plans += core_replan_if_wanted(future, now);
-        instant next = core_pass(future, now)->next_pass;
-        if (core_job(future, id)->state == JOB_PLACED)
+        instant next = min_i64(arrives, core_pass(future, now)->next_pass);
+        if (arrives == NEVER && core_job(future, submitted->job)->state == JOB_PLACED)
             start = now;
         confirm_starts(future, now);
         if (!end_growing_runs(future, now))
@@ -64,4 +67,15 @@ instant core_forecast(const core *self, job_id id, instant now)
     }
     core_destroy(future);
     return start;
+}
+
+instant core_forecast(const core *self, job_id id, instant now)
+{
+    return jobs_find(self, id) ? look_ahead(self, &(event){.job = id}, NEVER, now) : NEVER;
+}
+
+instant core_forecast_arrival(const core *self, const event *submitted, instant arrives,
+                              instant now)
+{
+    return look_ahead(self, submitted, arrives, now);
 }

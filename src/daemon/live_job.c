@@ -214,16 +214,10 @@ void live_job_set_remark(live_job *job, const char *remark)
     job->remark = remark ? memory_copy_text(remark, strlen(remark)) : NULL;
 }
 
-void live_job_enter_core(server *self, live_job *job)
+job_request live_job_request(server *self, const live_job *job)
 {
-    if (self->unused_slots.count == 0) {
-        ARRAY_PUSH(&self->unused_slots, self->slots.count);
-        ARRAY_PUSH(&self->slots, NULL);
-    }
-    job->slot = self->unused_slots.items[--self->unused_slots.count];
-    self->slots.items[job->slot] = job;
     const batch *group = job->batch;
-    job_request request = {
+    return (job_request){
         .shape = group->shape,
         .account = group->account,
         .user = group->user,
@@ -238,7 +232,19 @@ void live_job_enter_core(server *self, live_job *job)
         .had_gpus = job->had_gpus,
         .class = group->asked.elastic ? lessons_class(self, group->asked.class) : NONE,
     };
-    turn_tell_core(self, &(event){EVENT_SUBMITTED, job->slot, .request = request}, &group->needs);
+}
+
+void live_job_enter_core(server *self, live_job *job)
+{
+    if (self->unused_slots.count == 0) {
+        ARRAY_PUSH(&self->unused_slots, self->slots.count);
+        ARRAY_PUSH(&self->slots, NULL);
+    }
+    job->slot = self->unused_slots.items[--self->unused_slots.count];
+    self->slots.items[job->slot] = job;
+    job_request request = live_job_request(self, job);
+    turn_tell_core(self, &(event){EVENT_SUBMITTED, job->slot, .request = request},
+                   &job->batch->needs);
 }
 
 void live_job_leave_core(server *self, live_job *job)

@@ -51,7 +51,8 @@ void live_job_set_state(server *self, live_job *job, live_state state);
 /* Keeps a copy of `remark`, which may be NULL. */
 void live_job_set_remark(live_job *job, const char *remark);
 
-/* Submits a job, whose batch has a shape, to the core. */
+/* What the core is to know of a job, whose batch has a shape; and its submission there. */
+job_request live_job_request(server *self, const live_job *job);
 void live_job_enter_core(server *self, live_job *job);
 
 /* Frees the slot of a job that the core no longer has, if it has one. */

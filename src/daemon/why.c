@@ -19,11 +19,19 @@ typedef struct {
 static const char *wait_key(wait_reason reason)
 {
     static const char *const keys[] = {
-        [WAIT_NONE] = "new",          [WAIT_BUSY] = "busy",       [WAIT_RESERVED] = "reserved",
-        [WAIT_TURN] = "turn",         [WAIT_CAP] = "cap",         [WAIT_NODES_DOWN] = "drained",
-        [WAIT_EVICTION] = "eviction", [WAIT_BACKOFF] = "backoff",
+        [WAIT_NONE] = "new",
+        [WAIT_BUSY] = "busy",
+        [WAIT_RESERVED] = "reserved",
+        [WAIT_TURN] = "turn",
+        [WAIT_CAP] = "cap",
+        [WAIT_NODES_DOWN] = "drained",
+        [WAIT_EVICTION] = "eviction",
+        [WAIT_BACKOFF] = "backoff",
+        [WAIT_BLOCKS] = "blocks",
+        [WAIT_SERVICE] = "service",
+        [WAIT_MAINTENANCE] = "maintenance",
     };
-    return (int)reason < COUNT_OF(keys) && keys[reason] ? keys[reason] : "busy";
+    return keys[reason];
 }
 
 static wait_reason core_reason(const server *self, const live_job *job)
@@ -73,7 +81,32 @@ static void explain_dependency(const batch *group, text *sentence)
     text_append(sentence, sentence->length ? "." : "Its dependency can never be met.");
 }
 
-static void explain_gate(const live_job *job, gate barrier, explanation *out)
+static void excuse_forecast(const server *self, const live_job *job, explanation *out)
+{
+    const live_job *other = out->expected_start == NEVER ? self->jobs : NULL;
+    while (other &&
+           (other == job || other->slot == NONE || other->batch->asked.time_limit != FOREVER))
+        other = other->hh.next;
+    if (other)
+        notes_add(&out->advice, "No start can be foreseen behind a job with no --time, such as %s.",
+                  live_job_label(other).string);
+}
+
+static void explain_begin(server *self, const live_job *job, explanation *out)
+{
+    const grant *granted = &job->batch->granted;
+    text_printf(&out->sentence, "It may not begin for another %s.",
+                duration_rough(granted->begin - self->clock.now).string);
+    if (granted->throttle && job->id - job->batch->id >= granted->throttle)
+        return;
+    event submitted = {EVENT_SUBMITTED, self->slots.count, .request = live_job_request(self, job)};
+    submitted.request.waiting_since = granted->begin;
+    out->expected_start = core_forecast_arrival(journal_core(self->scheduler), &submitted,
+                                                granted->begin, self->clock.now);
+    excuse_forecast(self, job, out);
+}
+
+static void explain_gate(server *self, const live_job *job, gate barrier, explanation *out)
 {
     const batch *group = job->batch;
     if (barrier == GATE_ENGINE) {
@@ -92,8 +125,7 @@ static void explain_gate(const live_job *job, gate barrier, explanation *out)
     } else if (barrier == GATE_DEPENDENCY) {
         explain_dependency(group, &out->sentence);
     } else if (barrier == GATE_BEGIN) {
-        text_printf(&out->sentence, "It may not begin for another %s.",
-                    duration_rough(group->granted.begin - group->owner->clock.now).string);
+        explain_begin(self, job, out);
     } else {
         text_printf(&out->sentence, "Its array runs at most %d at once, and others come first.",
                     group->granted.throttle);
@@ -150,8 +182,11 @@ static void explain_wait(server *self, const live_job *job, bool owner, explanat
         notes_add(&out->advice, "The start failed like this: %s.", job->remark);
     if (reason == WAIT_NODES_DOWN)
         name_drains(self, &out->advice);
-    if (reason == WAIT_RESERVED && job->batch->asked.time_limit == FOREVER)
+    bool reserved = reason == WAIT_RESERVED || reason == WAIT_SERVICE || reason == WAIT_MAINTENANCE;
+    if (reserved && job->batch->asked.time_limit == FOREVER)
         notes_add(&out->advice, "A job with a short --time may use reserved GPUs meanwhile.");
+    if (reason == WAIT_BUSY || reason == WAIT_RESERVED)
+        excuse_forecast(self, job, out);
     if (job->batch->asked.gpus > 0)
         name_strangers(self, &out->advice);
 }
@@ -164,7 +199,7 @@ static void explain_run(const server *self, const live_run *run, explanation *ou
                                                     [STOP_TIMEOUT] = "it reached its time limit",
                                                     [STOP_CANCEL] = "it was cancelled"};
     const grant *granted = &run->job->batch->granted;
-    instant exposed = instant_after(run->start, granted->min_runtime);
+    instant exposed = instant_after(run->start - run->job->served, granted->min_runtime);
     if (run->cause != STOP_NONE)
         text_printf(&out->sentence, "It is being stopped because %s, with a grace period of %s.",
                     causes[run->cause], duration_exact(granted->grace).string);
@@ -220,7 +255,7 @@ json_t *why_document(server *self, const live_job *job, const caller *reader)
     else if (state_is_final(job->state))
         explain_end(&row, owner ? job->remark : NULL, &out.sentence);
     else if (gates_barring(self, job) != GATE_OPEN)
-        explain_gate(job, gates_barring(self, job), &out);
+        explain_gate(self, job, gates_barring(self, job), &out);
     else
         explain_wait(self, job, owner, &out);
     return finish(&row, why_key(self, job), &out);

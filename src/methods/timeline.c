@@ -95,10 +95,11 @@ void timeline_restrict(const timeline *self, node_id which, period stay, resourc
     const hold *holds = self->holds.items;
     int first = self->first_hold.items[which];
     for (int i = first; i != NONE; i = holds[i].next)
-        if (holds[i].term.from <= stay.from && stay.from < holds[i].term.until)
+        if (holds[i].term.kind >= self->weakest && holds[i].term.from <= stay.from &&
+            stay.from < holds[i].term.until)
             resources_subtract(available, &holds[i].need);
     for (int i = first; i != NONE; i = holds[i].next)
-        if (begins_during(holds[i].term, stay))
+        if (holds[i].term.kind >= self->weakest && begins_during(holds[i].term, stay))
             limit_to(available, &holds[i].spare);
 }
 

@@ -20,6 +20,7 @@ static inline period period_of(instant from, instant until)
     return (period){from, until, until, until};
 }
 
+/* From the weakest to the strongest. */
 typedef enum { CLAIM_FOR_JOB, CLAIM_FOR_SERVICE, CLAIM_FOR_MAINTENANCE } claim_kind;
 
 /* Only maintenance is planned to end. */
@@ -41,6 +42,7 @@ typedef struct {
     ARRAY(hold) holds;
     int_array first_hold;    /* for each node */
     ARRAY(claim_term) terms; /* of each claim */
+    claim_kind weakest; /* that restricts a stay; a copy raises it, to ask what is in the way */
 } timeline;
 
 void timeline_init(timeline *self, int nodes);

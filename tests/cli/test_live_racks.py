@@ -98,6 +98,7 @@ class LiveRacksTest(LiveTest):
         job = self.submit("true", gpus=1, exclusive="topo")
         self.restart()
         self.assertIn("--exclusive", self.mete("why", job).stdout)
+        self.assertEqual(self.job(job)["reason"], "blocks")
         self.assertEqual(self.job(job)["state"], "pending")
         self.write("go", "")
         self.assertEqual(self.wait(job)["state"], "completed")

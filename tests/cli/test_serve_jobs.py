@@ -205,6 +205,18 @@ class Preemption(LiveTest):
         run = self.job(job)["runs"][0]
         self.assertGreaterEqual(run["end"] - run["start"], 0.999)
 
+    def test_a_job_that_begins_later_has_an_expected_start(self):
+        self.serve(gpus=2)
+        began = self.job(self.start_blocker(time_limit=7200))["started"]
+        narrow, wide = (self.submit("true", gpus=gpus, begin=began + 3600) for gpus in (1, 2))
+        for job, wait in ((narrow, 3600), (wide, 7200)):
+            why = self.get(f"/v1/jobs/{job}/why")
+            self.assertEqual(why["reason"], "begin")
+            self.assertAlmostEqual(why["expected_start"], began + wait, delta=1)
+        endless = self.start_blocker("endless")
+        self.assertIn(f"no --time, such as {endless}.", self.mete("why", wide).stdout)
+        self.audit()
+
     def test_the_expected_start_is_the_real_start(self):
         self.serve(gpus=2)
         ahead = [self.submit("exec sleep 600", gpus=2, time_limit=limit) for limit in (2, 0.5)]

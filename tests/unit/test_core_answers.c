@@ -39,7 +39,7 @@ TEST(each_waiting_job_is_told_its_own_obstacle)
 
 TEST(every_reason_has_words_of_its_own)
 {
-    for (wait_reason reason = WAIT_NONE; reason <= WAIT_BACKOFF; reason++)
+    for (wait_reason reason = WAIT_NONE; reason <= WAIT_MAINTENANCE; reason++)
         for (wait_reason other = WAIT_NONE; other < reason; other++)
             assert_string_not_equal(wait_reason_phrase(reason), wait_reason_phrase(other));
 }

@@ -25,7 +25,7 @@ TEST(only_a_job_whose_limit_ends_before_maintenance_starts_on_its_nodes)
     job_id long_job = submit_for(driver, 4, 2 * HOUR + SECOND);
     job_id short_job = submit_for(driver, 4, 2 * HOUR);
     rig_run_until(driver, HOUR);
-    assert_int_equal(core_why(driver->core, long_job), WAIT_RESERVED);
+    assert_int_equal(core_why(driver->core, long_job), WAIT_MAINTENANCE);
     assert_int_equal(core_forecast(driver->core, long_job, HOUR), 3 * HOUR);
     rig_copy_core(driver);
     rig_run_until(driver, NEVER);

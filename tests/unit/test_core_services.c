@@ -98,6 +98,8 @@ TEST(a_valley_is_lent_only_to_a_job_that_will_be_gone_or_unprotected)
         request.min_runtime = cases[i].protection;
         request.resumable = cases[i].resumable;
         job_id tenant = rig_submit(driver, request, cases[i].limit);
+        rig_run_until(driver, 0);
+        assert_int_equal(core_why(driver->core, tenant), cases[i].lent ? WAIT_NONE : WAIT_SERVICE);
         assert_int_equal(held_at(driver, 2 * HOUR), 4);
         assert_int_equal(rig_job_at(driver, tenant)->starts, cases[i].lent);
         rig_destroy(driver);
