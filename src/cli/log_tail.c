@@ -81,14 +81,27 @@ static instant time_of_change(const struct stat *facts)
     return facts->st_mtim.tv_sec * SECOND + facts->st_mtim.tv_nsec / 1000000;
 }
 
+/* A job's owner chooses the path, and the reader may be root. Merely opening a pipe or a device can
+ * block or act, so the file is looked at through `handle`, and only then opened. */
+static bool open_and_copy(log_tail *self, int handle, const struct stat *facts)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", handle);
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    bool copied = copy_new(self, file, facts);
+    close(file);
+    return copied;
+}
+
 bool log_tail_copy(log_tail *self, instant fresh_from, error *err)
 {
-    /* A job may write to a pipe or a device, which is no log and must not block the opening. */
-    int file = open(self->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int file = open(self->path, O_PATH | O_CLOEXEC);
     struct stat facts;
     bool fine = file >= 0 && fstat(file, &facts) == 0;
     if (fine && S_ISREG(facts.st_mode) && (self->begun || time_of_change(&facts) >= fresh_from))
-        fine = copy_new(self, file, &facts);
+        fine = open_and_copy(self, file, &facts);
     if (!fine)
         error_set(err, "cannot read %s: %s", self->path, strerror(errno));
     if (file >= 0)

@@ -1,4 +1,5 @@
 /* mete serve: runs the daemon in the foreground. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -92,6 +93,36 @@ static bool make_folder(const char *path, error *err)
                     "cannot make this folder: %s; choose another with --state", strerror(failure));
 }
 
+/* Whoever can change the store can have a command run as any user. Root's daemon therefore takes no
+ * folder that another user made, as anyone can under /tmp, nor their files under mete's names. */
+static bool check_owners(const char *path, error *err)
+{
+    DIR *folder = geteuid() == 0 ? opendir(path) : NULL;
+    if (!folder)
+        return true;
+    bool ours = true;
+    struct stat facts;
+    for (const struct dirent *entry; ours && (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        bool matters = strcmp(name, ".") == 0 || strcmp(name, "runs") == 0 ||
+                       strncmp(name, "mete.", strlen("mete.")) == 0;
+        if (matters && fstatat(dirfd(folder), name, &facts, AT_SYMLINK_NOFOLLOW) == 0 &&
+            facts.st_uid != 0)
+            ours = error_at(
+                err, (place){.file = path},
+                "%s belongs to user %u, who could have any command run as root; choose "
+                "another --state, or `chown -R root` this one if you trust all that it holds",
+                *name == '.' ? "this folder" : name, (unsigned)facts.st_uid);
+    }
+    if (ours && fstat(dirfd(folder), &facts) == 0 && facts.st_mode & (S_IWGRP | S_IWOTH) &&
+        !(facts.st_mode & S_ISVTX))
+        console_note("others can replace the files in %s, and so have any command run as root; "
+                     "`chmod go-w` it",
+                     path);
+    closedir(folder);
+    return ours;
+}
+
 /* Otherwise the store could become descriptor 2, and have the log written into it. */
 static void open_standard_streams(void)
 {
@@ -126,7 +157,8 @@ static bool serve(server_options *options, const char *socket_folder, error *err
         return false;
     if (options->cluster_path && strcmp(options->cluster_path, "-") == 0)
         return error_set(err, "--cluster: a reload must read it again; put it in a file");
-    if (!make_folder(options->state_folder, err) || !make_folder(socket_folder, err))
+    if (!make_folder(options->state_folder, err) || !make_folder(socket_folder, err) ||
+        !check_owners(options->state_folder, err))
         return false;
     text socket_path = {0};
     text_printf(&socket_path, "%s/" SOCKET_NAME, socket_folder);

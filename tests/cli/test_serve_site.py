@@ -1,6 +1,7 @@
 """Users and their rights, reloads, and what the daemon makes of the GPUs that it sees."""
 import os
 import pwd
+import shutil
 import signal
 import unittest
 import urllib.request
@@ -72,6 +73,18 @@ class Rights(LiveTest):
         second, newcomer = self.submit("true", user=ANN), self.submit("true", user=BOB)
         self.write("go", "")
         self.assertLess(self.wait(newcomer)["started"], self.wait(second)["started"])
+
+    def test_root_takes_no_state_that_another_user_can_have_written(self):
+        self.serve()
+        self.stop()
+        for path in (self.state, self.state / "mete.db", self.state / "runs"):
+            shutil.chown(path, ANN)
+            refusal = self.mete("serve", "--state", self.state, "--gpus", 1, status=2).stderr
+            self.assertIn(f"belongs to user {pwd.getpwnam(ANN).pw_uid}", refusal)
+            shutil.chown(path, 0)
+        self.state.chmod(0o777)
+        self.start_again()
+        self.assertIn("chmod go-w", self.log.read_text())
 
     def test_a_daemon_that_is_not_root_runs_only_its_own_users_jobs(self):
         self.serve(user=ANN)
