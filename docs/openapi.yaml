@@ -12,11 +12,13 @@ paths:
     get:
       summary: List jobs; by default those that have not ended
       parameters:
-        - {name: all, in: query, description: Ended jobs too, schema: {type: boolean}, example: 1}
+        - {name: all, in: query, schema: {type: boolean}, example: 1,
+           description: "Ended jobs too: the newest 10,000, unless there is a limit"}
         - {name: user, in: query, schema: {type: string}, example: root}
         - {name: account, in: query, schema: {type: string}, example: root}
         - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}, example: pending}
-        - {name: limit, in: query, schema: {type: integer, minimum: 1}, example: 10}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1}, example: 10,
+           description: Only this many of the newest}
       responses:
         "200":
           description: The jobs
@@ -228,12 +230,15 @@ paths:
       parameters:
         - {name: from, in: query, schema: {type: number}, example: 0}
         - {name: to, in: query, schema: {type: number}, example: 4102444800}
+        - {name: json, in: query, description: JSON in place of CSV, schema: {type: boolean}, example: 0}
       responses:
         "200":
-          description: A workload, as workloads.md describes
+          description: A workload, as workloads.md describes. In JSON a row has its cells that are not blank.
           content:
             text/csv:
               schema: {type: string}
+            application/json:
+              schema: {type: array, items: {type: object, required: [id, submit, duration, gpus]}}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/report:

@@ -6,23 +6,37 @@
 
 typedef struct {
     instant from, to;
+    bool json;
 } request;
 
 static const option own_options[] = {
     {"from", "DATE", "leave out the jobs before this", OPTION_DATE(request, from)},
     {"to", "DATE", "leave out the jobs from this on", OPTION_DATE(request, to)},
+    {"json", NULL, "print the rows as JSON", OPTION_FLAG(request, json)},
     {0},
 };
 
 static const command_syntax syntax = {
     .name = "history",
     .about = "Writes the jobs that have run and ended on standard output, as mete's own CSV, so "
-             "that you can replay your past under other settings. It holds no commands. For the "
-             "same jobs as JSON, use `mete queue --all --json`.",
+             "that you can replay your past under other settings. It holds no commands.",
     .groups = {{"Options", own_options, 0}},
     .examples = {"mete history --from 2024-03-01 > jobs.csv",
                  "mete history | mete replay - --cluster proposed.yaml"},
 };
+
+static int print_workload(const char *path)
+{
+    client *daemon = client_create();
+    text workload = {0};
+    error err;
+    bool answered = client_get_text(daemon, path, &workload, &err);
+    int status = answered ? STATUS_OK : client_error(daemon, &err);
+    fputs(text_string(&workload), stdout);
+    text_free(&workload);
+    client_destroy(daemon);
+    return status;
+}
 
 int command_history(int argc, char **argv)
 {
@@ -39,14 +53,9 @@ int command_history(int argc, char **argv)
     text_append(&path, "/v1/history");
     client_add_time(&path, "from", asked.from);
     client_add_time(&path, "to", asked.to);
-    client *daemon = client_create();
-    text workload = {0};
-    if (client_get_text(daemon, text_string(&path), &workload, &err))
-        fputs(text_string(&workload), stdout);
-    else
-        status = client_error(daemon, &err);
-    text_free(&workload);
-    client_destroy(daemon);
+    client_add_query(&path, "json", asked.json ? "1" : NULL);
+    status = asked.json ? client_report(text_string(&path), true, NULL)
+                        : print_workload(text_string(&path));
     text_free(&path);
     return status;
 }

@@ -1,9 +1,11 @@
 /* mete queue: what runs and what waits, one line for each job. */
 #include <limits.h>
 
+#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/job_names.h"
+#include "daemon/server.h"
 #include "report/table.h"
 
 typedef struct {
@@ -13,7 +15,7 @@ typedef struct {
 } request;
 
 static const option own_options[] = {
-    {"all", NULL, "include the newest of the jobs that have ended", .letter = 'a',
+    {"all", NULL, "include the newest 10,000 jobs that have ended, or --limit", .letter = 'a',
      OPTION_FLAG(request, all)},
     {"mine", NULL, "only your own", .alias = "me", .letter = 'm', OPTION_FLAG(request, mine)},
     {"user", "NAME", "only this user's", .letter = 'u', OPTION_TEXT(request, user)},
@@ -79,7 +81,7 @@ static void add_detail(table *rows, const json_t *job)
     if (job_has_ended(job))
         table_add_cell(rows, STYLE_PLAIN, "%s",
                        *job_ending(job).string ? job_ending(job).string
-                                               : field_text(job, "reason"));
+                                               : field_text(job, "remark"));
     else if (field_is(job, "state", "pending"))
         table_add_cell(rows, STYLE_PLAIN, "%s", job_reason_phrase(job));
     else
@@ -138,6 +140,33 @@ static void print_jobs(const json_t *jobs)
     table_destroy(rows);
 }
 
+static void note_if_cut(const json_t *jobs)
+{
+    int ended = 0;
+    DOCUMENT_EACH (job, jobs)
+        ended += job_has_ended(job);
+    if (ended >= MOST_ENDED_JOBS)
+        console_note("only the newest %s ended jobs are listed; for more, give a larger --limit",
+                     number_grouped(MOST_ENDED_JOBS, 0).string);
+}
+
+static int list_jobs(const char *path, const request *asked)
+{
+    client *daemon = client_create();
+    error err;
+    json_t *jobs = client_get(daemon, path, &err);
+    int status = jobs ? STATUS_OK : client_error(daemon, &err);
+    if (jobs && asked->json)
+        console_json(json_incref(jobs));
+    else if (jobs)
+        print_jobs(jobs);
+    if (!asked->limit)
+        note_if_cut(jobs);
+    json_decref(jobs);
+    client_destroy(daemon);
+    return status;
+}
+
 int command_queue(int argc, char **argv)
 {
     request asked = {0};
@@ -158,7 +187,7 @@ int command_queue(int argc, char **argv)
     client_add_query(&path, "state", asked.state);
     if (asked.limit)
         text_printf(&path, "&limit=%d", asked.limit);
-    status = client_report(text_string(&path), asked.json, print_jobs);
+    status = list_jobs(text_string(&path), &asked);
     text_free(&path);
     return status;
 }

@@ -84,13 +84,18 @@ static void reload(http_request *request, void *context)
     notes_free(&remarks);
 }
 
+/* The job that has waited longest for a first start is among them, wherever it is in the queue. */
 static json_t *jobs_for_pages(server *self)
 {
     json_t *jobs = json_array();
     int waiting = 0;
-    for (const live_job *job = self->jobs; job; job = job->hh.next)
-        if (job->run || (job->state == STATE_PENDING && ++waiting <= MOST_WAITING_ON_A_PAGE))
+    int fresh = 0;
+    for (const live_job *job = self->jobs; job; job = job->hh.next) {
+        bool waits = job->state == STATE_PENDING;
+        bool oldest = waits && job->hold == HOLD_NONE && job->restarts == 0 && ++fresh == 1;
+        if (job->run || oldest || (waits && ++waiting <= MOST_WAITING_ON_A_PAGE))
             json_array_append_new(jobs, job_document_live(self, job, &(caller){0}));
+    }
     return jobs;
 }
 
@@ -148,7 +153,7 @@ static const http_route routes[] = {
     {"GET", "/v1/services/{name}", .handle = api_service},
     {"POST", "/v1/services/{name}/demand", .handle = api_correct_demand},
     {"GET", "/v1/shares", .handle = get_shares},
-    {"GET", "/v1/history", .handle = api_history, .query = "from to", .socket_only = true},
+    {"GET", "/v1/history", .handle = api_history, .query = "from to json", .socket_only = true},
     {"GET", "/v1/report", .handle = api_report, .query = "from to by", .socket_only = true},
     {"GET", "/v1/activity", .handle = get_activity},
     {"GET", "/v1/status", .handle = get_status},

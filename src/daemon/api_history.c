@@ -130,7 +130,14 @@ bool api_read_time(const http_request *request, const char *key, instant *bound,
     return true;
 }
 
-static void reply(http_request *request, const workload *history)
+static bool read_format(const http_request *request, bool *as_json, error *err)
+{
+    const char *value = http_query(request, "json");
+    return !value || boolean_parse(value, as_json, err) ||
+           error_locate(err, (place){.field = "json"});
+}
+
+static void reply_in_csv(http_request *request, const workload *history)
 {
     char *bytes = NULL;
     size_t length = 0;
@@ -150,13 +157,17 @@ void api_history(http_request *request, void *context)
     job_filter which = {.ended = true};
     workload *history = workload_create("history");
     history->dated = true;
+    bool as_json = false;
     error err;
-    if (!api_read_time(request, "from", &which.from, &err) ||
+    if (!read_format(request, &as_json, &err) ||
+        !api_read_time(request, "from", &which.from, &err) ||
         !api_read_time(request, "to", &which.until, &err))
         http_reply_error(request, STATUS_BAD_REQUEST, "%s", err.message);
     else if (!store_each_job(self->records, which, add_job, &(chronicle){self, history}, &err))
         http_reply_error(request, STATUS_INTERNAL_ERROR, "%s", err.message);
+    else if (as_json)
+        http_reply_json(request, STATUS_OK, workload_rows_as_json(history));
     else
-        reply(request, history);
+        reply_in_csv(request, history);
     workload_destroy(history);
 }

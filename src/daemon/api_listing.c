@@ -8,8 +8,9 @@
 #include "daemon/api.h"
 #include "daemon/live_job.h"
 
-/* Without a limit, so that one request cannot read months of jobs. */
-enum { MOST_ENDED_JOBS = 10000 };
+/* Each task of an array repeats its command, so a small submission could fill the memory. Past this
+ * much text, jobs are described as to a stranger. */
+enum { MOST_DETAILED_BYTES = 64 << 20 };
 
 typedef struct {
     int64_t id;
@@ -23,6 +24,7 @@ typedef struct {
     bool with_ended;
     int limit;
     ARRAY(entry) entries;
+    size_t bytes;
 } listing;
 
 static bool read_query(listing *self, const http_request *request, error *err)
@@ -75,8 +77,12 @@ static bool is_wanted(const listing *self, const live_job *job)
 static void add_entry(listing *self, int64_t id, json_t *document)
 {
     char *written = json_dumps(document, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    if (written)
-        ARRAY_PUSH(&self->entries, (entry){id, written});
+    if (!written)
+        memory_exhausted();
+    ARRAY_PUSH(&self->entries, (entry){id, written});
+    self->bytes += strlen(written);
+    if (self->bytes > MOST_DETAILED_BYTES)
+        self->reader = (caller){0};
     json_decref(document);
 }
 

@@ -11,7 +11,7 @@
 
 #define ARRAY_VARIABLES "METE_ARRAY_"
 
-enum { USUAL_UMASK = 022 };
+enum { USUAL_UMASK = 022, LONGEST_KEPT_OUTLINE = 4096 };
 
 static void set_default(json_t *launch, const char *key, json_t *value)
 {
@@ -27,6 +27,13 @@ static json_t *outline_of(json_t *launch)
     return outline;
 }
 
+/* A long one is left to the store, so that a user's limit on jobs bounds their memory too. */
+static void remember_outline(batch *group, json_t *outline)
+{
+    if (group && json_dumpb(outline, NULL, 0, JSON_COMPACT) <= LONGEST_KEPT_OUTLINE)
+        group->outline = json_incref(outline);
+}
+
 void launches_keep(server *self, batch *group, json_t *launch)
 {
     if (!json_object_get(launch, "folder")) {
@@ -38,7 +45,9 @@ void launches_keep(server *self, batch *group, json_t *launch)
     if (!group->asked.interactive)
         set_default(launch, "output", json_string("mete-%j.out"));
     store_put_launch(self->records, group->id, launch);
-    group->outline = outline_of(launch);
+    json_t *outline = outline_of(launch);
+    remember_outline(group, outline);
+    json_decref(outline);
 }
 
 /* The whole path of the output or the error, for the caller to free; NULL if there is none. */
@@ -74,8 +83,7 @@ static json_t *find_outline(server *self, int64_t id)
         return NULL;
     json_t *outline = outline_of(launch);
     json_decref(launch);
-    if (group)
-        group->outline = json_incref(outline);
+    remember_outline(group, outline);
     return outline;
 }
 

@@ -134,7 +134,7 @@ static bool restore(server *self, error *err)
     if (ok) {
         clock_tick(&self->clock);
         configuration_install(self, self->site, &remarks);
-        alarm_set(self->tidy_alarm, self->clock.now + MINUTE);
+        alarm_set(self->tidy_alarm, self->clock.now + SECOND);
     }
     log_notes(self, &remarks);
     return ok;

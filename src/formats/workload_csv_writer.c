@@ -6,6 +6,7 @@
 
 #include "formats/csv.h"
 #include "formats/csv_record.h"
+#include "formats/json_bytes.h"
 #include "formats/workload_fields.h"
 
 /* Room for a cell that has to be spelled out. */
@@ -132,4 +133,29 @@ void workload_write(FILE *out, const workload *history)
             (void)putc(i + 1 < count ? ',' : '\n', out);
         }
     }
+}
+
+static json_t *json_of_cell(job_field field, const char *cell)
+{
+    bool named = field == JOB_NAME || field == JOB_USER || field == JOB_ACCOUNT ||
+                 field == JOB_GPU_TYPE || field == JOB_PARTITION || field == JOB_FEATURES ||
+                 field == JOB_CLASS;
+    json_t *value = named ? NULL : json_loads(cell, JSON_DECODE_ANY, NULL);
+    return value ? value : json_of_bytes(cell);
+}
+
+json_t *workload_rows_as_json(const workload *history)
+{
+    json_t *rows = json_array();
+    ARRAY_EACH (job, &history->jobs) {
+        json_t *row = json_object();
+        for (int field = 0; field < NATIVE_JOB_FIELDS; field++) {
+            cell_buffer buffer;
+            const char *cell = cell_of(history, job, field, &buffer);
+            if (*cell)
+                json_object_set_new(row, job_field_name(field), json_of_cell(field, cell));
+        }
+        json_array_append_new(rows, row);
+    }
+    return rows;
 }
