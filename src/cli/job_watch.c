@@ -144,8 +144,8 @@ void job_note_ending(const json_t *job)
     text_printf(&line, "job %s: %s", job_label_of(job).string, field_text(job, "state"));
     if (*job_ending(job).string)
         text_printf(&line, " (%s)", job_ending(job).string);
-    if (*field_text(job, "reason"))
-        text_printf(&line, ": %s", field_text(job, "reason"));
+    if (*field_text(job, "remark"))
+        text_printf(&line, ": %s", field_text(job, "remark"));
     console_note("%s", text_string(&line));
     text_free(&line);
 }

@@ -132,6 +132,7 @@ static void print_job(const json_t *job)
     print_fact("Name", "%s", field_text(job, "name"));
     print_fact("State", "%s%s%s", job_state_word(job), *ending.string ? ", " : "", ending.string);
     print_fact("Reason", "%s", job_reason_phrase(job));
+    print_fact("Remark", "%s", field_text(job, "remark"));
     print_fact("User", "%s", field_text(job, "user"));
     print_fact("Account", "%s", field_text(job, "account"));
     print_fact("GPUs", "%lld%s", field_integer(job, "gpus"),

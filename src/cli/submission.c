@@ -52,6 +52,13 @@ static bool append_script(const char *name, json_t *submission, json_t *command,
     return true;
 }
 
+static const char *cure_for_unknown(const char *program)
+{
+    if (access(program, F_OK) == 0)
+        return "; to run the file here, name its interpreter first, or put ./ before it";
+    return strchr(program, ' ') ? "; for a line of shell, use --wrap" : "";
+}
+
 static bool set_command(json_t *submission, const char *const *words, bool as_batch, notes *remarks,
                         error *err)
 {
@@ -62,7 +69,7 @@ static bool set_command(json_t *submission, const char *const *words, bool as_ba
             return false;
     } else if (as_batch && !strchr(words[0], '/') && !is_on_path(words[0])) {
         notes_add(remarks, "there is no program \"%s\" on your PATH%s", words[0],
-                  strchr(words[0], ' ') ? "; for a line of shell, use --wrap" : "");
+                  cure_for_unknown(words[0]));
     }
     for (; *words; words++)
         json_array_append_new(command, json_of_bytes(*words));

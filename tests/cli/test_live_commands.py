@@ -137,6 +137,14 @@ class JobsTest(CommandTest):
         self.mete("wait", job)
         self.assertEqual(self.mete_json("nodes")[0]["state"], "up")
 
+    def test_a_job_that_could_not_run_says_why(self):
+        self.write("train.py", "print(1)")
+        self.assertIn("its interpreter", self.mete("submit", "-W", "train.py", status=127).stderr)
+        done = self.mete("submit", "-W", "--dependency", "afterok:last", "true", status=1)
+        self.assertIn("cancelled: its dependency can never be met", done.stderr)
+        for command in (["queue", "--all"], ["show", "last"]):
+            self.assertIn("can never be met", self.mete(*command).stdout)
+
     def test_history_replays(self):
         self.mete("wait", *(self.queue_up("-G", gpus, "-J", 'a,"b', "true") for gpus in (1, 2)))
         history = self.mete("history").stdout
@@ -144,6 +152,9 @@ class JobsTest(CommandTest):
         self.assertEqual([row["name"] for row in rows], ['a,"b'] * 2)
         replayed = self.mete_json("replay", "-", "--gpus", 2, stdin=history)
         self.assertEqual(replayed["input"]["jobs"], 2)
+        for row, same in zip(rows, self.mete_json("history"), strict=True):
+            self.assertEqual({key: str(value) for key, value in same.items()}, row)
+            self.assertIsInstance(same["gpus"], int)
         self.assertEqual(len(self.mete("history", "--to", "2001-01-01").stdout.splitlines()), 1)
 
 
