@@ -97,7 +97,7 @@ try_to_install_dormant() (
     ((${#added[@]})) || exit 0
     if can_install && [[ ! -e $policy ]]; then
         trap 'rm -f "$policy"' EXIT
-        printf '#!/bin/sh\nexit 101\n' | install -m 755 /dev/stdin "$policy"
+        printf '#!/bin/sh\nexit 101\n' >"$policy" && chmod 755 "$policy"
     fi
     try_to_install "${added[@]}" || exit
     for package in "${added[@]}"; do
