@@ -51,8 +51,8 @@ class Order(ReplayTest):
         return job(name, submit, hours * HOUR, 8, time_limit=hours * HOUR, **columns)
 
     def test_the_work_that_is_worth_most_now_goes_first(self):
-        self.assertEqual(self.order(self.waiting("stale", 1, 2), self.waiting("fresh", 4 * HOUR, 3)),
-                         ["fresh", "stale"])
+        jobs = self.waiting("stale", 1, 2), self.waiting("fresh", 4 * HOUR, 3)
+        self.assertEqual(self.order(*jobs), ["fresh", "stale"])
 
     def test_jobs_that_ask_for_the_same_keep_their_order(self):
         self.assertEqual(self.order(self.waiting("old", 1, 2), self.waiting("new", 4 * HOUR, 2)),
