@@ -12,7 +12,9 @@ SPARE = "--comment=mete: min-runtime=0 resumable signal=USR1"
 
 class JobsTest(ControlTest):
     nodes, rack = 9, 3
-    settings = "PartitionName=cpu Nodes=n[1-2]"
+    # Only the backfill scheduler starts a heterogeneous job.
+    settings = ("PartitionName=cpu Nodes=n[1-2]\n"
+                "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=3")
 
     def take_control(self, *options, **more):
         super().take_control("--partitions", "gpu", *options, **more)
@@ -275,6 +277,19 @@ class JobsTest(ControlTest):
         self.await_runs(left)
         self.await_field(left, "admin_comment",
                          "mete: left to Slurm, because it needs contiguous nodes")
+        job = self.sbatch("true", "--gpus=1")
+        self.await_job(job, reason="busy")
+        self.write("go", "")
+        self.await_job(job, state="completed")
+
+    def test_a_heterogeneous_job_is_slurms_and_still_takes_room(self):
+        self.keep_only(2)
+        self.take_control()
+        left = int(self.slurm_command(
+            "sbatch", "--parsable", user=ANN,
+            stdin=f"#!/bin/sh\n#SBATCH {NODE}\n#SBATCH hetjob\n#SBATCH {NODE}\n{blocked()}\n"))
+        for component in (left, left + 1):
+            self.await_job(component, state="running", min_runtime=None)
         job = self.sbatch("true", "--gpus=1")
         self.await_job(job, reason="busy")
         self.write("go", "")
