@@ -39,7 +39,7 @@ typedef struct {
     outage_feed outages;
     instant next_demand;
     int running_jobs;
-    instant last_change; /* of any job or node */
+    instant last_change; /* of any job's progress, or any node */
     gpu_picker picker;
     schedule plan;
 } simulation;
@@ -184,7 +184,10 @@ static void end_run(simulation *self, job_id id, end_cause cause)
     if (job->is_replica)
         return;
     self->running_jobs--;
-    self->last_change = self->now;
+    /* A job that only fits in valleys shorter than its restart would keep a replay going for ever.
+     */
+    if (self->now > job->works_from)
+        self->last_change = self->now;
     job->work_left -= (double)max_i64(self->now - job->works_from, 0) * job->pace;
     bool goes_on = cause == END_RESIZED || self->setting->terms.items[job->index].resumable;
     if (cause == END_FINISHED || !goes_on)
