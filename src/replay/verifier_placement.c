@@ -5,6 +5,7 @@
 #include "formats/schedule_placement.h"
 #include "replay/verifier_audit.h"
 #include "replay/verifier_fit.h"
+#include "replay/verifier_wiring.h"
 
 typedef ARRAY(gpu_span) span_list;
 
@@ -151,8 +152,10 @@ static void check_whole_nodes(audit *self, const audited_run *run, const bank_ma
     unbounded.most_gpus = INT_MAX;
     job_needs ample = fit_needs(&unbounded, (int)divide_up(gpus, job->gpus) * job->gpus);
     int largest = 1;
+    bool wired = wiring_binds(self->site, allowed);
     for (node_id id = 0; id < self->site->nodes.count; id++)
-        largest = max_int(largest, fit_room(&ample, &self->site->nodes.items[id], allowed[id]));
+        if (!wired || topology_block_of(&self->site->wiring, id) != NONE)
+            largest = max_int(largest, fit_room(&ample, &self->site->nodes.items[id], allowed[id]));
     /* GPUs that are kept for debugging make a node smaller for some jobs. */
     if (gpus > largest && gpus % largest != 0 && self->site->debug.gpus == 0)
         audit_fault(self, run->row, "it grows to %d GPUs, which is no whole number of nodes", gpus);
