@@ -5,6 +5,8 @@ find_program(METE_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support
+                           PRIVATE RANDOM_TARGET="${CMAKE_CURRENT_SOURCE_DIR}/support/random_target.csv")
 target_link_libraries(test_support PUBLIC mete_parts PkgConfig::CMOCKA)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)

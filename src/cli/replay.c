@@ -9,7 +9,7 @@
 #include "formats/output_file.h"
 #include "formats/schedule_csv.h"
 #include "replay/assumptions.h"
-#include "replay/simulation.h"
+#include "replay/contributions.h"
 #include "report/comparison_json.h"
 #include "report/comparison_text.h"
 #include "report/html_report.h"
@@ -76,6 +76,8 @@ static const option own_options[] = {
      OPTION_WITH(read_policies, policy_list, request, policies), .repeats = true},
     {"no-plans", NULL, "under mete, leave the planner out: jobs go by priority and age",
      OPTION_FLAG(request, without_plans)},
+    {"contributions", NULL, "replay mete again with each of its methods switched off in turn",
+     OPTION_FLAG(request, inputs.changes.each_method_off)},
     {"report", "FILE", "write the comparison, with charts, as one HTML page",
      OPTION_TEXT(request, report_path)},
     {"schedule", "FILE", "write who held which GPUs when, as CSV; for one policy, by default mete",
@@ -99,6 +101,20 @@ static const command_syntax syntax = {
          "mete replay log.swf.gz --policy backfill --schedule schedule.csv"},
 };
 
+static bool check_contributions(const request *asked, error *err)
+{
+    if (!asked->inputs.changes.each_method_off)
+        return true;
+    if (asked->inputs.changes.rules == RULES_BOTH)
+        return error_set(err, "--contributions already replays tree rules; leave out --rules both");
+    if (asked->without_plans)
+        return error_set(err,
+                         "--contributions already replays without plans; leave out --no-plans");
+    if (!has_policy(&asked->policies, POLICY_METE))
+        return error_set(err, "--contributions is about the policy mete; add it to --policy");
+    return true;
+}
+
 static bool settle_request(request *asked, error *err)
 {
     bool both_rules = asked->inputs.changes.rules == RULES_BOTH;
@@ -121,7 +137,7 @@ static bool settle_request(request *asked, error *err)
         {"--report", asked->report_path, true},
         {"--json", asked->json ? "-" : NULL, true},
     };
-    return output_check_distinct(uses, COUNT_OF(uses), err);
+    return check_contributions(asked, err) && output_check_distinct(uses, COUNT_OF(uses), err);
 }
 
 static bool prepare(replay *self, const request *asked, error *err)
@@ -160,6 +176,27 @@ static void run_policy(replay *self, const request *asked, policy rules, const c
     progress_erase(&shown.bar);
 }
 
+static void run_without(replay *self, method off)
+{
+    text label = {0};
+    text_printf(&label, "without %s", method_name(off));
+    labelled_bar shown = {progress_start(console_terminal(stderr)), text_string(&label)};
+    contributions_add(&self->results, off,
+                      (simulation_options){.report_progress = show_progress, .context = &shown});
+    progress_erase(&shown.bar);
+    text_free(&label);
+}
+
+static void run_contributions(replay *self)
+{
+    for (method each = 0; each < METHODS; each++)
+        if (method_applies(each, self->setting))
+            run_without(self, each);
+    if (self->results.contributions.count == 0)
+        notes_add(&self->setting->assumptions,
+                  "No method was switched off, since this input gives none anything to act on.");
+}
+
 /* A tree can hold any job that blocks can, so both replay the same jobs. */
 static bool run_both_rules(replay *self, const request *asked, error *err)
 {
@@ -187,6 +224,8 @@ static bool run_policies(replay *self, const request *asked, error *err)
         return run_both_rules(self, asked, err);
     for (int i = 0; i < asked->policies.count; i++)
         run_policy(self, asked, asked->policies.items[i], policy_name(asked->policies.items[i]));
+    if (self->setting->changes.each_method_off)
+        run_contributions(self);
     return true;
 }
 

@@ -114,8 +114,9 @@ static void state_racks(experiment *setting)
 {
     notes *said = &setting->assumptions;
     double slowdown = setting->changes.cross_block_slowdown;
-    bool has_tree =
-        setting->site->wiring.kind == TOPOLOGY_TREE || setting->changes.rules == RULES_BOTH;
+    topology_kind kind = setting->site->wiring.kind;
+    bool has_tree = kind == TOPOLOGY_TREE || setting->changes.rules == RULES_BOTH ||
+                    (kind == TOPOLOGY_BLOCK && setting->changes.each_method_off);
     if (has_tree && slowdown > 1)
         notes_add(said,
                   "Under tree rules, a job that is split across racks takes %g times as long. That "

@@ -1,5 +1,7 @@
 #include "replay/comparison.h"
 
+#include <string.h>
+
 #include "base/arithmetic.h"
 #include "base/keyed_sort.h"
 
@@ -33,6 +35,14 @@ void comparison_add_recorded(comparison *self)
     ARRAY_LAST(&self->contenders)->scores.unfinished = 0;
 }
 
+const contender *comparison_find(const comparison *self, const char *name)
+{
+    ARRAY_EACH (each, &self->contenders)
+        if (strcmp(each->name, name) == 0)
+            return each;
+    return NULL;
+}
+
 void comparison_free(comparison *self)
 {
     ARRAY_EACH (each, &self->contenders) {
@@ -40,4 +50,7 @@ void comparison_free(comparison *self)
         scores_free(&each->scores);
     }
     ARRAY_FREE(&self->contenders);
+    ARRAY_EACH (each, &self->contributions)
+        scores_free(&each->scores);
+    ARRAY_FREE(&self->contributions);
 }

@@ -3,6 +3,7 @@
 #define METE_REPLAY_COMPARISON_H
 
 #include "replay/scores.h"
+#include "replay/variant.h"
 
 typedef struct {
     const char *name; /* a policy's; "block" or "tree"; or "recorded", with no placements */
@@ -10,9 +11,16 @@ typedef struct {
     scores scores;
 } contender;
 
+/* How mete did without one of its methods. */
+typedef struct {
+    method off;
+    scores scores;
+} contribution;
+
 typedef struct {
     const experiment *setting;
     ARRAY(contender) contenders; /* "recorded" first if it is there; then as the user listed them */
+    ARRAY(contribution) contributions; /* if there are any, mete is among the contenders */
 } comparison;
 
 /* Scores a schedule, takes it over, and adds it under a name that outlives the comparison. */
@@ -20,6 +28,9 @@ void comparison_add(comparison *self, const char *name, schedule plan);
 
 /* Adds what really happened, if the history records when any job started. */
 void comparison_add_recorded(comparison *self);
+
+/* The contender of this name, or NULL. */
+const contender *comparison_find(const comparison *self, const char *name);
 
 void comparison_free(comparison *self);
 

@@ -19,6 +19,8 @@ typedef struct {
     rack_rules rules;
     /* Under a tree, a job split across racks takes this many times as long. 0 means 1. */
     double cross_block_slowdown;
+
+    bool each_method_off; /* is replayed as well; see replay/variant.h */
 } adjustments;
 
 /* What the site makes of one job. */

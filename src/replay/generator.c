@@ -49,6 +49,8 @@ static const size_class large_model_sizes[] = {
 #define SWEEP_CHANCE 0.08
 enum { SHORTEST_SWEEP = 2, LONGEST_SWEEP = 24, ONE_NODE = 8 };
 
+enum { LARGEST_ELASTIC = 16, ELASTIC_RANGE = 4 };
+
 /* Rounding a span at least this long to whole seconds moves the load by 0.5% at most. */
 #define SHORTEST_SPAN (100 * SECOND)
 
@@ -235,6 +237,35 @@ static void cut_into_segments(generator *self)
     }
 }
 
+/* It may have up to four times its GPUs, and scales as one of three classes does. */
+static void make_elastic(generator *self, random_stream *random, workload_job *job)
+{
+    static const struct {
+        const char *name, *speedup;
+    } classes[] = {{"pretrain", "amdahl:0.99"}, {"finetune", "amdahl:0.9"}, {"rl", "amdahl:0.7"}};
+    int class = random_between(random, 0, COUNT_OF(classes) - 1);
+    job->most_gpus = min_int(ELASTIC_RANGE * job->gpus, self->largest);
+    job->elastic = true;
+    job->class = names_add(&self->history->words, classes[class].name);
+    job->speedup = names_add(&self->history->words, classes[class].speedup);
+}
+
+/* It draws from a stream of its own, and comes last, so that the jobs are otherwise the same. */
+static void draw_terms(generator *self)
+{
+    random_stream random = {~(uint64_t)self->options->seed};
+    ARRAY_EACH (job, &self->history->jobs) {
+        bool can_grow = job->gpus <= LARGEST_ELASTIC && job->gpus < self->largest && !job->segment;
+        if (random_fraction(&random) < self->options->unallocated && job->gpus <= ONE_NODE) {
+            job->min_runtime = 0;
+            job->resumable = ANSWER_YES;
+        }
+        random_stream choice = {random_next(&random)};
+        if (random_fraction(&choice) < self->options->elastic && can_grow)
+            make_elastic(self, &choice, job);
+    }
+}
+
 static int by_submission(const void *left, const void *right)
 {
     const workload_job *a = left;
@@ -276,6 +307,7 @@ workload *generate_workload(const generator_options *options, error *err)
         draw_times(&self, span);
         if (options->segment)
             cut_into_segments(&self);
+        draw_terms(&self);
         put_in_order(self.history, span);
     } else {
         workload_destroy(self.history);

@@ -18,7 +18,9 @@ typedef struct {
     int64_t seed;
     job_mix mix;
     int segment,
-        gpus_per_node; /* both 0, or a segment's nodes and their GPUs; it fits in `largest` */
+        gpus_per_node;  /* both 0, or a segment's nodes and their GPUs; it fits in `largest` */
+    double elastic;     /* the part of the jobs of up to 16 GPUs that can grow; from 0 to 1 */
+    double unallocated; /* the part of the jobs of up to 8 GPUs that ask for free time; likewise */
 } generator_options;
 
 /* What `mete generate` makes when it is told nothing. */

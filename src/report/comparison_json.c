@@ -161,6 +161,18 @@ static json_t *cluster_json(const cluster *site)
     return object;
 }
 
+static json_t *contributions_json(const comparison *results)
+{
+    json_t *methods = json_object();
+    ARRAY_EACH (each, &results->contributions) {
+        json_t *object = json_object();
+        put(object, "off_means", json_of_text(method_off_meaning(each->off)));
+        put(object, "without", scores_json(results->setting->site, &each->scores));
+        put(methods, method_name(each->off), object);
+    }
+    return methods;
+}
+
 json_t *comparison_json(const comparison *results)
 {
     const experiment *setting = results->setting;
@@ -172,5 +184,7 @@ json_t *comparison_json(const comparison *results)
     put(object, "cluster", cluster_json(setting->site));
     put(object, "assumptions", json_of_notes(&setting->assumptions));
     put(object, "policies", policies);
+    if (setting->changes.each_method_off)
+        put(object, "contributions", contributions_json(results));
     return object;
 }

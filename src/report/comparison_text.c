@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/time_text.h"
 #include "formats/workload_file.h"
+#include "report/contribution_outputs.h"
 #include "report/measures.h"
 #include "report/table.h"
 
@@ -304,6 +305,7 @@ void comparison_print(const comparison *results, const terminal *screen)
 {
     print_heading(results, screen);
     print_measures(results, screen);
+    contributions_print(results, screen);
     print_domains(results, screen);
     print_accounts(&results->setting->site->accounts, ARRAY_LAST(&results->contenders), screen);
     print_services(results->setting->site, ARRAY_LAST(&results->contenders), screen);

@@ -6,6 +6,7 @@
 #include "base/arithmetic.h"
 #include "base/time_text.h"
 #include "formats/workload_file.h"
+#include "report/contribution_outputs.h"
 #include "report/html_escape.h"
 #include "report/html_sections.h"
 #include "report/measures.h"
@@ -161,6 +162,7 @@ void html_report_write(FILE *out, const comparison *results)
     html_page_open(&page, text_string(&title));
     append_heading(&page, view);
     append_comparison(&page, view);
+    html_contributions_section(&page, results);
     html_timeline_section(&page, view);
     html_services_section(&page, view);
     html_waits_section(&page, view);

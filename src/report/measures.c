@@ -116,64 +116,80 @@ const measure headline_measures[] = {
     {"Occupancy",
      "The part of the cluster's GPU time that jobs held or that met a service's demand, from the "
      "first submission to the last.",
-     occupancy, UNIT_RATIO, HIGHER_IS_BETTER, false},
+     occupancy, UNIT_RATIO, HIGHER_IS_BETTER, .hidden_at_zero = false},
     {"Unmet demand", "The part of the services' demand for which they held no GPUs.", unmet_demand,
-     UNIT_FINE_RATIO, LOWER_IS_BETTER, false},
+     UNIT_FINE_RATIO, LOWER_IS_BETTER, .hidden_at_zero = false},
     {"Owed time delivered",
      "Week by week, an account is owed the lesser of its demand and its share. This is the part of "
      "that which accounts received.",
-     owed_delivered, UNIT_RATIO, HIGHER_IS_BETTER, false},
+     owed_delivered, UNIT_RATIO, HIGHER_IS_BETTER, .hidden_at_zero = false},
     {"Worst account", "The part of its owed time that the worst-served account received.",
-     owed_delivered_worst, UNIT_RATIO, HIGHER_IS_BETTER, false},
+     owed_delivered_worst, UNIT_RATIO, HIGHER_IS_BETTER, .hidden_at_zero = false},
     {"Share error, points",
      "How far a domain's share of the GPU time used in a window lay from its target, averaged over "
      "windows and domains.",
-     share_mae, UNIT_POINTS, LOWER_IS_BETTER, false},
+     share_mae, UNIT_POINTS, LOWER_IS_BETTER, .hidden_at_zero = false},
     {"Share error, RMS", "The root mean square of the same, in which large misses count for more.",
-     share_rmse, UNIT_POINTS, LOWER_IS_BETTER, false},
+     share_rmse, UNIT_POINTS, LOWER_IS_BETTER, .detail = true},
     {"Jobs finished a day", "From the first submission to the last.", throughput, UNIT_COUNT,
-     HIGHER_IS_BETTER, false},
+     HIGHER_IS_BETTER, .detail = true},
     {"Mean wait", "From submission to first start, averaged over jobs.", mean_wait, UNIT_SECONDS,
-     LOWER_IS_BETTER, false},
+     LOWER_IS_BETTER, .hidden_at_zero = false},
     {"Median wait", "Half of the jobs waited no longer than this.", median_wait, UNIT_SECONDS,
-     LOWER_IS_BETTER, false},
+     LOWER_IS_BETTER, .detail = true},
     {"90th percentile wait", "Nine jobs in ten waited no longer than this.", p90_wait, UNIT_SECONDS,
-     LOWER_IS_BETTER, false},
+     LOWER_IS_BETTER, .detail = true},
     {"Longest wait", "The longest that any job waited to start.", longest_wait, UNIT_SECONDS,
-     LOWER_IS_BETTER, false},
+     LOWER_IS_BETTER, .hidden_at_zero = false},
     {"Mean wait, 32+ GPUs", "The mean wait of jobs that need 32 GPUs or more.", large_job_wait,
-     UNIT_SECONDS, LOWER_IS_BETTER, false},
+     UNIT_SECONDS, LOWER_IS_BETTER, .hidden_at_zero = false},
     {"Mean turnaround", "From submission to end, averaged over jobs.", mean_turnaround,
-     UNIT_SECONDS, LOWER_IS_BETTER, false},
+     UNIT_SECONDS, LOWER_IS_BETTER, .hidden_at_zero = false},
     {"Value",
      "Priority times the GPU-hours of work kept, less 2% for each hour since the job's submission.",
-     value_of_work, UNIT_COUNT, HIGHER_IS_BETTER, true},
+     value_of_work, UNIT_COUNT, HIGHER_IS_BETTER, .hidden_at_zero = true},
     {"Preemptions", "How often a running job was stopped to make room.", preemptions, UNIT_COUNT,
-     LOWER_IS_BETTER, true},
+     LOWER_IS_BETTER, .hidden_at_zero = true, .detail = true},
     {"Resizes", "How often an elastic job was restarted at another width.", resizes, UNIT_COUNT,
-     LOWER_IS_BETTER, true},
+     LOWER_IS_BETTER, .hidden_at_zero = true, .detail = true},
     {"Lost work",
      "The part of the GPU time held that went on restarts, or on work that was thrown away.",
-     lost_work, UNIT_RATIO, LOWER_IS_BETTER, true},
+     lost_work, UNIT_RATIO, LOWER_IS_BETTER, .hidden_at_zero = true},
     {"Idle by fragmentation",
      "The part of the cluster's GPU time that was idle while a job waited for no more GPUs than "
      "were free, but could not be placed on them.",
-     fragmentation, UNIT_RATIO, LOWER_IS_BETTER, false},
+     fragmentation, UNIT_RATIO, LOWER_IS_BETTER, .hidden_at_zero = false},
     {"Split jobs", "Jobs that ran across more racks' edges than block rules would allow.",
-     split_jobs, UNIT_COUNT, LOWER_IS_BETTER, false},
+     split_jobs, UNIT_COUNT, LOWER_IS_BETTER, .hidden_at_zero = false},
     {"Unfinished jobs", "Jobs that never ran, or were interrupted and could not resume.",
-     unfinished, UNIT_COUNT, LOWER_IS_BETTER, true},
+     unfinished, UNIT_COUNT, LOWER_IS_BETTER, .hidden_at_zero = true},
 };
 const int headline_measure_count = COUNT_OF(headline_measures);
 
+bool measure_informs(const measure *self, const scores *of)
+{
+    double value = self->value(of);
+    return !isnan(value) && !(self->hidden_at_zero && value == 0);
+}
+
 bool measure_applies(const measure *self, const comparison *results)
 {
-    ARRAY_EACH (each, &results->contenders) {
-        double value = self->value(&each->scores);
-        if (!isnan(value) && !(self->hidden_at_zero && value == 0))
+    ARRAY_EACH (each, &results->contenders)
+        if (measure_informs(self, &each->scores))
             return true;
-    }
     return false;
+}
+
+measure_change measure_compare(const measure *self, const scores *before, const scores *after)
+{
+    double from = self->value(before);
+    double to = self->value(after);
+    bool is_ratio = self->unit == UNIT_RATIO || self->unit == UNIT_FINE_RATIO;
+    bool looks_the_same =
+        strcmp(measure_format(self->unit, from).string, measure_format(self->unit, to).string) == 0;
+    if (looks_the_same || !isgreaterequal(fabs(to - from), is_ratio ? 0.01 : from / 10))
+        return CHANGE_SMALL;
+    return (to > from) == (self->direction == HIGHER_IS_BETTER) ? CHANGE_BETTER : CHANGE_WORSE;
 }
 
 static bool competes(const measure *self, const contender *candidate)

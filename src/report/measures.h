@@ -23,11 +23,15 @@ typedef struct {
     measure_unit unit;
     measure_direction direction;
     bool hidden_at_zero; /* not worth a row while it is 0 for everyone */
+    bool detail;         /* left out of a brief table */
 } measure;
 
 /* In the order of showing. */
 extern const measure headline_measures[];
 extern const int headline_measure_count;
+
+/* Whether the measure says anything about these scores. */
+bool measure_informs(const measure *self, const scores *of);
 
 /* Whether the measure says anything about these contenders. */
 bool measure_applies(const measure *self, const comparison *results);
@@ -35,6 +39,11 @@ bool measure_applies(const measure *self, const comparison *results);
 /* Whether `candidate` is a policy that no policy beats and some policy trails, judged on the values
  * as they are shown. What was recorded does not compete. */
 bool measure_is_best(const measure *self, const comparison *results, const contender *candidate);
+
+typedef enum { CHANGE_SMALL, CHANGE_WORSE, CHANGE_BETTER } measure_change;
+
+/* A change is small if it is under a point for a ratio, or else under a tenth. */
+measure_change measure_compare(const measure *self, const scores *before, const scores *after);
 
 /* "92.5%", "3h 05m" or "1,204"; "-" for NAN. A ratio shows as 0% or 100% only if it is. */
 number_label measure_format(measure_unit unit, double value);

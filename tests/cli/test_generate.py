@@ -30,6 +30,7 @@ class Generate(MeteTest):
 
     def test_impossible_requests_write_nothing(self):
         for flag, value in (("--jobs", 0), ("--load", 0), ("--load", "nan"), ("--accounts", 0),
+                            ("--elastic", 20), ("--unallocated", -1),
                             ("--largest", 257), ("--mix", "tiny"), ("--jobs", 10 ** 9)):
             with self.subTest(flag=flag, value=value):
                 done = self.mete("generate", flag, value, status=2)

@@ -5,6 +5,8 @@
 #include "support/cluster_text.h"
 #include "support/seeds.h"
 
+enum { RANDOM_DOMAINS = 3 }; /* as in random_target.csv */
+
 static void write_gpus(random_stream *dice, int gpus, text *yaml)
 {
     if (gpus > 1 && one_in(dice, 3)) {
@@ -52,8 +54,19 @@ static void write_hardware_terms(random_stream *dice, int nodes, bool headroom, 
         text_printf(yaml, "debug: {gpus: %d, max_time: 20m}\n", random_between(dice, 1, 3));
 }
 
+/* The target names each domain, so each needs an account. */
+static void write_targets(random_stream *dice, text *yaml)
+{
+    static const char *const windows[] = {"1m", "20m", "4h"};
+    for (int i = 0; i < RANDOM_DOMAINS; i++) {
+        text_printf(yaml, "  host%d: {domain: d%d, ", i, i);
+        text_printf(yaml, "share: %d}\n", random_between(dice, 0, 1));
+    }
+    text_printf(yaml, "targets: {file: '%s', window: %s}\n", RANDOM_TARGET, ANY_OF(dice, windows));
+}
+
 /* Each account is a sibling of the last, or its child, or a sibling of one of its ancestors. */
-static void write_accounts(random_stream *dice, text *yaml)
+static void write_accounts(random_stream *dice, site_kind kind, text *yaml)
 {
     static const int shares[] = {0, 1, 1, 2, 10};
     bool capped = one_in(dice, 2);
@@ -66,6 +79,8 @@ static void write_accounts(random_stream *dice, text *yaml)
             text_printf(yaml, "%*saccounts:\n", indent - 4, "");
         text_printf(yaml, "%*sa%d:\n", indent - 2, "", i);
         text_printf(yaml, "%*sshare: %d\n", indent, "", eldest ? 1 : ANY_OF(dice, shares));
+        if (kind.targets && depth == 1)
+            text_printf(yaml, "    domain: d%d\n", random_between(dice, 0, RANDOM_DOMAINS - 1));
         if (capped && one_in(dice, 3))
             text_printf(yaml, "%*smax_gpus: %d\n", indent, "", random_between(dice, 2, 12));
         if (capped && one_in(dice, 4))
@@ -153,6 +168,8 @@ static void write_services(random_stream *dice, site_kind kind, text *yaml)
         text_printf(yaml, ", warmup: %s", ANY_OF(dice, warmups));
         if (one_in(dice, 2))
             text_printf(yaml, ", max_swap: %d", random_between(dice, replica_gpus, 3));
+        if (kind.targets && one_in(dice, 2))
+            text_printf(yaml, ", account: host%d", random_between(dice, 0, RANDOM_DOMAINS - 1));
         write_curve(dice, "demand", 4 / count, yaml);
         if (kind.surprises && one_in(dice, 2))
             write_curve(dice, "actual_demand", 12, yaml);
@@ -177,7 +194,9 @@ void random_site_write(random_stream *dice, site_kind kind, text *yaml)
     if (kind.padded)
         text_append(yaml, "- {names: \"empty[1-2500]\"}\n");
     write_hardware_terms(dice, nodes, !kind.services, yaml);
-    write_accounts(dice, yaml);
+    write_accounts(dice, kind, yaml);
+    if (kind.targets)
+        write_targets(dice, yaml);
     write_contract(dice, yaml);
     if (kind.wired)
         write_topology(dice, nodes, yaml);

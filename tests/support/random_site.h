@@ -18,6 +18,7 @@ typedef struct {
     bool padded;     /* with so many nodes that hold nothing that the core is thrifty */
     bool services;   /* one or two, whose peaks any site can hold */
     bool surprises;  /* their actual demand may differ from the forecast */
+    bool targets;    /* for three domains, each with an account for a service to be charged to */
 } site_kind;
 
 /* Appends a cluster file. Its terms suit workloads that last for a few hours. */

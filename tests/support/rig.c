@@ -251,7 +251,7 @@ static void obey_stop(rig *self, const decision *order)
 {
     rig_run *which = rig_run_at(self, order->run);
     rig_job *job = rig_job_at(self, order->job);
-    assert_int_equal(self->rules, POLICY_METE);
+    assert_true(self->rules == POLICY_METE || job->request.is_replica);
     assert_true(which->job == order->job && !which->stopping);
     which->resizing = order->kind == DECISION_RESIZE;
     bool shrinks = job->request.is_replica && order->beneficiary == NONE;

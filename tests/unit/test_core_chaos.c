@@ -5,7 +5,8 @@
 #include "support/rig.h"
 #include "support/seeds.h"
 
-enum { STEPS = 300 };
+enum { STEPS = 300, REPLICAS = 4 };
+#define LONGEST_RECOVERY (4 * WEEK)
 
 typedef struct {
     rig *driver;
@@ -31,6 +32,28 @@ static void submit(storm *self)
     request.class = random_between(dice, NONE, 1);
     if (accounts_allow(&site->accounts, request.account, request.shape->gpus, &(error){0}))
         rig_submit(self->driver, request, random_between(dice, 1, 7200) * SECOND);
+}
+
+static void enlist_replicas(rig *driver)
+{
+    for (int index = 0; index < driver->site->services.count; index++) {
+        const service *terms = &driver->site->services.items[index];
+        shape_request needs = shapes_replica_request(terms);
+        const shape *replica = shapes_intern(driver->shapes, &needs, &(error){0});
+        for (int i = 0; replica && i < REPLICAS; i++)
+            rig_submit(driver, core_replica_request(terms, index, replica), FOREVER);
+    }
+}
+
+static void correct_demand(storm *self)
+{
+    rig *driver = self->driver;
+    if (driver->site->services.count == 0)
+        return;
+    demand_correction real = {.until = driver->now + random_between(self->dice, 1, 60) * MINUTE};
+    real.service = random_between(self->dice, 0, driver->site->services.count - 1);
+    real.gpus = random_between(self->dice, 0, 12);
+    rig_apply(driver, (event){EVENT_DEMAND_CHANGED, .demand = real});
 }
 
 /* A job that is still there, or NONE. */
@@ -141,6 +164,27 @@ static void ask_questions(storm *self)
         assert_int_equal(core_why(driver->core, id), core_why(driver->original, id));
 }
 
+/* A service's curve never ends, so it is not enough to take its replicas away. */
+static void retire_services(rig *driver)
+{
+    for (job_id id = 0; id < driver->jobs.count; id++)
+        if (rig_job_at(driver, id)->request.is_replica && !rig_job_at(driver, id)->gone)
+            rig_withdraw(driver, id);
+    for (job_id id = 0; id < driver->jobs.count; id++)
+        if (rig_job_at(driver, id)->request.is_replica && rig_job_at(driver, id)->run != NO_RUN)
+            rig_end(driver, rig_job_at(driver, id)->run, END_FINISHED);
+    for (int index = 0; index < driver->site->services.count; index++)
+        rig_apply(driver, (event){EVENT_DEMAND_CHANGED, .demand = {index, 0, NEVER}});
+}
+
+static bool has_jobs(const rig *driver)
+{
+    ARRAY_EACH (job, &driver->jobs)
+        if (!job->gone)
+            return true;
+    return false;
+}
+
 /* Once the driver behaves, all must finish: nothing has been lost, leaked or left waiting. */
 static void assert_recovery(rig *driver)
 {
@@ -150,9 +194,13 @@ static void assert_recovery(rig *driver)
     for (int i = driver->runs.count - 1; i >= 0; i--)
         if (driver->runs.items[i].job == NONE)
             rig_end(driver, driver->runs.items[i].id, END_FINISHED);
-    rig_run_until(driver, NEVER);
-    ARRAY_EACH (job, &driver->jobs)
-        assert_true(job->gone);
+    retire_services(driver);
+    /* With services the core wakes at every step of their curves, for ever. */
+    while (driver->site->services.count > 0 && has_jobs(driver) && driver->now < LONGEST_RECOVERY)
+        rig_run_until(driver, driver->now + HOUR);
+    if (driver->site->services.count == 0)
+        rig_run_until(driver, NEVER);
+    assert_false(has_jobs(driver));
     instant later = driver->now + driver->site->fair_share.window;
     account_usage usage = core_usage(driver->core, ROOT_ACCOUNT, later);
     assert_true(usage.allocated_time == 0 && usage.unallocated_time == 0);
@@ -161,19 +209,24 @@ static void assert_recovery(rig *driver)
 static void weather_storm(random_stream *dice, policy rules, bool copies)
 {
     static void (*const mishaps[])(storm *) = {
-        submit,           submit,        submit,        withdraw,      start_unasked,
-        disturb_run,      disturb_run,   disturb_run,   change_node,   change_habits,
-        speak_of_old_run, ask_questions, let_time_pass, let_time_pass, let_time_pass,
+        submit,        submit,        submit,           withdraw,
+        start_unasked, disturb_run,   disturb_run,      disturb_run,
+        change_node,   change_habits, speak_of_old_run, ask_questions,
+        let_time_pass, let_time_pass, let_time_pass,    correct_demand,
     };
-    bool wired = one_in(dice, 2);
-    cluster *site = random_site(
-        dice, (site_kind){.most_nodes = wired ? 10 : 6, .wired = wired, .padded = one_in(dice, 6)});
+    site_kind kind = {.wired = one_in(dice, 2)};
+    kind.most_nodes = kind.wired ? 10 : 6;
+    kind.padded = one_in(dice, 6);
+    kind.services = one_in(dice, 2);
+    kind.targets = one_in(dice, 2);
+    cluster *site = random_site(dice, kind);
     storm self = {rig_create(site, rules), .dice = dice};
     for (int i = 0; i < RANDOM_ACCOUNTS; i++) {
         char name[] = {'a', (char)('0' + i), '\0'};
         assert_true(accounts_resolve(&site->accounts, name, &self.payers[i], &(error){0}));
     }
     accounts_settle(&site->accounts);
+    enlist_replicas(self.driver);
     for (int step = 0; step < STEPS; step++) {
         ANY_OF(dice, mishaps)(&self);
         if (copies && one_in(dice, 10))

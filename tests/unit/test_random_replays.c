@@ -1,12 +1,14 @@
 /* Random sites and workloads, replayed under every policy and judged by the verifier; and the
  * promises that only the decisions themselves can show to be kept.
  *
- * With METE_SHOW_INPUTS set it prints each cluster file and workload, for `mete replay`. */
+ * With METE_SHOW_INPUTS set it prints each cluster file and workload, for `mete replay`.
+ * An argument, such as 'all_methods*', picks the tests to run. */
 #include <stdio.h>
 
 #include "formats/workload_file.h"
 #include "replay/scores.h"
 #include "replay/simulation.h"
+#include "replay/variant.h"
 #include "replay/verifier.h"
 #include "support/cluster_text.h"
 #include "support/random_site.h"
@@ -90,7 +92,7 @@ static workload *random_workload(random_stream *dice, const cluster *site, bool 
     return history;
 }
 
-typedef enum { PLAIN, PADDED, WITH_SERVICES } variety;
+typedef enum { PLAIN, PADDED, WITH_SERVICES, EVERYTHING } variety;
 
 /* Without `mishaps`, no node goes out of service, no job overruns its limit, and forecasts are
  * right. */
@@ -103,6 +105,11 @@ static trial random_trial(random_stream *dice, bool mishaps, variety extra)
     kind.surprises = mishaps;
     kind.huge_nodes = one_in(dice, 10);
     kind.wired = one_in(dice, 2);
+    if (extra == EVERYTHING) {
+        kind.wired = kind.services = kind.targets = true;
+        kind.outages = mishaps;
+        kind.padded = one_in(dice, 5);
+    }
     kind.most_nodes *= kind.wired ? 2 : 1;
     random_site_write(dice, kind, &made.yaml);
     cluster *site = cluster_from_text(text_string(&made.yaml), NULL);
@@ -167,9 +174,40 @@ SEEDED_TEST(every_policy_makes_a_schedule_without_fault_beside_services, 40)
     trial_free(&test);
 }
 
+SEEDED_TEST(all_methods_at_once_make_a_schedule_without_fault, 60)
+{
+    trial test = random_trial(dice, true, EVERYTHING);
+    for (policy rules = 0; rules < POLICIES; rules++)
+        assert_no_fault(&test, rules);
+    trial_free(&test);
+}
+
+static void assert_no_fault_without(const trial *test, method off)
+{
+    variant *changed = variant_create(test->setting, off);
+    trial other = {.setting = &changed->setting};
+    notes unwanted = {0};
+    assert_true(admission_make(&other.admitted, other.setting, &unwanted, &(error){0}));
+    assert_int_equal(other.setting->terms.count, test->setting->terms.count);
+    assert_true(off == METHOD_HORIZON || !method_applies(off, other.setting));
+    assert_no_fault(&other, POLICY_METE);
+    notes_free(&unwanted);
+    admission_free(&other.admitted);
+    variant_destroy(changed);
+}
+
+SEEDED_TEST(so_do_all_but_one, 15)
+{
+    trial test = random_trial(dice, true, EVERYTHING);
+    for (method off = 0; off < METHODS; off++)
+        if (method_applies(off, test.setting))
+            assert_no_fault_without(&test, off);
+    trial_free(&test);
+}
+
 SEEDED_TEST(without_mishaps_all_demand_is_met, 60)
 {
-    trial test = random_trial(dice, false, WITH_SERVICES);
+    trial test = random_trial(dice, false, one_in(dice, 2) ? WITH_SERVICES : EVERYTHING);
     schedule plan =
         simulate(test.setting, &test.admitted, (simulation_options){.rules = POLICY_METE});
     scores measured = scores_measure(test.setting, &plan);
@@ -217,12 +255,16 @@ SEEDED_TEST(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_start
     trial_free(&test);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         seeded_test(every_policy_makes_a_schedule_without_fault),
         seeded_test(so_does_a_thrifty_core),
         seeded_test(every_policy_makes_a_schedule_without_fault_beside_services),
+        seeded_test(all_methods_at_once_make_a_schedule_without_fault),
+        seeded_test(so_do_all_but_one),
         seeded_test(without_mishaps_all_demand_is_met),
         seeded_test(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_starts),
     };
