@@ -4,6 +4,8 @@
 # shellcheck disable=SC2034  # for the scripts that source this one
 slurm_packages=(slurmctld slurmd slurmdbd slurm-client munge mariadb-server-core
     mariadb-client-core iproute2)
+# shellcheck disable=SC2034
+fuzz_packages=(clang-14 libclang-rt-14-dev)
 jobs=${METE_JOBS:-$(nproc 2>/dev/null || echo 2)}
 
 say() {
@@ -40,6 +42,7 @@ is_present() {
     libsqlite3-dev) pkg-config --exists sqlite3 ;;
     libevent-dev) pkg-config --exists libevent ;;
     liblua5.4-dev) pkg-config --exists lua-5.4 ;;
+    libclang-rt-14-dev) compgen -G "$(clang-14 -print-runtime-dir)/libclang_rt.fuzzer*" >/dev/null ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     python3-yaml) PATH=/usr/bin:$PATH python3 -c 'import yaml' ;;
     python3-jsonschema) PATH=/usr/bin:$PATH python3 -c 'import jsonschema' ;;

@@ -28,6 +28,11 @@ foreach(source ${cli_tests})
   endif()
 endforeach()
 
+# Never built here: this only tells clang-tidy how to read the fuzz targets.
+file(GLOB_RECURSE fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
+target_link_libraries(fuzz_sources PRIVATE test_support)
+
 # stand_ins/libnvidia-ml.so.1, for the tests that need GPUs.
 add_library(nvml_stand_in SHARED stand_ins/nvml.c)
 set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1

@@ -1,0 +1,12 @@
+/* The Standard Workload Format. */
+#include "formats/swf.h"
+#include "fuzz/support/workloads.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
+{
+    input *source = sample_open((sample){bytes, length});
+    if (source && swf_recognise(input_head(source)))
+        check_workload(source, (workload_options){.keep_cpu_jobs = true});
+    input_close(source);
+    return 0;
+}
