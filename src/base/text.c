@@ -102,9 +102,16 @@ int text_utf8_length(const char *string)
     return code < lowest_code[length] || code > 0x10ffff || surrogate ? 0 : length;
 }
 
+/* Beyond C0 and C1: Unicode's line breaks, the marks that reverse the rest of a line, and the two
+ * codes that XML and YAML forbid. `character` is well formed. */
 static bool is_control(const char *character)
 {
     const unsigned char *bytes = (const unsigned char *)character;
+    if (bytes[0] == 0xe2)
+        return (bytes[1] == 0x80 && bytes[2] >= 0xa8 && bytes[2] <= 0xae) ||
+               (bytes[1] == 0x81 && bytes[2] >= 0xa6 && bytes[2] <= 0xa9);
+    if (bytes[0] == 0xef)
+        return bytes[1] == 0xbf && bytes[2] >= 0xbe;
     return bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
 }
 

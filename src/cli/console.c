@@ -63,13 +63,37 @@ void console_flush_notes(notes *remarks)
     notes_free(remarks);
 }
 
+/* jansson escapes only ASCII's control characters. This does the rest, none of which is over three
+ * bytes long. It is given whole characters. */
+static int print_json_piece(const char *bytes, size_t length, void *context)
+{
+    (void)context;
+    for (size_t i = 0, size = 0; i < length; i += size) {
+        const unsigned char *at = (const unsigned char *)bytes + i;
+        size = (size_t)text_utf8_length(bytes + i);
+        char shown[5] = "";
+        if (*at >= 0x7f)
+            text_make_printable(memcpy(shown, at, size));
+        if (*shown != '?') {
+            (void)fwrite(at, 1, size, stdout);
+            continue;
+        }
+        unsigned code = size == 1 ? *at : *at & (0x7fU >> size);
+        for (size_t k = 1; k < size; k++)
+            code = code << 6 | (at[k] & 0x3fU);
+        printf("\\u%04X", code);
+    }
+    return 0;
+}
+
 void console_json(json_t *value)
 {
     /* jansson passes a failed allocation up as NULL. */
     if (!value)
         memory_exhausted();
     /* Any decimal of 15 digits survives the trip through a double, so 0.9253 prints as itself. */
-    (void)json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
+    (void)json_dump_callback(value, print_json_piece, NULL,
+                             JSON_INDENT(2) | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
     fputc('\n', stdout);
     json_decref(value);
 }

@@ -11,6 +11,10 @@
 /* Comments and blank lines are not counted. */
 enum { MOST_LINES_TRIED = 50 };
 
+/* A line of this many names, all of them known, ends the search. Otherwise a job that is named like
+ * a longer header would take its place. */
+enum { SURE_HEADER = 4 };
+
 typedef struct {
     csv_header header;
     int known, width;
@@ -82,12 +86,17 @@ static void try_line(search *self, const char *line, long number)
     }
 }
 
+static bool is_sure(const candidate *best)
+{
+    return !best->comment && best->known >= SURE_HEADER && best->known == best->width;
+}
+
 csv_header csv_header_find(const char *head, csv_knows_column *knows, void *context)
 {
     search self = {.knows = knows, .context = context, .delimiters = ",;\t|"};
     text line = {0};
     int tried = 0;
-    for (long number = 1; *head && tried < MOST_LINES_TRIED; number++) {
+    for (long number = 1; *head && tried < MOST_LINES_TRIED && !is_sure(&self.best); number++) {
         size_t length = strcspn(head, "\n");
         text_clear(&line);
         text_append_bytes(&line, head, length);

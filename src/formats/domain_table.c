@@ -153,7 +153,9 @@ static bool fill_demand(const figure_sheet *sheet, const domain_shares *target, 
 {
     int domains = target->shares.count;
     if (names_count(&into->windows) > MOST_DEMAND_CELLS / domains)
-        return error_at(err, (place){.file = file}, "there are too many windows; use longer ones");
+        return error_at(err, (place){.file = file},
+                        "there are over %d windows, the most for %d domains; use longer ones",
+                        MOST_DEMAND_CELLS / domains, domains);
     while (into->gpus.count < names_count(&into->windows) * domains)
         ARRAY_PUSH(&into->gpus, NAN);
     ARRAY_EACH (row, &sheet->rows) {

@@ -1,6 +1,6 @@
 #include "formats/horizon_csv.h"
 
-#include "formats/csv.h"
+#include "formats/sheet_text.h"
 
 void horizon_csv_write(FILE *out, const horizon *problem, const horizon_plan *plan)
 {
@@ -10,7 +10,7 @@ void horizon_csv_write(FILE *out, const horizon *problem, const horizon_plan *pl
         if (cells[cell] == NONE)
             continue;
         fprintf(out, "%d,%d,", cell / problem->gpus, cell % problem->gpus);
-        csv_write_field(out, names_get(&problem->names, cells[cell]));
+        sheet_write_inert(out, names_get(&problem->names, cells[cell]));
         fputc('\n', out);
     }
     free(cells);

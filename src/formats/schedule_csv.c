@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "formats/csv.h"
+#include "formats/sheet_text.h"
 
 const char *schedule_outcome_name(outcome ending)
 {
@@ -46,7 +47,7 @@ static void append_placement(text *field, const schedule *plan, const stretch *r
 
 static void write_row(FILE *out, const char *name, const stretch *run, const char *where)
 {
-    csv_write_field(out, name);
+    sheet_write_id(out, name);
     fprintf(out, ",%" PRId64 ",%" PRId64 ",%d,", run->start / SECOND, run->end / SECOND, run->gpus);
     csv_write_field(out, where);
     fprintf(out, ",%s\n", schedule_outcome_name(run->outcome));

@@ -1,6 +1,7 @@
 #include "formats/sheet_text.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/ascii.h"
 #include "formats/csv.h"
@@ -9,11 +10,17 @@
 /* A spreadsheet shows longer whole numbers rounded. */
 enum { MOST_SHOWN_DIGITS = 11, YEAR_DIGITS = 4 };
 
-static bool needs_guard(const char *name)
+static bool is_formula(const char *name)
 {
     name += strspn(name, "'");
-    if (*name && strchr("=+-@", *name))
+    return *name && strchr("=+-@", *name);
+}
+
+static bool needs_guard(const char *name)
+{
+    if (is_formula(name))
         return true;
+    name += strspn(name, "'");
     size_t digits = ascii_count_digits(name);
     if (name[digits] == '\0')
         return digits > MOST_SHOWN_DIGITS || (digits > 1 && *name == '0');
@@ -24,17 +31,40 @@ static bool needs_guard(const char *name)
     return digits > 0 && name[strspn(name, "0123456789.,eE+-/:%")] == '\0';
 }
 
-void sheet_write_text(FILE *out, const char *name)
+/* Most names are such, and a workload has millions. */
+static bool is_plain(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if ((unsigned char)*at < ' ' || (unsigned char)*at > '~' || *at == ';')
+            return false;
+    return *name != ' ' && !is_formula(name);
+}
+
+static void make_printable_between(char *string, const char *kept)
+{
+    for (char ending = 1; ending; string++) {
+        char *piece = string;
+        string += strcspn(string, kept);
+        ending = *string;
+        *string = '\0';
+        text_make_printable(piece);
+        *string = ending;
+    }
+}
+
+/* `kept` lists the control characters that may stay. */
+static void write_guarded(FILE *out, const char *name, const char *kept,
+                          bool (*guard)(const char *))
 {
     size_t length = strlen(name);
     name = csv_trim(name, &length);
     text field = {0};
     text_append_char(&field, '\'');
     text_append_bytes(&field, name, length);
-    text_make_printable(field.characters);
-    const char *shown = field.characters + !needs_guard(field.characters + 1);
+    make_printable_between(field.characters, kept);
+    const char *shown = field.characters + !guard(field.characters + 1);
     /* Where the list separator is a semicolon, one would begin a new cell. */
-    bool bare_semicolon = strchr(shown, ';') && !strpbrk(shown, ",\"") && *shown != '#';
+    bool bare_semicolon = strchr(shown, ';') && !strpbrk(shown, ",\"\n\r") && *shown != '#';
     if (bare_semicolon)
         (void)fprintf(out, "\"%s\"", shown);
     else
@@ -42,7 +72,33 @@ void sheet_write_text(FILE *out, const char *name)
     text_free(&field);
 }
 
+void sheet_write_text(FILE *out, const char *name)
+{
+    write_guarded(out, name, "", needs_guard);
+}
+
 const char *sheet_read_text(const char *field)
 {
     return field + (*field == '\'' && needs_guard(field + 1));
+}
+
+void sheet_write_inert(FILE *out, const char *name)
+{
+    if (is_plain(name))
+        csv_write_field(out, name);
+    else
+        write_guarded(out, name, "\t\n\r", is_formula);
+}
+
+const char *sheet_read_inert(const char *field)
+{
+    return field + (*field == '\'' && is_formula(field));
+}
+
+void sheet_write_id(FILE *out, const char *id)
+{
+    if (!is_plain(id) && isatty(fileno(out)))
+        sheet_write_inert(out, id);
+    else
+        csv_write_field(out, id);
 }

@@ -11,4 +11,13 @@ void sheet_write_text(FILE *out, const char *name);
 /* The name that such a field stands for. */
 const char *sheet_read_text(const char *field);
 
+/* The same pair for files that programs read too. Only a formula gets the apostrophe, and tabs and
+ * line breaks are kept. */
+void sheet_write_inert(FILE *out, const char *name);
+const char *sheet_read_inert(const char *field);
+
+/* Writes an id exactly, since other files refer to it; but on a terminal, as sheet_write_inert().
+ */
+void sheet_write_id(FILE *out, const char *id);
+
 #endif

@@ -7,6 +7,7 @@
 #include "formats/csv.h"
 #include "formats/csv_record.h"
 #include "formats/json_bytes.h"
+#include "formats/sheet_text.h"
 #include "formats/workload_fields.h"
 
 /* Room for a cell that has to be spelled out. */
@@ -116,6 +117,17 @@ static bool is_needed(const workload *history, job_field field)
     return false;
 }
 
+/* Names are chosen by every user of a cluster, and its operator opens the file. */
+static void write_cell(FILE *out, job_field field, const char *cell)
+{
+    if (field == JOB_ID)
+        sheet_write_id(out, cell);
+    else if (job_field_type(field) == CELL_TEXT)
+        sheet_write_inert(out, cell);
+    else
+        csv_write_field(out, cell);
+}
+
 void workload_write(FILE *out, const workload *history)
 {
     job_field columns[NATIVE_JOB_FIELDS];
@@ -129,7 +141,7 @@ void workload_write(FILE *out, const workload *history)
     ARRAY_EACH (job, &history->jobs) {
         for (int i = 0; i < count; i++) {
             cell_buffer buffer;
-            csv_write_field(out, cell_of(history, job, columns[i], &buffer));
+            write_cell(out, columns[i], cell_of(history, job, columns[i], &buffer));
             (void)putc(i + 1 < count ? ',' : '\n', out);
         }
     }

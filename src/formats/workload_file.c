@@ -1,6 +1,8 @@
 /* Picks the reader for a workload, and applies the rules that are the same for every format. */
 #include "formats/workload_file.h"
 
+#include <string.h>
+
 #include "base/quantity.h"
 #include "formats/sacct_json.h"
 #include "formats/sacct_text.h"
@@ -10,9 +12,13 @@
 typedef bool workload_reader(input *source, const workload_options *options, workload *into,
                              notes *remarks, error *err);
 
-/* CSV comes last because nearly any text can be read as a table. */
+/* CSV comes last because nearly any text can be read as a table. But a file that mete wrote is
+ * known by its first line, so that no job's name can pass for sacct's header. */
 static workload_reader *choose_reader(const char *head)
 {
+    static const char own_header[] = "id,submit,duration,gpus";
+    if (strncmp(head, own_header, strlen(own_header)) == 0)
+        return workload_csv_read;
     if (sacct_json_recognise(head))
         return sacct_json_read;
     if (sacct_text_recognise(head))

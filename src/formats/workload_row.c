@@ -7,6 +7,7 @@
 
 #include "base/ascii.h"
 #include "base/quantity.h"
+#include "formats/sheet_text.h"
 #include "formats/workload_cells.h"
 #include "model/speedup.h"
 
@@ -123,11 +124,11 @@ static bool keep_text(workload *into, const char *cell, const char **result)
 
 static bool read_word(row_reader *self, job_field field, workload_job *job, error *err)
 {
-    const char *cell = self->row->cells[field];
+    const char *cell = sheet_read_inert(self->row->cells[field]);
     workload *into = self->into;
     switch (field) {
     case JOB_ID:
-        return keep_text(into, cell, &job->id);
+        return keep_text(into, self->row->cells[field], &job->id);
     case JOB_NAME:
         return keep_text(into, cell, &job->name);
     case JOB_USER:

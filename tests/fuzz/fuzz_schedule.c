@@ -20,7 +20,8 @@ static const setting *the_setting(void)
         return &made;
     made.site = read_own_cluster("nodes: [{names: \"n[1-4]\", gpus: 8, cpus: 16}]\n"
                                  "services: [{name: chat, demand: [1]}]\n");
-    input *source = open_own("id,submit,duration,gpus\n1,0,9,1\n2,0,9,8\n\"a,b\",0,9,2\n=c,0,9,2\n");
+    input *source =
+        open_own("id,submit,duration,gpus\n1,0,9,1\n2,0,9,8\n\"a,b\",0,9,2\n=c,0,9,2\n");
     notes remarks = {0};
     error err;
     made.history = workload_read(source, &(workload_options){0}, &remarks, &err);

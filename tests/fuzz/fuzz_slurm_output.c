@@ -3,10 +3,15 @@
 
 #include "engines/slurm/account_listing.h"
 #include "engines/slurm/comment.h"
+#include "engines/slurm/dependency.h"
+#include "engines/slurm/details.h"
+#include "engines/slurm/limits.h"
+#include "engines/slurm/node_listing.h"
 #include "engines/slurm/queue_listing.h"
 #include "engines/slurm/settings.h"
+#include "engines/slurm/terms.h"
 #include "formats/yaml_tree.h"
-#include "fuzz/support/sample.h"
+#include "fuzz/support/clusters.h"
 
 static void check_comment(const char *comment, error *err)
 {
@@ -26,13 +31,28 @@ static void check_mark(slurm_mark mark)
         assert(length >= 0 && (size_t)length <= strlen(value));
 }
 
+static void check_terms(const slurm_row *row)
+{
+    slurm_partition managed = {"gpu", true, 2, 8};
+    slurm_setup setup = {{&managed, 1, 1}, true};
+    name_table strings = {0};
+    slurm_reading read = slurm_terms_read(row, NULL, &setup, &strings);
+    assert(read.terms.needs.gpus >= 0 && read.terms.needs.cpus >= 0);
+    assert(read.terms.needs.nodes >= 0 && read.terms.needs.memory_mib >= 0);
+    assert(slurm_terms_given(row, &read.terms).gpus >= 0);
+    names_free(&strings);
+    slurm_condition condition;
+    for (const char *at = row->dependency; slurm_dependency_next(&at, &condition);)
+        assert(condition.job >= 0 && condition.index >= NONE && condition.minutes >= 0);
+}
+
 static void check_queue(char *listing, error *err)
 {
     slurm_rows rows = {0};
     if (explained(slurm_queue_parse(listing, (slurm_separator){"|x"}, &rows, err), err)) {
         ARRAY_EACH (row, &rows) {
             assert(row->id > 0 && row->nodes >= 0 && row->time_limit > 0 && row->submitted >= 0);
-            check_comment(row->comment, err);
+            check_terms(row);
             check_mark(row->mark);
         }
     }
@@ -66,6 +86,69 @@ static void check_settings(sample given)
     slurm_settings_free(&settings);
 }
 
+static void check_nodes(char *listing, error *err)
+{
+    slurm_nodes nodes = {0};
+    if (explained(slurm_nodes_parse(listing, &nodes, err), err))
+        ARRAY_EACH (each, &nodes)
+            assert(*each->name && each->cpus >= 0 && each->memory_mib >= 0);
+    ARRAY_FREE(&nodes);
+}
+
+static void check_reservations(char *listing)
+{
+    name_table strings = {0};
+    engine_survey survey = {0};
+    slurm_reservations_parse(listing, &strings, &survey);
+    ARRAY_EACH (closure, &survey.closures)
+        assert(closure->from < closure->until && closure->until <= LONGEST_DURATION);
+    ARRAY_FREE(&survey.closures);
+    names_free(&strings);
+}
+
+static void check_topology(char *listing, error *err)
+{
+    topology_outline outline = {0};
+    notes remarks = {0};
+    cluster_builder builder = {.site = cluster_create(), .remarks = &remarks};
+    if (explained(slurm_topology_parse(listing, &outline, err) &&
+                      outline_wire(&outline, STRANGERS_ADDED, &builder, err),
+                  err))
+        check_cluster(builder.site);
+    builder_free(&builder);
+    cluster_destroy(builder.site);
+    notes_free(&remarks);
+    outline_free(&outline);
+}
+
+static void check_details(char *record)
+{
+    slurm_details details = {0};
+    slurm_details_parse(record, "name", &details);
+    assert(slurm_is_plain(details.excluded) && details.segment >= 0 && details.throttle >= 0);
+    slurm_details_free(&details);
+}
+
+/* Form feeds part the three listings. */
+static void check_limits(char *listings)
+{
+    slurm_limits limits = {0};
+    slurm_limits_parse_qos(&limits, strsep(&listings, "\f"));
+    if (listings)
+        slurm_limits_parse_associations(&limits, strsep(&listings, "\f"));
+    if (listings)
+        slurm_limits_parse_partitions(&limits, listings);
+    slurm_consumer job = {"ann", "v", "normal", "gpu", 2};
+    slurm_tally used = {0};
+    text why = {0};
+    slurm_limits_charge(&limits, job, &used);
+    bool allowed = slurm_limits_allow(&limits, job, &used, &why);
+    assert(allowed == (why.length == 0));
+    text_free(&why);
+    slurm_tally_free(&used);
+    slurm_limits_free(&limits);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
     sample given = {bytes, length};
@@ -78,6 +161,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
         check_accounts(string, &err);
     else if (selector == 's')
         check_settings(given);
+    else if (selector == 'n')
+        check_nodes(string, &err);
+    else if (selector == 'r')
+        check_reservations(string);
+    else if (selector == 't')
+        check_topology(string, &err);
+    else if (selector == 'd')
+        check_details(string);
+    else if (selector == 'l')
+        check_limits(string);
     else if (selector == 'm')
         check_mark(slurm_mark_read(string));
     else

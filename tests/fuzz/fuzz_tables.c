@@ -44,8 +44,9 @@ static void check_demand(input *source, notes *remarks, error *err)
 static void check_curve(input *source, error *err)
 {
     int_array curve = {0};
-    if (explained(curve_file_read(source, (const char *const[]){"chat", "demand", NULL}, &curve, err),
-                  err))
+    if (explained(
+            curve_file_read(source, (const char *const[]){"chat", "demand", NULL}, &curve, err),
+            err))
         ARRAY_EACH (gpus, &curve)
             assert(*gpus >= 0);
     ARRAY_FREE(&curve);

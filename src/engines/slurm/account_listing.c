@@ -1,5 +1,6 @@
 #include "engines/slurm/account_listing.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/ascii.h"
@@ -10,11 +11,13 @@
 #define CATCH_ALL "(other)"
 
 enum { ACCOUNT, PARENT, USER, SHARE, LIMITS, FIELDS };
+enum { LONGEST_NAME = 255 };
 
 typedef struct {
     const char *name;
     long share, max_gpus; /* the latter may be NONE */
     int_array children;
+    bool listed;
 } branch;
 
 typedef struct {
@@ -45,12 +48,25 @@ static name_id branch_named(outline *self, const char *name)
     return id;
 }
 
+/* An account that came twice could make a loop of the tree. */
+static bool is_new_account(outline *self, const char *name)
+{
+    char shown[LONGEST_NAME + 1];
+    (void)snprintf(shown, sizeof shown, "%s", name);
+    text_make_printable(shown);
+    if (!*name || strcmp(shown, name) != 0 || strcmp(name, CATCH_ALL) == 0)
+        return false;
+    name_id id = branch_named(self, name);
+    return id > 0 && !self->branches.items[id].listed;
+}
+
 static void add_account(outline *self, char *const fields[FIELDS], notes *remarks)
 {
     name_id parent = branch_named(self, fields[PARENT]);
     name_id id = branch_named(self, fields[ACCOUNT]);
     ARRAY_PUSH(&self->branches.items[parent].children, id);
     branch *added = &self->branches.items[id];
+    added->listed = true;
     const char *limit = strstr(fields[LIMITS], "gres/gpu=");
     added->max_gpus = limit ? strtol(limit + strlen("gres/gpu="), NULL, 10) : NONE;
     added->share = ascii_is_digit(*fields[SHARE]) ? strtol(fields[SHARE], NULL, 10) : 1;
@@ -66,12 +82,14 @@ static bool read_outline(char *listing, outline *self, notes *remarks, error *er
         char *fields[FIELDS];
         for (int i = 0; i < FIELDS; i++)
             fields[i] = strsep(&line, "|");
-        if (!fields[LIMITS] || line)
+        bool whole = fields[LIMITS] && !line;
+        bool of_account = whole && !*fields[USER] && *fields[PARENT];
+        if (!whole || (of_account && !is_new_account(self, fields[ACCOUNT])))
             return error_set(err,
-                             "sacctmgr's line for \"%s\" is not what was asked for; write the "
+                             "sacctmgr's line for \"%.100s\" is not what was asked for; write the "
                              "accounts by hand",
                              fields[ACCOUNT]);
-        if (!*fields[USER] && *fields[PARENT])
+        if (of_account)
             add_account(self, fields, remarks);
     }
     return true;

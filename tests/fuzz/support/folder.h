@@ -1,5 +1,5 @@
-/* The only files that a reader under test can reach: those that the sample itself holds. A form feed
- * begins another file, whose first line is its name. */
+/* The only files that a reader under test can reach: those that the sample itself holds. A form
+ * feed begins another file, whose first line is its name. */
 #ifndef METE_FUZZ_FOLDER_H
 #define METE_FUZZ_FOLDER_H
 

@@ -38,7 +38,8 @@ static void check_round_trip(const workload *history, notes *remarks)
     char *first = written(history);
     input *source = open_own(first);
     error err = {""};
-    workload *again = workload_read(source, &(workload_options){.keep_cpu_jobs = true}, remarks, &err);
+    workload *again =
+        workload_read(source, &(workload_options){.keep_cpu_jobs = true}, remarks, &err);
     char *second = again ? written(again) : NULL;
     if (!second || strcmp(first, second) != 0) {
         fprintf(stderr, "This was written:\n%sand read as:\n%s\n", first,
