@@ -186,7 +186,7 @@ class DaemonTest(Checks, LiveTest):
         account = "=<hit>\"hit='1'\\"
         self.serve(cluster=json.dumps({
             "nodes": [{"names": "n", "gpus": 2, "type": "<hit>"}], "accounts": {account: 1},
-            "default_account": account, "services": [{"name": "-s", "demand": 0}]}))
+            "default_account": account, "services": [{"name": "s", "demand": 0}]}))
         ended = [self.submit(f"true {STEERING}\n", name=name) for name in FORMULAS]
         ended.append(self.post("/v1/jobs", {"command": [STEERING], "folder": str(self.folder),
                                             "output": STEERING}, 201)["id"])
