@@ -66,9 +66,14 @@ static bool read_history(input *source, const request *asked, throughput_set *in
         return false;
     }
     into->from_history = true;
-    ARRAY_EACH (job, &history->jobs)
-        throughput_add(into, group_of(history, job, asked->by), job->gpus,
-                       (double)job->run_time / HOUR);
+    ARRAY_EACH (job, &history->jobs) {
+        if (!throughput_add(into, group_of(history, job, asked->by), job->gpus,
+                            (double)job->run_time / HOUR, err)) {
+            error_locate(err, (place){.file = history->source, .line = job->line});
+            workload_destroy(history);
+            return false;
+        }
+    }
     text skipped = {0};
     workload_describe_skipped(history, &skipped);
     if (skipped.length > 0)

@@ -11,6 +11,9 @@
 
 enum { HIGHEST_PORT = 65535 };
 
+/* Many services may name one long file. */
+enum { MOST_STEPS_IN_ALL = 10000000 };
+
 static bool read_own_text(const yaml_value *map, const char *key, char **result, error *err)
 {
     const char *stated = NULL;
@@ -194,10 +197,17 @@ bool cluster_yaml_read_services(const yaml_value *root, cluster_builder *into, e
     if (list->children.count > MOST_SERVICES)
         return error_at(err, list->where, "there are more than %d; merge some", MOST_SERVICES);
     long long peaks = 0;
+    int steps = 0;
     ARRAY_EACH (each, &list->children) {
         if (!read_service(each, into->site, err))
             return false;
-        peaks += service_peak_gpus(ARRAY_LAST(&into->site->services));
+        const service *added = ARRAY_LAST(&into->site->services);
+        peaks += service_peak_gpus(added);
+        steps += added->demand.count + added->actual_demand.count;
+        if (steps > MOST_STEPS_IN_ALL)
+            return error_at(err, each->where,
+                            "the curves have over %d steps in all; use longer steps",
+                            MOST_STEPS_IN_ALL);
     }
     if (peaks > into->site->gpus)
         notes_add(into->remarks,

@@ -12,6 +12,9 @@
 
 enum { LONGEST_PATH = 4096 };
 
+/* Each part of a path that has a wildcard multiplies the folders to search. */
+enum { MOST_WILD_PARTS = 3 };
+
 typedef struct {
     conf_visitor *visit;
     void *context;
@@ -182,8 +185,19 @@ static bool find_copy(conf_reader *self, const char *pattern, place where, glob_
     return false;
 }
 
+static int count_wild_parts(const char *pattern)
+{
+    int count = 0;
+    for (const char *at = pattern; (at = strpbrk(at, "*?[")); at += strcspn(at, "/"))
+        count++;
+    return count;
+}
+
 static bool include_matches(conf_reader *self, const char *pattern, place where, error *err)
 {
+    if (count_wild_parts(pattern) > MOST_WILD_PARTS)
+        return error_at(err, where, "over %d parts of the path have wildcards; name the folders",
+                        MOST_WILD_PARTS);
     glob_t found = {0};
     if (find_beside(self->top_file, pattern, &found) || find_beside(where.file, pattern, &found) ||
         find_copy(self, pattern, where, &found)) {

@@ -207,9 +207,9 @@ static bool read_table(reader *self, throughput_set *into, notes *remarks, error
         if (!read_value(self, cell, &value, err))
             return false;
         self->unmeasured += value == 0;
-        if (value > 0)
-            throughput_add(into, names_get(&self->strings, cell->series), cell->gpus,
-                           self->value_kind == HEADING_TIME ? 1 / value : value);
+        if (value > 0 && !throughput_add(into, names_get(&self->strings, cell->series), cell->gpus,
+                                         self->value_kind == HEADING_TIME ? 1 / value : value, err))
+            return error_locate(err, (place){.file = csv_place(self->table, NONE).file});
     }
     if (self->unmeasured > 0)
         notes_add(remarks, "left out %d %s with no measurement, or with 0", self->unmeasured,

@@ -2,16 +2,26 @@
 
 #include <string.h>
 
-void throughput_add(throughput_set *self, const char *name, int gpus, double sample)
+bool throughput_add(throughput_set *self, const char *name, int gpus, double sample, error *err)
 {
     name_id id = names_add(&self->names, name);
     if (id == self->series.count)
         ARRAY_PUSH(&self->series, (throughput_series){0});
     throughput_series *points = &self->series.items[id];
     int at = 0;
-    while (at < points->count && points->items[at].gpus < gpus)
-        at++;
+    for (int end = points->count; at < end;) {
+        int middle = (at + end) / 2;
+        if (points->items[middle].gpus < gpus)
+            at = middle + 1;
+        else
+            end = middle;
+    }
     if (at == points->count || points->items[at].gpus != gpus) {
+        if (points->count == MOST_POINTS)
+            return error_set(err,
+                             "\"%.60s\" has over %d different counts of GPUs; check that they are "
+                             "in the right column",
+                             name, MOST_POINTS);
         ARRAY_RESERVE(points, points->count + 1);
         memmove(&points->items[at + 1], &points->items[at],
                 (size_t)(points->count++ - at) * sizeof *points->items);
@@ -19,6 +29,7 @@ void throughput_add(throughput_set *self, const char *name, int gpus, double sam
     }
     points->items[at].total += sample;
     points->items[at].samples++;
+    return true;
 }
 
 void throughput_free(throughput_set *self)

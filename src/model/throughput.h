@@ -4,7 +4,10 @@
 
 #include <stdbool.h>
 
+#include "base/error.h"
 #include "base/names.h"
+
+enum { MOST_POINTS = 10000 };
 
 typedef struct {
     int gpus;
@@ -22,8 +25,9 @@ typedef struct {
     ARRAY(throughput_series) series;
 } throughput_set;
 
-/* Adds a sample, which is above 0, to the series of that name. */
-void throughput_add(throughput_set *self, const char *name, int gpus, double sample);
+/* Adds a sample, which is above 0, to the series of that name. Fails, naming no place, if that
+ * would have more than MOST_POINTS. */
+bool throughput_add(throughput_set *self, const char *name, int gpus, double sample, error *err);
 void throughput_free(throughput_set *self);
 
 #endif

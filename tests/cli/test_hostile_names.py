@@ -198,6 +198,7 @@ class DaemonTest(Checks, LiveTest):
         self.request("POST", "/v1/drain", {"reason": MARKUP + STEERING})
         self.calmly("drain", "--reason", MARKUP)
         for command in (["queue", "--all"], ["nodes"], ["nodes", "--gpus"], ["shares"], ["service"],
+                        ["history"],
                         *([verb, job] for verb in ("show", "why")
                           for job in (*ended[-2:], running, waiting))):
             self.calmly(*command)

@@ -103,7 +103,7 @@ class ClusterTest(CappedTest):
             ("gpus: 1, cpus: 1000001", "1000000"), ("gpus: 1, memory: 1025T", "memory")]])
         self.clusters([(f"nodes: [{listed('{{names: n{0}, gpus: 1, type: t{0}}}', 1001)}]", "1000"),
                        ('nodes: [{names: "n[1-11]", gpus: 1000000}]', "10000000"),
-                       ("nodes: [{names: n, gpus: 9000000}]\nfair_share: {window: 365d}", "window")])
+                       ("nodes: [{names: n, gpus: 9000000}]\nfair_share: {window: 30d}", "window")])
 
     def test_products_of_short_lists(self):
         many = 'nodes: [{names: "n[1-50000]", gpus: 1}]\n'
@@ -123,6 +123,9 @@ class ClusterTest(CappedTest):
             (NODE + "contract: {grace: 8d}", "7d")])
         self.write("curve", "1\n" * 1000001)
         self.clusters([(NODE + "services: [{name: s, step: 1h, demand: curve}]", "million")])
+        self.write("curve", "1\n" * 1000000)
+        services = listed("{{name: s{}, step: 1h, demand: curve}}", 999)
+        self.clusters([(NODE + f"services: [{services}]", "10000000 steps")])
 
     def test_yaml(self):
         def laughs(first, pattern):
@@ -138,9 +141,12 @@ class ClusterTest(CappedTest):
     def test_slurm_conf(self):
         node = "NodeName=n Gres=gpu:1\n"
         self.write("empty", "\n")
+        for name in "abcdefgh":
+            (self.folder / name).mkdir()
         self.write("remarks", ("#" * 1023 + "\n") * 1024)
         self.clusters([(node + "Include remarks\n" * 64, "64 MiB"),
                        (node + "Include empty\n" * 10001, "10000"),
+                       (node + "Include " + "*/../" * 12 + "empty", "wildcards"),
                        ("Include file\nInclude file\n#" + node, "16")])
 
     def test_feature_expressions(self):
@@ -160,7 +166,8 @@ class ClusterTest(CappedTest):
 
 class OtherFilesTest(CappedTest):
     def test_plans(self):
-        self.each(["plan"], [("gpus: 131073\nsteps: 1", "131072"), ("gpus: 1\nsteps: 10001", "10000"),
+        self.each(["plan"], [("gpus: 131073\nsteps: 1", "131072"),
+                             ("gpus: 1\nsteps: 10001", "10000"),
                              ("gpus: 131072\nsteps: 257", "256 steps")])
         self.each(["plan", "--lp", "model.lp"], [
             ("gpus: 4096\nsteps: 4096\njobs: [{name: a, gpus: 1-64, work: 999}]", "50")])
@@ -180,6 +187,12 @@ class OtherFilesTest(CappedTest):
         self.each(["targets", "control", "--target", "target.csv", "--capacity", 9], [
             ("window,domain,demand\n" + "".join(f"{i},d{i % 1000},1\n" for i in range(20001)),
              "20000 windows")])
+
+    def test_throughput(self):
+        counts = range(400000, 0, -1)
+        self.each(["elastic", "fit"], [
+            ("gpus,throughput\n" + "".join(f"{count},5\n" for count in counts), "10000 different"),
+            (JOBS + "".join(f"0,9,{count}\n" for count in counts), "10000 different")])
 
     def test_elastic_pools(self):
         pool = "--model amdahl --arrival-rate 1 --service-rate 1 --mix 0.5 --p 0.5,0.9".split()
