@@ -198,12 +198,28 @@ static int call_off_replicas(core *self, const service_state *which, int excess)
     return excess;
 }
 
+/* How long before a rise room must be made for it. */
+static duration notice(const core *self)
+{
+    return core_has_budgets(self) ? self->site->contract.grace : 0;
+}
+
+/* Steps may be shorter than the grace period, and a peak may lie within it. */
+static int most_wanted_within_notice(const core *self, int index)
+{
+    const service_plan *plan = &self->services.items[index].plan;
+    int most = 0;
+    for (instant when = self->now; when - notice(self) <= self->now;
+         when = service_plan_next(plan, when))
+        most = max_int(most, core_replicas_wanted(self, index, when));
+    return most;
+}
+
 static void shrink(core *self, int index)
 {
     const service_state *which = &self->services.items[index];
     census count = take_census(self, which);
-    int wanted = max_int(core_replicas_wanted(self, index, self->now),
-                         core_replicas_wanted(self, index, self->now + self->site->contract.grace));
+    int wanted = most_wanted_within_notice(self, index);
     int excess = call_off_replicas(self, which, count.up + count.awaiting - wanted);
     excess = min_int(excess, swaps_left(which, self->now) - count.stopping);
     for (int leaver; excess > 0 && (leaver = least_missed(self, which)) != NONE; excess--) {
@@ -276,13 +292,13 @@ static void list_rises(core *self, int index)
 static void grow(core *self, int index)
 {
     service_state *which = &self->services.items[index];
-    instant change = service_plan_next(&which->plan, self->now);
-    instant make_room = change - (core_has_budgets(self) ? self->site->contract.grace : 0);
-    bool served =
-        call_up(self, index, self->now) && (self->now < make_room || call_up(self, index, change));
+    bool served = true;
+    instant due = self->now;
+    for (; due - notice(self) <= self->now; due = service_plan_next(&which->plan, due))
+        served = served && call_up(self, index, due);
     which->ramping = false;
     list_rises(self, index);
-    which->review_at = self->now < make_room ? make_room : change;
+    which->review_at = min_i64(service_plan_next(&which->plan, self->now), due - notice(self));
     core_wake_by(self, which->review_at);
     if (!served) {
         /* Any pass may find more GPUs, and one is needed when a protection ends. */

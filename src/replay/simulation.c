@@ -39,7 +39,8 @@ typedef struct {
     outage_feed outages;
     instant next_demand;
     int running_jobs;
-    instant last_change; /* of any job's progress, or any node */
+    instant last_change;    /* of any job's progress, or any node */
+    instant resizing_until; /* a job may be between two widths, and so not running */
     gpu_picker picker;
     schedule plan;
 } simulation;
@@ -188,6 +189,8 @@ static void end_run(simulation *self, job_id id, end_cause cause)
      */
     if (self->now > job->works_from)
         self->last_change = self->now;
+    if (cause == END_RESIZED)
+        self->resizing_until = self->now + DRIVER_TIMEOUT;
     job->work_left -= (double)max_i64(self->now - job->works_from, 0) * job->pace;
     bool goes_on = cause == END_RESIZED || self->setting->terms.items[job->index].resumable;
     if (cause == END_FINISHED || !goes_on)
@@ -282,8 +285,9 @@ static bool only_services_remain(const simulation *self)
     duration longest_curve = 0;
     ARRAY_EACH (each, &site->services)
         longest_curve = max_i64(longest_curve, each->step * each->demand.count);
-    return self->ended == self->submitted || (outage_feed_time(&self->outages) == NEVER &&
-                                              self->now - self->last_change > 2 * longest_curve);
+    return self->ended == self->submitted ||
+           (outage_feed_time(&self->outages) == NEVER && self->now >= self->resizing_until &&
+            self->now - self->last_change > 2 * longest_curve);
 }
 
 static void run_to_the_end(simulation *self)
@@ -304,7 +308,12 @@ static void run_to_the_end(simulation *self)
 
 schedule simulate(const experiment *setting, const admission *jobs, simulation_options options)
 {
-    simulation self = {setting, jobs, options, .by_end = EMPTY_SET, .next_demand = NEVER};
+    simulation self = {setting,
+                       jobs,
+                       options,
+                       .by_end = EMPTY_SET,
+                       .next_demand = NEVER,
+                       .resizing_until = INT64_MIN};
     /* A failure must know who is on the node, and the scores for racks where each job lay. */
     self.options.keep_placements |=
         setting->site->outages.count > 0 || setting->site->wiring.kind != TOPOLOGY_FLAT;

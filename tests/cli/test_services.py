@@ -32,6 +32,16 @@ class ServiceCase(MeteTest):
 
 
 class CurveTest(ServiceCase):
+    def test_room_is_made_in_time_when_steps_are_shorter_than_the_grace_period(self):
+        self.write("short.yaml", "nodes: [{names: n1, gpus: 2}]\n"
+                   "contract: {default_min_runtime: 1m, default_resumable: true, grace: 5m}\n"
+                   "services: [{name: chat, step: 2m, demand: [0, 0, 0, 0, 0, 0, 0, 1]}]\n")
+        self.write("short.csv", "submit,duration,gpus\n0,9000,2\n5000,1,1\n")
+        result = self.mete_json("replay", "short.csv", "--cluster", "short.yaml")
+        result = result["policies"]["mete"]
+        self.assertGreater(result["preemptions"], 0)
+        self.assertEqual(result["unmet_demand"], 0)
+
     def test_files_as_people_save_them(self):
         for content in ("gpus\n2\n2\n5\n0\n", "2\n2\n5\n0", "whatever\r\n2\r\n2\r\n5\r\n0\r\n",
                         "Load\n\nHour;Chat;Other\n0;1,5;9\n1;2;9\n2;4,25;9\n3;0;9\n;;\n",
