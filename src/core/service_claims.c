@@ -1,5 +1,6 @@
 #include "core/service_claims.h"
 
+#include "core/jobs.h"
 #include "core/outlook.h"
 
 typedef ARRAY(rise) rise_list;
@@ -107,11 +108,31 @@ static bool book_replica(survey *walk, const shape *wanted, booking *into)
     return true;
 }
 
+/* A job between two widths is in none of the orders that an outlook walks. If it were taken to stay
+ * for ever, a replica would go unbooked, and others could settle on the GPUs beside it.
+ * Returns when the next of them could go. */
+static instant suppose_restarts_gone(core *self, instant when)
+{
+    instant next = NEVER;
+    ARRAY_EACH (stay, &self->elastic) {
+        if (stay->phase == FLEX_STEADY)
+            continue;
+        const job *which = core_job(self, stay->job);
+        instant yields = jobs_stay(self, which, self->now).yields;
+        if (yields <= when)
+            outlook_suppose_gone(self, which->run);
+        else
+            next = min_i64(next, yields);
+    }
+    return next;
+}
+
 /* Books what is needed by the outlook's time. Returns when it is next worth trying. */
 static instant book_what_is_due(survey *walk)
 {
     core *self = walk->core;
     instant next_leaver = outlook_catch_up(&walk->ahead);
+    next_leaver = min_i64(next_leaver, suppose_restarts_gone(self, walk->ahead.time));
     for (; walk->vacated < self->marked_runs.count; walk->vacated++)
         vacancy_give(&self->sandbox,
                      &core_run(self, self->marked_runs.items[walk->vacated])->where);
