@@ -1,4 +1,5 @@
 /* mete convert: any workload that mete reads, as its own CSV on standard output. */
+#include "base/plural.h"
 #include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -30,7 +31,7 @@ static void note_totals(const workload *history)
     text skipped = {0};
     workload_describe_skipped(history, &skipped);
     console_note("%s: %s job%s, %s GPU-hours%s%s", history->source,
-                 number_grouped(history->jobs.count, 0).string, history->jobs.count == 1 ? "" : "s",
+                 number_grouped(history->jobs.count, 0).string, plural(history->jobs.count),
                  number_grouped(workload_gpu_hours(history), 1).string,
                  skipped.length ? "; left out " : "", text_string(&skipped));
     text_free(&skipped);

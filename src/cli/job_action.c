@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/plural.h"
 #include "cli/console.h"
 #include "cli/job_names.h"
 
@@ -94,7 +95,7 @@ static int act(const job_action *self, client *daemon, const request *asked)
     if (asked->json)
         console_json(json_pack("{s:O}", "ids", ids));
     else if (count > 0 || status == STATUS_OK)
-        console_note("%s %zu job%s", self->done, count, count == 1 ? "" : "s");
+        console_note("%s %zu job%s", self->done, count, plural((int64_t)count));
     json_decref(ids);
     return status;
 }

@@ -1,4 +1,5 @@
 /* mete service: what each service needs and has, and corrections of its demand. */
+#include "base/plural.h"
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -80,8 +81,7 @@ static void print_services(const json_t *services)
         long long failures = field_integer(entry, "failures");
         if (failures > 0)
             console_note("%s has had %lld failure%s%s%s", field_text(entry, "name"), failures,
-                         failures == 1 ? "" : "s",
-                         field_known(entry, "last_failure") ? "; the last: " : "",
+                         plural(failures), field_known(entry, "last_failure") ? "; the last: " : "",
                          field_text(entry, "last_failure"));
     }
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/plural.h"
 #include "base/quantity.h"
 #include "report/json_values.h"
 
@@ -117,7 +118,7 @@ void control_outcome_print(const control_outcome *self, const terminal *screen)
     const domain_shares *target = self->terms.target;
     int windows = names_count(self->windows);
     fprintf(screen->out, "%s window%s on %s GPUs, with kappa %g\n",
-            number_grouped(windows, 0).string, windows == 1 ? "" : "s",
+            number_grouped(windows, 0).string, plural(windows),
             number_grouped(self->terms.capacity, 0).string, self->terms.kappa);
     targets_print_table(tabulate_errors(&self->whole), screen);
     table *rows =

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hostlist.h"
+#include "base/plural.h"
 #include "cli/console.h"
 #include "cli/menu.h"
 #include "formats/cluster_file.h"
@@ -147,7 +148,7 @@ static void explain_wait(const view *sight, const shape *wanted, text *reason)
 {
     if (!advice_applies(sight, wanted)) {
         text_printf(reason, "it needs %d node%s, and fewer are free", wanted->nodes,
-                    wanted->nodes == 1 ? "" : "s");
+                    plural(wanted->nodes));
         return;
     }
     advice_obstacle(sight, wanted, "free ", reason);

@@ -1,6 +1,7 @@
 /* mete verify: checks a schedule against its workload and its cluster. */
 #include <string.h>
 
+#include "base/plural.h"
 #include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -42,8 +43,7 @@ static const command_syntax syntax = {
 
 static void print_count(const char *before, int64_t count, const char *noun)
 {
-    printf("%s%s %s%s", before, number_grouped((double)count, 0).string, noun,
-           count == 1 ? "" : "s");
+    printf("%s%s %s%s", before, number_grouped((double)count, 0).string, noun, plural(count));
 }
 
 static void print_text(const experiment *setting, const schedule *plan, const verdict *found)

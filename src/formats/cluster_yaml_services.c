@@ -1,5 +1,6 @@
 /* The cluster file's services: their curves, their terms and what their replicas run. */
 #include "base/arithmetic.h"
+#include "base/plural.h"
 #include "base/quantity.h"
 #include "formats/cluster_yaml.h"
 #include "formats/curve_file.h"
@@ -102,7 +103,7 @@ static bool read_terms(const yaml_value *map, service *into, error *err)
         return error_at(err, yaml_find(map, "max_swap")->where,
                         "with %d, no replica of %d GPU%s could ever come or go; raise it, or for a "
                         "service of fixed size give one number as its demand",
-                        into->max_swap, into->replica_gpus, into->replica_gpus == 1 ? "" : "s");
+                        into->max_swap, into->replica_gpus, plural(into->replica_gpus));
     return true;
 }
 

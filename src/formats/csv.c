@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "base/names.h"
+#include "base/plural.h"
 #include "formats/csv_header.h"
 #include "formats/csv_record.h"
 
@@ -190,7 +191,7 @@ static bool check_width(const csv *self, error *err)
         return error_at(err, csv_place(self, NONE),
                         "the row has %d field%s, but the header has %d; fill in the rest, even if "
                         "blank, or start the line with \"# \" if it is a remark",
-                        fields, fields == 1 ? "" : "s", columns);
+                        fields, plural(fields), columns);
     if (csv_record_width(&self->row) > columns)
         return error_at(err, csv_place(self, NONE),
                         "the row has %d fields, but the header has %d; put quotes around a value "

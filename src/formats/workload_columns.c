@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/plural.h"
 #include "base/suggest.h"
 
 enum { MOST_NAMES_LISTED = 20, SHORT_NAME_LENGTH = 8 };
@@ -237,7 +238,7 @@ static void note_ignored(const mapper *self, notes *remarks)
         text_printf(&list, " and %d more", count - MOST_NAMES_LISTED);
     if (count)
         notes_add(remarks, "%s: ignored the column%s %s", csv_place(self->table, NONE).file,
-                  count == 1 ? "" : "s", text_string(&list));
+                  plural(count), text_string(&list));
     text_free(&list);
 }
 

@@ -1,6 +1,7 @@
 #include "methods/advice.h"
 
 #include "base/arithmetic.h"
+#include "base/plural.h"
 
 bool advice_applies(const view *sight, const shape *wanted)
 {
@@ -33,7 +34,7 @@ void advice_obstacle(const view *sight, const shape *wanted, const char *state, 
         text_printf(out, "no switch has %d %snodes below it", wanted->nodes, state);
     else if (wanted->nodes % together != 0)
         text_printf(out, "%d node%s cannot be cut into segments of %d", wanted->nodes,
-                    wanted->nodes == 1 ? "" : "s", together);
+                    plural(wanted->nodes), together);
     else if (together <= wiring->sizes.items[0] && most < together)
         text_printf(out, "no block has %d %snodes (the most is %d)", together, state, most);
     else if (rules.exclusive && *state)

@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "base/bits.h"
+#include "base/plural.h"
 #include "methods/advice.h"
 
 /* Each elastic width is at least this part above the last, which keeps a huge range short. */
@@ -132,13 +133,13 @@ static char *explain_misfit(const shape *self)
 {
     text why = {0};
     text_printf(&why, "it needs %d %s%s", self->units, self->gpus ? "GPU" : "CPU",
-                self->units == 1 ? "" : "s");
+                plural(self->units));
     if (self->gpus && self->cpus)
-        text_printf(&why, ", %d CPU%s", self->cpus, self->cpus == 1 ? "" : "s");
+        text_printf(&why, ", %d CPU%s", self->cpus, plural(self->cpus));
     if (self->memory_mib)
         text_printf(&why, ", %lld MiB of memory", (long long)self->memory_mib);
     if (self->even)
-        text_printf(&why, " on %d node%s", self->nodes, self->nodes == 1 ? "" : "s");
+        text_printf(&why, " on %d node%s", self->nodes, plural(self->nodes));
     text_append(&why, ", which is more than the nodes that it may use can hold");
     return text_take(&why);
 }

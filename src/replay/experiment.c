@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "base/keyed_sort.h"
+#include "base/plural.h"
 #include "base/quantity.h"
 #include "base/time_zone.h"
 #include "model/headroom.h"
@@ -54,7 +55,7 @@ static void size_pool(experiment *self)
     notes_add(&self->assumptions,
               "No cluster was given, so it is sized at %s GPU%s, %s. Use --cluster, --nodes or "
               "--gpus for another.",
-              number_grouped((double)gpus, 0).string, gpus == 1 ? "" : "s", basis);
+              number_grouped((double)gpus, 0).string, plural(gpus), basis);
 }
 
 static void find_period(experiment *self)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "base/plural.h"
 #include "base/time_text.h"
 #include "report/plan_outputs.h"
 #include "report/table.h"
@@ -219,9 +220,8 @@ void plan_print(const plan_view *view, const terminal *screen)
     const horizon *problem = view->problem;
     text words = {0};
     text_printf(&words, "%s: %s GPU%s for %d step%s of %s", view->source,
-                number_grouped(problem->gpus, 0).string, problem->gpus == 1 ? "" : "s",
-                problem->steps, problem->steps == 1 ? "" : "s",
-                duration_exact(problem->step).string);
+                number_grouped(problem->gpus, 0).string, plural(problem->gpus), problem->steps,
+                plural(problem->steps), duration_exact(problem->step).string);
     text_make_printable(words.characters);
     terminal_write(screen, STYLE_BOLD, text_string(&words));
     fputs("\n\n", screen->out);
