@@ -12,6 +12,7 @@
 
 #include "base/ascii.h"
 #include "base/memory.h"
+#include "base/prefix.h"
 
 static const char web_scheme[] = "http://";
 
@@ -80,7 +81,7 @@ static int connect_to_web(const char *authority, error *err)
 
 int http_call_connect(const char *address, error *err)
 {
-    if (strncmp(address, web_scheme, strlen(web_scheme)) == 0)
+    if (has_prefix(address, web_scheme))
         return connect_to_web(address + strlen(web_scheme), err);
     return connect_to_path(address, err);
 }
@@ -127,8 +128,7 @@ static http_call_progress examine(http_call_reply *reply, bool ended)
     const char *head = text_string(&reply->bytes);
     if (reply->bytes.length < status_offset + 3)
         return unfinished;
-    if (strncmp(head, version, strlen(version)) != 0 ||
-        ascii_count_digits(head + status_offset) != 3)
+    if (!has_prefix(head, version) || ascii_count_digits(head + status_offset) != 3)
         return REPLY_NOT_HTTP;
     const char *gap = strstr(head, "\r\n\r\n");
     if (!gap)

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/ascii.h"
+#include "base/prefix.h"
 #include "base/quantity.h"
 #include "base/signal_names.h"
 #include "cli/documents.h"
@@ -47,7 +48,7 @@ static bool read_gres(const option *self, const char *word, void *member, error 
 {
     if (strcmp(word, "gpu") == 0)
         return read_gpus(self, "1", member, err);
-    if (strncmp(word, "gpu:", 4) != 0 || !word[4] || strchr(word, ','))
+    if (!has_prefix(word, "gpu:") || !word[4] || strchr(word, ','))
         return error_set(err, "mete knows no resource but GPUs; write gpu:4 or gpu:a100:4");
     const char *rest = word + 4;
     bool counted = strchr(rest, ':') || !rest[strspn(rest, "0123456789-")];
@@ -103,7 +104,7 @@ static bool read_begin(const option *self, const char *word, void *member, error
 {
     (void)self;
     instant *begin = member;
-    if (strcmp(word, "now") == 0 || strncmp(word, "now+", 4) == 0) {
+    if (strcmp(word, "now") == 0 || has_prefix(word, "now+")) {
         duration delay = 0;
         if (word[3] && !duration_parse(word + 4, SECOND, &delay, err))
             return false;

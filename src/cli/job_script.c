@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/ascii.h"
+#include "base/prefix.h"
 #include "base/text.h"
 #include "cli/job_flags.h"
 #include "formats/json_bytes.h"
@@ -26,11 +27,6 @@ static const command_syntax syntax = {
 
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
-static bool starts_with(const char *string, const char *start)
-{
-    return strncmp(string, start, strlen(start)) == 0;
-}
-
 /* A script that a byte order mark has spoiled still counts, so that it can be refused. */
 static FILE *open_script(const char *path)
 {
@@ -40,7 +36,7 @@ static FILE *open_script(const char *path)
         return NULL;
     char head[8] = "";
     if (fgets(head, sizeof head, script) && fseek(script, 0, SEEK_SET) == 0 &&
-        starts_with(head + (starts_with(head, byte_order_mark) ? 3 : 0), "#!"))
+        has_prefix(head + (has_prefix(head, byte_order_mark) ? 3 : 0), "#!"))
         return script;
     (void)fclose(script);
     return NULL;
@@ -74,7 +70,7 @@ static bool split_words(const char *line, word_list *words)
 
 static bool is_known_option(const char *word)
 {
-    if (starts_with(word, "--exclusive")) /* sbatch has it bare too, and with other values */
+    if (has_prefix(word, "--exclusive")) /* sbatch has it bare too, and with other values */
         return strcmp(word, "--exclusive=topo") == 0;
     size_t length = strcspn(word, "=");
     for (const option_group *group = syntax.groups; group->options; group++) {
@@ -169,7 +165,7 @@ static bool read_script(const char *path, reading *into, error *err)
          where.line++) {
         bool has_return = strchr(line, '\r');
         const char *content = trim(line);
-        if (where.line == 1 && starts_with(content, byte_order_mark))
+        if (where.line == 1 && has_prefix(content, byte_order_mark))
             fine = error_at(err, where, "it starts with a byte order mark; save it without one");
         else if (where.line == 1 && has_return)
             fine = error_at(err, where, "its lines end as on Windows; convert it with dos2unix");

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/prefix.h"
 #include "base/suggest.h"
 #include "cli/console.h"
 
@@ -80,7 +81,7 @@ static bool take_option(parser *self, slot *target, const char *attached)
     if (self->next == self->end)
         self->lacks_value = declared;
     /* `--report --json` is a forgotten value far more often than a file with an odd name. */
-    if (self->next == self->end || strncmp(*self->next, "--", 2) == 0)
+    if (self->next == self->end || has_prefix(*self->next, "--"))
         return error_set(self->err, "%s needs a value; write %s %s", label.string, label.string,
                          declared->value);
     return fill(self, target, *self->next++);
@@ -238,7 +239,7 @@ options_outlook options_look_ahead(const command_syntax *syntax, int count, char
     const char *last = words[count - 1];
     options_outlook next = {0};
     if (take_words(&self)) {
-        bool has_value = !self.only_operands && strncmp(last, "--", 2) == 0 && strchr(last, '=');
+        bool has_value = !self.only_operands && has_prefix(last, "--") && strchr(last, '=');
         const slot *target = has_value ? find_named(&self, last + 2) : find_open_operand(&self);
         next.value_of = target ? target->declared : NULL;
         next.may_be_option = !self.only_operands && !has_value;

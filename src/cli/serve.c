@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/prefix.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -104,8 +105,8 @@ static bool check_owners(const char *path, error *err)
     struct stat facts;
     for (const struct dirent *entry; ours && (entry = readdir(folder));) {
         const char *name = entry->d_name;
-        bool matters = strcmp(name, ".") == 0 || strcmp(name, "runs") == 0 ||
-                       strncmp(name, "mete.", strlen("mete.")) == 0;
+        bool matters =
+            strcmp(name, ".") == 0 || strcmp(name, "runs") == 0 || has_prefix(name, "mete.");
         if (matters && fstatat(dirfd(folder), name, &facts, AT_SYMLINK_NOFOLLOW) == 0 &&
             facts.st_uid != 0)
             ours = error_at(

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/ascii.h"
+#include "base/prefix.h"
 #include "cli/job_names.h"
 #include "cli/job_script.h"
 #include "formats/json_bytes.h"
@@ -43,7 +44,7 @@ static bool append_script(const char *name, json_t *submission, json_t *command,
     char *here = *name == '/' ? NULL : getcwd(NULL, 0);
     text path = {0};
     text_printf(&path, "%s%s%s", here ? here : "", here ? "/" : "",
-                name + (here && strncmp(name, "./", 2) == 0 ? 2 : 0));
+                name + (here && has_prefix(name, "./") ? 2 : 0));
     json_array_append_new(command, json_of_bytes(text_string(&path)));
     if (!field_known(submission, "name"))
         json_object_set_new(submission, "name", json_string(basename(name)));

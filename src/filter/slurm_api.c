@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "base/prefix.h"
 #include "base/time_text.h"
 #include "filter/question.h"
 
@@ -122,7 +123,7 @@ static int retrieve(lua_State *lua)
 /* Slurm has hundreds of error codes. Were one of them nil, returning it would accept the job. */
 static int find_error_code(lua_State *lua)
 {
-    if (strncmp(luaL_checkstring(lua, 2), "ESLURM_", strlen("ESLURM_")) != 0)
+    if (!has_prefix(luaL_checkstring(lua, 2), "ESLURM_"))
         return 0;
     lua_pushinteger(lua, SLURM_ERROR);
     return 1;

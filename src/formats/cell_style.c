@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/ascii.h"
+#include "base/prefix.h"
 
 enum { GROUP_LENGTH = 3 };
 
@@ -13,7 +14,7 @@ static size_t separator_length(const char *at, char decimal_mark)
 {
     static const char *const separators[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
     for (int i = 0; i < COUNT_OF(separators) && *at != decimal_mark; i++) {
-        if (*at == *separators[i] && strncmp(at, separators[i], strlen(separators[i])) == 0)
+        if (*at == *separators[i] && has_prefix(at, separators[i]))
             return strlen(separators[i]);
     }
     return 0;

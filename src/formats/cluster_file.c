@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/prefix.h"
 #include "formats/cluster_table.h"
 #include "formats/cluster_yaml.h"
 #include "formats/slurm_conf.h"
@@ -24,7 +25,7 @@ static bool is_yaml_line(const char *line)
         "nodes:", "slurm_conf:", "accounts:", "\"nodes\":", "- ", "{"};
     line += strspn(line, " ");
     for (int i = 0; i < COUNT_OF(openings); i++)
-        if (strncmp(line, openings[i], strlen(openings[i])) == 0)
+        if (has_prefix(line, openings[i]))
             return true;
     return false;
 }

@@ -6,6 +6,7 @@
 #include "base/ascii.h"
 #include "base/names.h"
 #include "base/plural.h"
+#include "base/prefix.h"
 #include "formats/csv_header.h"
 #include "formats/csv_record.h"
 
@@ -203,7 +204,7 @@ static bool check_width(const csv *self, error *err)
 /* What a table brings with it when it is copied from Markdown. */
 static bool is_code_fence(const char *line)
 {
-    return strncmp(line, "```", 3) == 0 && !line[3 + ascii_count_letters(line + 3)];
+    return has_prefix(line, "```") && !line[3 + ascii_count_letters(line + 3)];
 }
 
 read_result csv_next_row(csv *self, error *err)

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/prefix.h"
 #include "base/text.h"
 
 enum { MOST_LINKS = 40, NEW_FILE_MODE = 0666, COPY_STEP = 1 << 30 };
@@ -65,7 +66,7 @@ static bool names_descriptor(const char *path)
 {
     static const char *const prefixes[] = {"/dev/std", "/dev/fd/", "/proc/self/fd/"};
     for (int i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
+        if (has_prefix(path, prefixes[i]))
             return true;
     return false;
 }

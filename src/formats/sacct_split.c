@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include "base/prefix.h"
+
 typedef struct sacct_piece {
     const char *start, *end; /* quotes included, spaces not */
     bool quoted;
@@ -31,7 +33,7 @@ static const char *end_of_quoted(const char *start, const char *delimiter)
     if (!quote)
         return NULL;
     const char *end = quote + 1 + strspn(quote + 1, " ");
-    return !*end || strncmp(end, delimiter, strlen(delimiter)) == 0 ? end : NULL;
+    return !*end || has_prefix(end, delimiter) ? end : NULL;
 }
 
 /* The length of the "cpu=" or "gres/gpu=" that the string starts with, or 0. */
@@ -41,7 +43,7 @@ static size_t tres_key_length(const char *string)
                                        "vmem=",    "gres/", "fs/",     "bb/",  "license/", "ic/"};
     size_t length = strcspn(string, "=,");
     for (int i = 0; string[length] == '=' && i < COUNT_OF(keys); i++)
-        if (strncmp(string, keys[i], strlen(keys[i])) == 0)
+        if (has_prefix(string, keys[i]))
             return length + 1;
     return 0;
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/prefix.h"
 #include "formats/sacct_fields.h"
 #include "formats/sacct_jobs.h"
 #include "formats/sacct_rows.h"
@@ -32,7 +33,7 @@ static bool contains(const char *line, size_t length, const char *part)
 static bool is_fixed_header(const char *line, size_t length)
 {
     const char *below = line + length + (line[length] != '\0');
-    return contains(line, length, "JobID") && strncmp(below, "---", 3) == 0;
+    return contains(line, length, "JobID") && has_prefix(below, "---");
 }
 
 static bool is_bare_row(const char *line, size_t length)

@@ -6,6 +6,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/prefix.h"
+
 #define BLANKS " \t\f\v"
 #define NO_BREAK_SPACE "\u00a0" /* what a space becomes when pasted from a web page */
 #define INCLUDE "Include"
@@ -37,7 +39,7 @@ static bool append_content(text *joined, const char *line)
             if (!*rest || (rest > line && *rest == '#'))
                 return true;
         }
-        bool no_break = strncmp(line, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0;
+        bool no_break = has_prefix(line, NO_BREAK_SPACE);
         text_append_char(joined, no_break ? ' ' : *line);
         line += no_break ? strlen(NO_BREAK_SPACE) - 1 : 0;
     }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/ascii.h"
+#include "base/prefix.h"
 #include "base/quantity.h"
 #include "formats/csv_header.h"
 #include "formats/csv_record.h"
@@ -18,7 +19,7 @@ typedef enum { ROW_OTHER, ROW_THROUGHPUT_HEADER, ROW_HISTORY_HEADER } row_kind;
 static const char *skip_word(const char *at, const char *const *words)
 {
     at += strspn(at, "_=");
-    while (*words && strncmp(at, *words, strlen(*words)) != 0)
+    while (*words && !has_prefix(at, *words))
         words++;
     at += *words ? strlen(*words) : 0;
     return at + strspn(at, "_=");

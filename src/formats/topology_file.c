@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/prefix.h"
 #include "formats/slurm_conf_lines.h"
 #include "formats/topology_conf.h"
 #include "formats/topology_yaml.h"
@@ -19,7 +20,7 @@ static const char *next_line(const char *line)
 static const char *first_content(const char *head)
 {
     head += strspn(head, " \t\n");
-    while (*head == '#' || *head == '%' || strncmp(head, "---", 3) == 0)
+    while (*head == '#' || *head == '%' || has_prefix(head, "---"))
         head = next_line(head);
     return head;
 }

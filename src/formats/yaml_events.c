@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/prefix.h"
 
 #define NO_BREAK_SPACE "\u00a0"
 #define STANDARD_TAG_PREFIX "tag:yaml.org,2002:"
@@ -40,7 +41,7 @@ static void make_spaces_plain(text *content)
     size_t kept = 0;
     for (size_t i = 0; i < content->length; i++) {
         const char *at = content->characters + i;
-        bool no_break = strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0;
+        bool no_break = has_prefix(at, NO_BREAK_SPACE);
         content->characters[kept++] = no_break ? ' ' : *at;
         i += no_break ? strlen(NO_BREAK_SPACE) - 1 : 0;
     }
@@ -89,7 +90,7 @@ static const char *likely_cure(const yaml_events *self, yaml_mark_t mark)
     const char *line = text_from_line(self, mark.line);
     if (line[strspn(line, " ")] == '\t')
         return "indent with spaces, not tabs";
-    if (strncmp(line, "```", 3) == 0)
+    if (has_prefix(line, "```"))
         return "remove the lines of backquotes";
     if (mark.column < strcspn(line, "\n") && line[mark.column] == '[')
         return "put a name with brackets in quotes, as in \"node[01-04]\"";
@@ -140,7 +141,7 @@ const yaml_event_t *yaml_events_next(yaml_events *self, error *err)
         return NULL;
     }
     const char *tag = (const char *)properties_of(&self->event).tag;
-    if (tag && strncmp(tag, STANDARD_TAG_PREFIX, strlen(STANDARD_TAG_PREFIX)) != 0) {
+    if (tag && !has_prefix(tag, STANDARD_TAG_PREFIX)) {
         error_at(err, yaml_events_place(self),
                  "the tag %.60s is not supported; write the value itself", tag);
         return NULL;

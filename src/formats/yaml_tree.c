@@ -7,6 +7,7 @@
 
 #include "base/arithmetic.h"
 #include "base/names.h"
+#include "base/prefix.h"
 #include "formats/yaml_events.h"
 
 #define MOST_BYTES ((int64_t)MOST_YAML_MIB << 20)
@@ -67,7 +68,7 @@ static bool charge(loader *self, extent size, place where)
 
 static bool starts_with_curly_quote(const char *scalar)
 {
-    return strncmp(scalar, "“", strlen("“")) == 0 || strncmp(scalar, "‘", strlen("‘")) == 0;
+    return has_prefix(scalar, "“") || has_prefix(scalar, "‘");
 }
 
 static bool read_scalar(loader *self, yaml_value *value)
