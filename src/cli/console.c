@@ -97,3 +97,10 @@ void console_json(json_t *value)
     fputc('\n', stdout);
     json_decref(value);
 }
+
+void console_table(table *rows)
+{
+    terminal screen = console_terminal(stdout);
+    table_print(rows, &screen);
+    table_destroy(rows);
+}

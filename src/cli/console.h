@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "base/notes.h"
+#include "report/table.h"
 #include "report/terminal.h"
 
 enum {
@@ -29,5 +30,8 @@ void console_flush_notes(notes *remarks);
 
 /* Prints a value on standard output, and releases it. */
 void console_json(json_t *value);
+
+/* Prints a table on standard output, and destroys it. */
+void console_table(table *rows);
 
 #endif

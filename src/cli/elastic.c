@@ -125,9 +125,7 @@ static void print_means(const division_problem *problem, double optimal, double 
         table_add_cell(rows, STYLE_PLAIN, "%.4f", means[i]);
         table_add_cell(rows, STYLE_PLAIN, "%#.4g", means[i] / problem->arrival_rate);
     }
-    terminal screen = console_terminal(stdout);
-    table_print(rows, &screen);
-    table_destroy(rows);
+    console_table(rows);
     printf("\nAt a load of %.4g%%, the optimum keeps %.1f%% fewer jobs in the system.\n",
            100 * division_load(problem), 100 * fmax(0, 1 - optimal / equi));
 }

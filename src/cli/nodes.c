@@ -30,13 +30,6 @@ static bool is_foreign(const json_t *gpu)
     return json_array_size(json_object_get(gpu, "foreign")) > 0;
 }
 
-static void print_and_destroy(table *rows)
-{
-    terminal screen = console_terminal(stdout);
-    table_print(rows, &screen);
-    table_destroy(rows);
-}
-
 static void add_node(table *rows, const json_t *node)
 {
     const json_t *gpus = json_object_get(node, "gpus");
@@ -64,7 +57,7 @@ static void print_summary(const json_t *nodes)
     table_add_column(rows, ALIGN_LEFT, "Reason");
     DOCUMENT_EACH (node, nodes)
         add_node(rows, node);
-    print_and_destroy(rows);
+    console_table(rows);
 }
 
 static void add_holders(table *rows, const json_t *gpu)
@@ -110,7 +103,7 @@ static void print_with_gpus(const json_t *nodes)
         DOCUMENT_EACH (gpu, json_object_get(node, "gpus"))
             add_gpu(rows, node, gpu);
     putchar('\n');
-    print_and_destroy(rows);
+    console_table(rows);
 }
 
 static void print_to_suit(const json_t *nodes)

@@ -135,9 +135,7 @@ static void print_jobs(const json_t *jobs)
         add_time(rows, job);
         add_detail(rows, job);
     }
-    terminal screen = console_terminal(stdout);
-    table_print(rows, &screen);
-    table_destroy(rows);
+    console_table(rows);
 }
 
 static void note_if_cut(const json_t *jobs)

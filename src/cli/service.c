@@ -37,13 +37,6 @@ static const command_syntax syntax = {
                  "mete service chat --json | jq -r '.endpoints[]'"},
 };
 
-static void print_and_destroy(table *rows)
-{
-    terminal screen = console_terminal(stdout);
-    table_print(rows, &screen);
-    table_destroy(rows);
-}
-
 static void add_service(table *rows, const json_t *entry)
 {
     long long demand = field_integer(entry, "demand_gpus");
@@ -76,7 +69,7 @@ static void print_services(const json_t *services)
     table_add_column(rows, ALIGN_LEFT, "Corrected");
     DOCUMENT_EACH (entry, services)
         add_service(rows, entry);
-    print_and_destroy(rows);
+    console_table(rows);
     DOCUMENT_EACH (entry, services) {
         long long failures = field_integer(entry, "failures");
         if (failures > 0)
@@ -111,7 +104,7 @@ static void print_service(const json_t *entry)
                        moment_from_now(field_time(each, "started")).string);
     }
     putchar('\n');
-    print_and_destroy(rows);
+    console_table(rows);
 }
 
 static bool check_request(const request *asked, error *err)

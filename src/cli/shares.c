@@ -64,9 +64,7 @@ static void print_shares(const json_t *shares)
         table_add_column(rows, ALIGN_RIGHT, figures[i]);
     DOCUMENT_EACH (entry, accounts)
         add_account(rows, entry);
-    terminal screen = console_terminal(stdout);
-    table_print(rows, &screen);
-    table_destroy(rows);
+    console_table(rows);
     if (field_time(shares, "window") != UNSTATED)
         printf("\nUse is counted over the last %s.\n",
                duration_exact(field_time(shares, "window")).string);

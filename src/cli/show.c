@@ -117,10 +117,8 @@ static void print_runs(const json_t *runs)
         table_add_cell(rows, STYLE_PLAIN, "%s", field_text(run, "placement"));
         table_add_cell(rows, STYLE_PLAIN, "%s", field_text(run, "outcome"));
     }
-    terminal screen = console_terminal(stdout);
     putchar('\n');
-    table_print(rows, &screen);
-    table_destroy(rows);
+    console_table(rows);
 }
 
 static void print_job(const json_t *job)
