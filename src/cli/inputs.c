@@ -106,23 +106,13 @@ static bool check_cluster_flags(const cluster_flags *flags, error *err)
     return true;
 }
 
-cluster *inputs_load_cluster_file(const char *path, notes *remarks, error *err)
-{
-    input *source = input_open(path, err);
-    if (!source)
-        return NULL;
-    cluster *site = cluster_read(source, remarks, err);
-    input_close(source);
-    return site;
-}
-
 /* Leaves `*site` NULL if no cluster was described. */
 static bool load_cluster(const cluster_flags *flags, cluster **site, notes *remarks, error *err)
 {
     if (!check_cluster_flags(flags, err))
         return false;
     if (flags->path)
-        *site = inputs_load_cluster_file(flags->path, remarks, err);
+        *site = cluster_load(flags->path, remarks, err);
     else if (flags->nodes)
         *site = cluster_create_uniform(flags->nodes, flags->gpus_per_node, err);
     else if (flags->gpus)

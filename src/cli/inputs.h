@@ -46,8 +46,6 @@ workload *inputs_load_workload(const workload_flags *flags, bool keep_cpu_jobs, 
 workload *inputs_read_workload(input *source, const workload_flags *flags, bool keep_cpu_jobs,
                                notes *remarks, error *err);
 
-cluster *inputs_load_cluster_file(const char *path, notes *remarks, error *err);
-
 /* Loads the cluster, if one was described, and the workload, and binds the two. */
 experiment *inputs_load_experiment(const experiment_flags *flags, notes *remarks, error *err);
 

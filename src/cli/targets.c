@@ -2,6 +2,7 @@
 #include "cli/targets.h"
 
 #include "cli/menu.h"
+#include "formats/cluster_file.h"
 #include "formats/domain_table.h"
 #include "formats/sheet_text.h"
 #include "report/json_values.h"
@@ -39,7 +40,7 @@ static experiment *load_experiment(input *source, const workload_flags *flags,
                                    const char *cluster_path, notes *remarks, error *err)
 {
     cluster *site = NULL;
-    if (cluster_path && !(site = inputs_load_cluster_file(cluster_path, remarks, err)))
+    if (cluster_path && !(site = cluster_load(cluster_path, remarks, err)))
         return NULL;
     workload *history = inputs_read_workload(source, flags, false, remarks, err);
     if (history)

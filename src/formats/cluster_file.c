@@ -82,3 +82,13 @@ cluster *cluster_read(input *source, notes *remarks, error *err)
     drop_default_without_gpus(builder.site, input_name(source), remarks);
     return builder.site;
 }
+
+cluster *cluster_load(const char *path, notes *remarks, error *err)
+{
+    input *source = input_open(path, err);
+    if (!source)
+        return NULL;
+    cluster *site = cluster_read(source, remarks, err);
+    input_close(source);
+    return site;
+}
