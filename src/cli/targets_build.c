@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/quantity.h"
-#include "cli/targets.h"
+#include "cli/targets_shared.h"
 #include "formats/domain_table.h"
 #include "report/json_values.h"
 

@@ -1,5 +1,5 @@
 /* mete targets fit: how well the static estimator predicts a target, beside two plain rules. */
-#include "cli/targets.h"
+#include "cli/targets_shared.h"
 #include "formats/output_file.h"
 #include "report/json_values.h"
 

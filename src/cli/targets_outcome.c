@@ -1,3 +1,4 @@
+/* Words what the controller achieved, as tables and as JSON. */
 #include "cli/targets_outcome.h"
 
 #include <math.h>
@@ -21,7 +22,7 @@ static double gain(const stress_outcome *self, bool controlled)
     return 100 * (with->items[self->domain] - without->items[self->domain]);
 }
 
-static void put(json_t *object, const char *key, double value)
+static void put_number(json_t *object, const char *key, double value)
 {
     json_object_set_new(object, key, json_of_number(value, TARGET_DECIMALS));
 }
@@ -29,12 +30,12 @@ static void put(json_t *object, const char *key, double value)
 static json_t *scores_json(const control_scores *of)
 {
     json_t *object = targets_error_json(&of->controlled);
-    put(object, "utilization", of->utilization);
-    put(object, "lowest_possible_mae", of->lowest_mae);
-    put(object, "uncontrolled_mae", deviation_mae(&of->uncontrolled));
-    put(object, "uncontrolled_rmse", deviation_rmse(&of->uncontrolled));
-    put(object, "uncontrolled_utilization", of->uncontrolled_utilization);
-    put(object, "error_reduction", error_cut(of));
+    put_number(object, "utilization", of->utilization);
+    put_number(object, "lowest_possible_mae", of->lowest_mae);
+    put_number(object, "uncontrolled_mae", deviation_mae(&of->uncontrolled));
+    put_number(object, "uncontrolled_rmse", deviation_rmse(&of->uncontrolled));
+    put_number(object, "uncontrolled_utilization", of->uncontrolled_utilization);
+    put_number(object, "error_reduction", error_cut(of));
     return object;
 }
 
@@ -45,10 +46,10 @@ static json_t *stress_json(const control_outcome *self)
         "{ss so so si}", "kind", stress->kind, "domain",
         json_of_text(names_get(&self->terms.target->names, stress->domain)), "first_window",
         json_of_text(names_get(self->windows, stress->when.first)), "windows", stress->when.count);
-    put(object, "factor", stress->factor);
+    put_number(object, "factor", stress->factor);
     json_object_update_new(object, scores_json(&stress->with));
-    put(object, "share_gain", gain(stress, true));
-    put(object, "uncontrolled_share_gain", gain(stress, false));
+    put_number(object, "share_gain", gain(stress, true));
+    put_number(object, "uncontrolled_share_gain", gain(stress, false));
     return object;
 }
 
@@ -58,14 +59,14 @@ json_t *control_outcome_json(const control_outcome *self)
     json_t *domains = json_object();
     for (name_id id = 0; id < target->shares.count; id++) {
         json_t *entry = json_object();
-        put(entry, "target", target->shares.items[id]);
-        put(entry, "demand_share", self->whole.demand_share.items[id]);
-        put(entry, "share", self->whole.share.items[id]);
+        put_number(entry, "target", target->shares.items[id]);
+        put_number(entry, "demand_share", self->whole.demand_share.items[id]);
+        put_number(entry, "share", self->whole.share.items[id]);
         targets_put_named(domains, names_get(&target->names, id), entry);
     }
     json_t *object = scores_json(&self->whole);
-    put(object, "capacity", self->terms.capacity);
-    put(object, "kappa", self->terms.kappa);
+    put_number(object, "capacity", self->terms.capacity);
+    put_number(object, "kappa", self->terms.kappa);
     json_object_set_new(object, "windows", json_integer(names_count(self->windows)));
     json_object_set_new(object, "domains", domains);
     if (self->stress.kind)

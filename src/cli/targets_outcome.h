@@ -2,7 +2,7 @@
 #ifndef METE_CLI_TARGETS_OUTCOME_H
 #define METE_CLI_TARGETS_OUTCOME_H
 
-#include "cli/targets.h"
+#include "cli/targets_shared.h"
 
 /* One domain's inflated demand, and the windows that it lasts, with and without it. */
 typedef struct {

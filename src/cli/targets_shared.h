@@ -1,6 +1,6 @@
 /* What the three verbs of `mete targets` share. */
-#ifndef METE_CLI_TARGETS_H
-#define METE_CLI_TARGETS_H
+#ifndef METE_CLI_TARGETS_SHARED_H
+#define METE_CLI_TARGETS_SHARED_H
 
 #include "cli/commands.h"
 #include "cli/console.h"
