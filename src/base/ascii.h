@@ -11,6 +11,12 @@ static inline bool ascii_is_digit(char character)
     return character >= '0' && character <= '9';
 }
 
+/* A space, a tab or either half of a line's end. */
+static inline bool ascii_is_space(char character)
+{
+    return character == ' ' || character == '\t' || character == '\n' || character == '\r';
+}
+
 static inline char ascii_lower(char character)
 {
     return (char)(character >= 'A' && character <= 'Z' ? character - 'A' + 'a' : character);

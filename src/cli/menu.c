@@ -6,13 +6,6 @@
 #include "base/suggest.h"
 #include "cli/console.h"
 
-static void print_heading(const terminal *screen, const char *title)
-{
-    fputc('\n', screen->out);
-    terminal_write(screen, STYLE_BOLD, title);
-    fputs(":\n", screen->out);
-}
-
 static int print_overview(const command_menu *menu)
 {
     terminal screen = console_terminal(stdout);
@@ -21,15 +14,15 @@ static int print_overview(const command_menu *menu)
     terminal_write(&screen, STYLE_BOLD, "Usage:");
     printf(" %s COMMAND [options]\n", menu->name);
     if (menu->commands[0].name)
-        print_heading(&screen, "Commands");
+        options_print_heading(&screen, "Commands");
     for (const command *each = menu->commands; each < menu->commands + menu->count; each++) {
         if (each->name)
             printf("  %-10s %s\n", each->name, each->summary);
         else
-            print_heading(&screen, each->summary);
+            options_print_heading(&screen, each->summary);
     }
     if (menu->examples[0])
-        print_heading(&screen, "Examples");
+        options_print_heading(&screen, "Examples");
     for (int i = 0; i < MOST_EXAMPLES && menu->examples[i]; i++)
         printf("  %s\n", menu->examples[i]);
     if (menu->advice)

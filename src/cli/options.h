@@ -142,6 +142,9 @@ options_result options_read(const command_syntax *syntax, int argc, char **argv,
                             error *err);
 void options_print_help(const command_syntax *syntax, const terminal *screen);
 
+/* The title of a section of help, after a blank line. */
+void options_print_heading(const terminal *screen, const char *title);
+
 /* Whether `word` is --help or -h. */
 bool options_means_help(const char *word);
 

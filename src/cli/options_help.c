@@ -3,7 +3,7 @@
 
 enum { HELP_COLUMN = 28 };
 
-static void print_heading(const terminal *screen, const char *title)
+void options_print_heading(const terminal *screen, const char *title)
 {
     fputc('\n', screen->out);
     terminal_write(screen, STYLE_BOLD, title);
@@ -77,12 +77,12 @@ void options_print_help(const command_syntax *syntax, const terminal *screen)
     fputc('\n', screen->out);
     terminal_wrap(screen, 0, syntax->about);
     for (int i = 0; i < MOST_OPTION_GROUPS && syntax->groups[i].options; i++) {
-        print_heading(screen, syntax->groups[i].title);
+        options_print_heading(screen, syntax->groups[i].title);
         for (const option *each = syntax->groups[i].options; each->help; each++)
             print_option(each, screen);
     }
     if (syntax->examples[0])
-        print_heading(screen, "Examples");
+        options_print_heading(screen, "Examples");
     for (int i = 0; i < MOST_EXAMPLES && syntax->examples[i]; i++)
         fprintf(screen->out, "  %s\n", syntax->examples[i]);
 }

@@ -138,14 +138,9 @@ bool builder_select(cluster_builder *self, const char *name, int_array *chosen, 
     return builder_mention(self, 1, err);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-    return compare_i64(*(const node_id *)a, *(const node_id *)b);
-}
-
 void builder_sort_selection(int_array *chosen)
 {
-    ARRAY_SORT(chosen, compare_ids);
+    ARRAY_SORT(chosen, ints_ascending);
     int kept = 0;
     ARRAY_EACH (id, chosen)
         if (kept == 0 || chosen->items[kept - 1] != *id)

@@ -4,10 +4,7 @@
 
 #include <string.h>
 
-static bool is_space(char character)
-{
-    return character == ' ' || character == '\t' || character == '\n' || character == '\r';
-}
+#include "base/ascii.h"
 
 static bool is_no_break_space(const char *two_bytes)
 {
@@ -18,9 +15,9 @@ const char *csv_trim(const char *characters, size_t *length)
 {
     const char *end = characters + *length;
     while (characters < end) {
-        if (is_space(*characters))
+        if (ascii_is_space(*characters))
             characters++;
-        else if (is_space(end[-1]))
+        else if (ascii_is_space(end[-1]))
             end--;
         else if (end - characters >= 2 && is_no_break_space(characters))
             characters += 2;
@@ -46,7 +43,7 @@ static void finish_field(csv_record *self)
 
 static const char *skip_padding(const char *at, char delimiter)
 {
-    while (is_space(*at) && *at != delimiter)
+    while (ascii_is_space(*at) && *at != delimiter)
         at++;
     return at;
 }

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/ascii.h"
+
 enum { LONGEST_KEY = 63 }; /* longer ones are cut short, and so match nothing that is wanted */
 
 /* Where a walk through one value has come to. */
@@ -33,14 +35,9 @@ static void step(json_stream *self)
     self->line += *self->next++ == '\n';
 }
 
-static bool is_space(char character)
-{
-    return character == ' ' || character == '\n' || character == '\t' || character == '\r';
-}
-
 char json_stream_peek(json_stream *self)
 {
-    while (is_space(current(self)))
+    while (ascii_is_space(current(self)))
         step(self);
     return current(self);
 }
@@ -98,7 +95,7 @@ static bool follow(const json_stream *self, nesting *state, char character, erro
 
 static bool ends_value(char character)
 {
-    return is_space(character) || strchr(",:]}", character);
+    return ascii_is_space(character) || strchr(",:]}", character);
 }
 
 /* Moves past one value, and copies it if there is a `copy`. */

@@ -96,7 +96,8 @@ static statement_account *account_at(statement *self, const char *path)
     return &self->accounts.items[id];
 }
 
-int statement_month_at(const statement *self, instant when)
+/* The index of the month that holds `when`, which is within the period. */
+static int month_at(const statement *self, instant when)
 {
     int month = 0;
     while (self->month_ends.items[month] <= when)
@@ -116,7 +117,7 @@ statement_row *statement_row_of(statement *self, party who, int month)
 static void add_use(statement *self, party who, spell what)
 {
     self->total.used += what.gpus * (double)(what.until - what.from);
-    for (int month = statement_month_at(self, what.from); what.from < what.until; month++) {
+    for (int month = month_at(self, what.from); what.from < what.until; month++) {
         instant end = min_i64(what.until, self->month_ends.items[month]);
         statement_row_of(self, who, month)->used += what.gpus * (double)(end - what.from);
         what.from = end;
@@ -160,8 +161,7 @@ static void count_waits(statement *self, party who, instant when, int64_t jobs, 
 {
     if (when < self->covered.begin || when >= self->covered.end)
         return;
-    statement_row *rows[] = {statement_row_of(self, who, statement_month_at(self, when)),
-                             &self->total};
+    statement_row *rows[] = {statement_row_of(self, who, month_at(self, when)), &self->total};
     for (int i = 0; i < COUNT_OF(rows); i++) {
         for (int64_t job = 0; job < jobs; job++)
             ARRAY_PUSH(&rows[i]->waits, longest / SECOND);

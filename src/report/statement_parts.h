@@ -41,9 +41,6 @@ struct statement {
     domain_timeline *domains; /* NULL if the site has no targets */
 };
 
-/* The index of the month that holds `when`, which is within the period. */
-int statement_month_at(const statement *self, instant when);
-
 /* The row for a fact. The pointer lasts until the next call. */
 statement_row *statement_row_of(statement *self, party who, int month);
 
