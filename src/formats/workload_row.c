@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/ascii.h"
+#include "base/plural.h"
 #include "base/quantity.h"
 #include "formats/sheet_text.h"
 #include "formats/workload_cells.h"
@@ -316,7 +317,7 @@ void row_reader_write_notes(const row_reader *self, notes *remarks)
         if (rows > 0)
             notes_add(remarks, "%s:%ld: %s (%s row%s in all)", self->into->source,
                       self->remarks[remark].first_line, sayings[remark],
-                      number_grouped((double)rows, 0).string, rows == 1 ? "" : "s");
+                      number_grouped((double)rows, 0).string, plural(rows));
     }
 }
 

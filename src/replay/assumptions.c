@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/plural.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "base/time_text.h"
@@ -43,7 +44,7 @@ static number_label some_jobs(int count, const census *all)
     number_label words = {"all jobs"};
     if (count < all->jobs)
         (void)snprintf(words.string, sizeof words.string, "%.30s job%s", label.string,
-                       count == 1 ? "" : "s");
+                       plural(count));
     return words;
 }
 

@@ -2,6 +2,7 @@
 #include <limits.h>
 
 #include "base/arithmetic.h"
+#include "base/plural.h"
 #include "formats/schedule_placement.h"
 #include "replay/verifier_audit.h"
 #include "replay/verifier_fit.h"
@@ -121,7 +122,7 @@ static void check_even_spread(audit *self, const audited_run *run, const job_nee
     }
     if (run->holding_count != needs->nodes || most - fewest > 1)
         audit_fault(self, run->row, "it is not spread evenly over the %d node%s that it asked for",
-                    needs->nodes, needs->nodes == 1 ? "" : "s");
+                    needs->nodes, plural(needs->nodes));
 }
 
 static void check_no_spare_node(audit *self, const audited_run *run, const job_needs *needs,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "base/plural.h"
 #include "base/text.h"
 #include "base/time_text.h"
 #include "formats/workload_file.h"
@@ -17,7 +18,7 @@ enum { FACT_COLUMN = 10, VALUE_WIDTH = 10, ACCOUNTS_SHOWN = 12 };
 /* "1 job", "48,930 jobs". */
 static void append_count(text *line, int count, const char *noun)
 {
-    text_printf(line, "%s %s%s", number_grouped(count, 0).string, noun, count == 1 ? "" : "s");
+    text_printf(line, "%s %s%s", number_grouped(count, 0).string, noun, plural(count));
 }
 
 static number_label hours_label(double gpu_hours)
