@@ -121,16 +121,16 @@ static void apply_splits(iteration *self, double *splits, bool choosing)
     for (int level = 1; level <= self->top; level++) {
         const double *below = values_below(self, level);
         for (int first = 0, state = level_start(level); first <= level; first++, state++) {
-            contender one = {{problem->model, problem->p.of[0]}, first, 0};
-            contender two = {{problem->model, problem->p.of[1]}, level - first, 0};
+            job_class one = {{problem->model, problem->p.of[0]}, first, 0};
+            job_class two = {{problem->model, problem->p.of[1]}, level - first, 0};
             if (choosing && one.jobs > 0 && two.jobs > 0) {
                 one.relief = fmax(0, self->values[state] - below[first - 1]);
                 two.relief = fmax(0, self->values[state] - below[first]);
                 splits[state] = division_choose(&one, &two, problem->gpus);
             }
             self->departures[state] =
-                (per_class){{contender_speed(&one, splits[state]),
-                             contender_speed(&two, problem->gpus - splits[state])}};
+                (per_class){{job_class_speed(&one, splits[state]),
+                             job_class_speed(&two, problem->gpus - splits[state])}};
         }
     }
 }

@@ -16,13 +16,13 @@ enum { HALVINGS = 22 };
 /* Reliefs that differ by less than this fraction differ by rounding error. */
 #define TIE 1e-12
 
-double contender_speed(const contender *self, double gpus)
+double job_class_speed(const job_class *self, double gpus)
 {
     return self->jobs ? self->jobs * speedup_at(self->curve, gpus / self->jobs) : 0;
 }
 
 /* What one more GPU is worth to a class that has `gpus`. */
-static double margin(const contender *self, double gpus)
+static double margin(const job_class *self, double gpus)
 {
     if (gpus <= self->jobs)
         return self->relief;
@@ -34,12 +34,12 @@ static double margin(const contender *self, double gpus)
     return self->relief * p / (serial * serial);
 }
 
-static double slope(const contender *first, const contender *second, int gpus, double split)
+static double slope(const job_class *first, const job_class *second, int gpus, double split)
 {
     return margin(first, split) - margin(second, gpus - split);
 }
 
-static double bisect(const contender *first, const contender *second, int gpus, double low,
+static double bisect(const job_class *first, const job_class *second, int gpus, double low,
                      double high)
 {
     for (int i = 0; i < HALVINGS; i++) {
@@ -52,7 +52,7 @@ static double bisect(const contender *first, const contender *second, int gpus, 
     return (low + high) / 2;
 }
 
-double division_choose(const contender *first, const contender *second, int gpus)
+double division_choose(const job_class *first, const job_class *second, int gpus)
 {
     if (first->jobs == 0 || second->jobs == 0)
         return first->jobs ? gpus : 0;

@@ -8,13 +8,13 @@ typedef struct {
     speedup curve;
     int jobs;
     double relief; /* what one departure is worth */
-} contender;
+} job_class;
 
 /* The speed of all the class's jobs together, when they share `gpus` equally. */
-double contender_speed(const contender *self, double gpus);
+double job_class_speed(const job_class *self, double gpus);
 
 /* The GPUs for `first` that give the greatest sum of speed times relief; an equal share for each
  * job if that is as good as any. */
-double division_choose(const contender *first, const contender *second, int gpus);
+double division_choose(const job_class *first, const job_class *second, int gpus);
 
 #endif

@@ -54,8 +54,8 @@ static void advance(pool *self)
     per_class gpus = {{split, problem->gpus - split}};
     per_class speed;
     for (int class = 0; class < JOB_CLASSES; class ++) {
-        contender present = {.curve = {problem->model, p.of[class]}, .jobs = self->jobs[class]};
-        speed.of[class] = contender_speed(&present, gpus.of[class]);
+        job_class present = {.curve = {problem->model, p.of[class]}, .jobs = self->jobs[class]};
+        speed.of[class] = job_class_speed(&present, gpus.of[class]);
     }
     double departure_rate = speed.of[0] + speed.of[1];
     double event_rate = departure_rate + problem->arrival_rate / problem->service_rate;

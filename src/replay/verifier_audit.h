@@ -8,7 +8,7 @@
 typedef struct {
     node_id node;
     int units;
-} holding;
+} node_holding;
 
 typedef struct {
     const stretch *row;
@@ -24,7 +24,7 @@ typedef struct {
     const schedule *plan;
     ARRAY(audited_run) runs;     /* by start, then end */
     ARRAY(audited_run) replicas; /* likewise, but only the sound ones, and with no holdings */
-    ARRAY(holding) holdings;
+    ARRAY(node_holding) holdings;
     bool preempts; /* some row is a preemption, so this is not the schedule of a baseline */
     struct fit_oracle *fit;
     verdict result;

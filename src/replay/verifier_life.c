@@ -127,7 +127,7 @@ static void check_work(audit *self, const life *story, const audited_run *run)
 /* Both runs' holdings are in order of node. */
 static bool stays_on_its_nodes(const audit *self, const audited_run *before, const audited_run *run)
 {
-    const holding *held = &self->holdings.items[before->first_holding];
+    const node_holding *held = &self->holdings.items[before->first_holding];
     int index = 0;
     for (int i = 0; i < run->holding_count; i++) {
         node_id where = self->holdings.items[run->first_holding + i].node;

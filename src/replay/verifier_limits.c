@@ -30,7 +30,7 @@ static void move_on_nodes(audit *self, totals *held, const audited_run *run, dir
 {
     job_needs needs = fit_needs(audit_job(self, run->row), run->row->gpus);
     for (int i = 0; i < run->holding_count; i++) {
-        const holding *here = &self->holdings.items[run->first_holding + i];
+        const node_holding *here = &self->holdings.items[run->first_holding + i];
         const resources *capacity = &self->site->nodes.items[here->node].capacity;
         long long *cpus = &held->cpus[here->node];
         long long *memory = &held->memory_mib[here->node];

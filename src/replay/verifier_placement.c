@@ -74,7 +74,7 @@ static void record_holdings(audit *self, audited_run *run, const span_list *span
     run->first_holding = self->holdings.count;
     ARRAY_EACH (span, spans) {
         if (span == spans->items || span[-1].node != span->node)
-            ARRAY_PUSH(&self->holdings, (holding){.node = span->node});
+            ARRAY_PUSH(&self->holdings, (node_holding){.node = span->node});
         ARRAY_LAST(&self->holdings)->units += span->count;
     }
     run->holding_count = self->holdings.count - run->first_holding;
