@@ -47,6 +47,9 @@ static instant end_of_pause(const core *self)
         min_i64(self->paused_until, ordered_major(&self->deadline_forest, self->by_deadline.first));
     ARRAY_EACH (each, &self->services)
         end = min_i64(end, each->review_at);
+    ARRAY_EACH (pending, &self->evictions)
+        if (core_job(self, pending->job)->request.is_replica)
+            end = min_i64(end, pending->due);
     return end;
 }
 

@@ -32,6 +32,14 @@ class ServiceCase(MeteTest):
 
 
 class CurveTest(ServiceCase):
+    def test_a_thrifty_core_starts_a_replica_as_soon_as_its_room_is_made(self):
+        self.write("large.yaml", "nodes: [{names: n1, gpus: 2}, {names: 'empty[1-2500]'}]\n"
+                   "contract: {default_min_runtime: 1m, default_resumable: true}\n"
+                   "services: [{name: chat, step: 10m, demand: [0, 1]}]\n")
+        self.write("large.csv", "submit,duration,gpus\n0,9000,2\n0,9000,2\n5000,1,1\n")
+        result = self.mete_json("replay", "large.csv", "--cluster", "large.yaml")
+        self.assertEqual(result["policies"]["mete"]["unmet_demand"], 0)
+
     def test_room_is_made_in_time_when_steps_are_shorter_than_the_grace_period(self):
         self.write("short.yaml", "nodes: [{names: n1, gpus: 2}]\n"
                    "contract: {default_min_runtime: 1m, default_resumable: true, grace: 5m}\n"
