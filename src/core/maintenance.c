@@ -9,14 +9,15 @@ void maintenance_unshare(core *self)
 
 static void forget(core *self, int index)
 {
-    ARRAY_FREE(&self->maintenance.items[index].where);
+    closure forgotten = self->maintenance.items[index];
     ARRAY_SWAP_REMOVE(&self->maintenance, index);
+    ARRAY_FREE(&forgotten.where);
 }
 
 void maintenance_free(core *self)
 {
-    while (self->maintenance.count > 0)
-        forget(self, 0);
+    ARRAY_EACH (each, &self->maintenance)
+        ARRAY_FREE(&each->where);
     ARRAY_FREE(&self->maintenance);
 }
 

@@ -94,15 +94,15 @@ job_plan core_make_plan(const core *self, instant now)
     take_snapshot(self, now, &ids, &problem);
     rolling_plan(&problem);
     keyed_list by_start = {0};
-    for (int i = 0; i < problem.jobs.count; i++) {
-        int start = problem.jobs.items[i].start;
-        ARRAY_PUSH(&by_start, (keyed){start == NONE ? PLAN_STEPS : start, .item = i});
+    ARRAY_EACH (id, &ids) {
+        const rolling_job *laid = &problem.jobs.items[id - ids.items];
+        ARRAY_PUSH(&by_start,
+                   (keyed){laid->start == NONE ? PLAN_STEPS : laid->start, *id, laid->gpus});
     }
     keyed_sort(&by_start);
     job_plan plan = {0};
     ARRAY_EACH (each, &by_start)
-        ARRAY_PUSH(&plan,
-                   (planned_job){ids.items[each->item], problem.jobs.items[each->item].gpus});
+        ARRAY_PUSH(&plan, (planned_job){each->item, each->amount});
     ARRAY_FREE(&by_start);
     ARRAY_FREE(&ids);
     ARRAY_FREE(&problem.jobs);

@@ -176,7 +176,10 @@ static void answer_survey(server *self, engine_survey *survey)
 {
     ARRAY_EACH (seen, &survey->jobs) {
         const live_job *job = seen->settled ? NULL : live_job_find(self, seen->id);
-        if (job && job->run)
+        if (job && !state_is_final(job->state) && mirror_requeue_is_forgotten(job, seen))
+            seen->order =
+                (job_order){ORDER_STOP, .signal = job->batch->asked.signal, .requeue = true};
+        else if (job && job->run)
             seen->order = mirror_order(job->run);
         else if (job && seen->phase == PHASE_WAITING)
             mirror_explain(self, job, seen);

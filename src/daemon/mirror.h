@@ -40,6 +40,10 @@ void mirror_runs(server *self, live_job *job, const surveyed_job *seen, bool pow
 /* Ends a job that the engine no longer lists. */
 void mirror_lose(server *self, live_job *job);
 
+/* Whether the engine's controller has crashed and gone back to before it requeued a preempted job.
+ * The job must then be requeued again, not taken to have ended. */
+bool mirror_requeue_is_forgotten(const live_job *job, const surveyed_job *seen);
+
 /* What the engine is to do about a run. */
 job_order mirror_order(const live_run *run);
 

@@ -157,8 +157,16 @@ static void follow_running(server *self, live_job *job, const surveyed_job *seen
     }
 }
 
+bool mirror_requeue_is_forgotten(const live_job *job, const surveyed_job *seen)
+{
+    return seen->stopped && seen->restarts < job->restarts && seen->phase != PHASE_WAITING &&
+           seen->phase <= PHASE_FAILED;
+}
+
 void mirror_runs(server *self, live_job *job, const surveyed_job *seen, bool powerless)
 {
+    if (!powerless && mirror_requeue_is_forgotten(job, seen))
+        return;
     /* A job that is being requeued is counted as restarted before it has let go of its nodes. */
     bool waits = seen->phase == PHASE_WAITING;
     if (job->run && seen->phase != PHASE_LEAVING &&

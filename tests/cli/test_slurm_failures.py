@@ -106,6 +106,30 @@ class FailuresTest(ControlTest):
                               self.slurm.restart_controller)
         self.assertTrue(all(ran))
 
+    def test_a_requeue_that_slurmctld_forgets_is_made_again(self):
+        self.keep_only(1)
+        self.take_control(env=self.spies())
+        victim = self.sbatch(checkpointing(), NODE, SPARE, user=BOB)
+        self.await_runs(victim)
+        state, saved = self.slurm.folder / "state" / "job_state", []
+
+        def save_once_it_has_exited(carry_on):
+            slowly_until(lambda: "JobState=COMPLETED" in self.scontrol("show", "job", victim))
+            self.slurm.end("slurmctld", signal.SIGTERM)
+            saved.append(state.read_bytes())
+            self.slurm.start_controller()
+            carry_on()
+
+        self.crash_after("^scancel", save_once_it_has_exited, lambda: self.scontrol(
+            "update", "NodeName=n1", "State=DRAIN", "Reason=evict"))
+        self.await_job(victim, state="pending", restarts=1)
+        self.slurm.end("slurmctld", signal.SIGTERM)
+        state.write_bytes(saved[0])
+        self.slurm.start_controller()
+        slowly_until(lambda: "State=UNKNOWN" not in self.scontrol("show", "node", "n1"))
+        self.scontrol("update", "NodeName=n1", "State=RESUME")
+        self.await_runs(victim, 2)
+
     def test_a_job_that_slurm_no_longer_knows_is_lost_and_scheduling_goes_on(self):
         self.keep_only(1)
         self.take_control()

@@ -151,7 +151,8 @@ class JobsTest(ControlTest):
     def test_an_owner_may_change_a_running_job_and_requeue_it_held(self):
         self.take_control()
         job = self.sbatch(blocked(), "--gpus=1", "--comment=mete: min-runtime=1h")
-        self.await_job(job, state="running")
+        self.await_runs(job)
+        self.await_surveys()
         self.ask("update", f"JobId={job}", "Comment=mete: min-runtime=2h")
         self.await_surveys()
         self.assertEqual(self.job(job)["min_runtime"], 3600)
