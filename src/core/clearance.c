@@ -97,7 +97,7 @@ wait_reason clearance_choose(core *self, job_id id)
     else
         zones_list_candidates(self);
     add_leavers(self);
-    view sight = {&self->free, &self->claims, jobs_stay(self, which, clearance_time(self))};
+    view sight = {&self->free, &self->claims, jobs_stay(self, which, clearance_start(self))};
     sight.stay.from = self->now;
     const shape *wanted = which->request.shape;
     bool under_caps = make_room_under_caps(self, &which->request);

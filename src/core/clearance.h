@@ -11,6 +11,12 @@ static inline instant clearance_time(const core *self)
     return self->now + self->site->contract.grace;
 }
 
+/* By when a job for which runs are stopped now will have started. */
+static inline instant clearance_start(const core *self)
+{
+    return clearance_time(self) + self->pause;
+}
+
 /* Puts the job under assessment, and says cheaply whether a search is worth making. */
 bool clearance_is_possible(core *self, job_id id);
 

@@ -26,7 +26,7 @@ static void await_under_caps(core *self, job_id id, int times)
 static void lay_claim(core *self, const eviction *pending)
 {
     const job *which = core_job(self, pending->job);
-    period stay = jobs_stay(self, which, clearance_time(self));
+    period stay = jobs_stay(self, which, clearance_start(self));
     stay.from = self->now;
     placement_assign(&self->found, &pending->where);
     placement_widen(self->site, which->request.shape, &self->found);
@@ -55,7 +55,7 @@ static void evict_for(core *self, job_id id, instant due)
 {
     stop_victims(self, id);
     job *which = core_job(self, id);
-    reservations_note_loan(self, id, &self->found, clearance_time(self));
+    reservations_note_loan(self, id, &self->found, clearance_start(self));
     jobs_dequeue(self, id, true);
     which->state = JOB_AWAITING;
     books_commit(self, id, which->request.shape->weight, self->now);

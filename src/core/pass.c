@@ -4,7 +4,6 @@
 #include "core/policies.h"
 #include "core/reservations.h"
 #include "core/runs.h"
-#include "core/thrift.h"
 
 static const struct {
     const char *name;
@@ -53,14 +52,6 @@ static instant end_of_pause(const core *self)
     return end;
 }
 
-static void pause_if_thrifty(core *self)
-{
-    if (!self->thrifty || self->waiting.waiting == 0)
-        return;
-    duration pause = thrift_size(self->site, self->rules) / NODES_FOR_A_SECOND * SECOND;
-    self->paused_until = self->now + min_i64(pause, LONGEST_PAUSE);
-}
-
 const pass_result *core_pass(core *self, instant now)
 {
     core_advance(self, now);
@@ -75,6 +66,7 @@ const pass_result *core_pass(core *self, instant now)
     jobs_wake_rested(self);
     policies[self->rules].decide(self);
     finish_pass(self);
-    pause_if_thrifty(self);
+    if (self->waiting.waiting > 0)
+        self->paused_until = now + self->pause;
     return &self->result;
 }

@@ -16,6 +16,7 @@ core *core_create(const cluster *site, policy rules, instant now)
     self->now = self->last_event = self->next_plan = now;
     self->overdue = NONE;
     self->thrifty = thrift_size(site, rules) > MOST_NODES_WITHOUT_THRIFT;
+    self->pause = thrift_pause(site, rules);
     self->paused_until = now;
     for (int slot = 0; slot < KEPT_RESERVATIONS; slot++)
         self->kept[slot] = (kept_reservation){.job = NONE, .planned_at = now - DAY};

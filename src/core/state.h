@@ -49,7 +49,8 @@ struct core {
     instant last_event;
     int64_t serials;
     int64_t passes;
-    bool thrifty; /* see core/thrift.h */
+    bool thrifty;   /* see core/thrift.h */
+    duration pause; /* between its passes while jobs wait */
     instant paused_until;
 
     ARRAY(node_state) node_states;

@@ -23,4 +23,9 @@ static inline int thrift_size(const cluster *site, policy rules)
                    rules == POLICY_METE ? site->gpus / GPUS_COUNTED_AS_A_NODE : 0);
 }
 
+static inline duration thrift_pause(const cluster *site, policy rules)
+{
+    return min_i64(thrift_size(site, rules) / NODES_FOR_A_SECOND * SECOND, LONGEST_PAUSE);
+}
+
 #endif

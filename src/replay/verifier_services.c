@@ -159,12 +159,18 @@ static void check_rows(audit *self, int index, keyed_list *changes)
         for (int i = 0; i < row->span_count; i++)
             fit_set_aside(self->fit, self->plan->spans.items[row->first_span + i].node);
     }
+    /* A forecast that never comes true still keeps jobs from wherever it might have run. */
+    const service *terms = &self->site->services.items[index];
+    bool only_forecast = terms->actual_demand.count > 0 && curve_peak(&terms->actual_demand) == 0;
+    for (node_id id = 0; only_forecast && id < self->site->nodes.count; id++)
+        if (allowed[id])
+            fit_set_aside(self->fit, id);
     free(allowed);
 }
 
 void audit_services(audit *self)
 {
-    if (self->plan->replicas.count == 0)
+    if (self->site->services.count == 0)
         return;
     int *net = memory_zeroed((size_t)self->site->gpus, sizeof *net);
     instant last_end = find_last_end(self->plan);

@@ -273,7 +273,7 @@ class SlurmCluster:
     def start_accounting(self, accounts: Mapping[str, Sequence[str]]) -> None:
         hasty = ["--no-defaults", "--user=root", f"--datadir={self.folder}/database",
                  "--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0",
-                 "--innodb-file-per-table=0", "--debug-no-sync"]
+                 "--innodb-file-per-table=0", "--debug-no-sync", f"--tmpdir={self.folder}"]
         self.run("mariadb-install-db", *hasty, "--skip-test-db", "--skip-name-resolve")
         # slurmdbd would make its database after a failed connection, which MariaDB 11 cannot reuse.
         (self.folder / "database/slurm_acct_db").mkdir()

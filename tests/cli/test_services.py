@@ -6,6 +6,7 @@ import math
 import yaml
 
 from harness import OPTIMISED, SHARED, MeteTest, needs_shared
+from replay_harness import ReplayTest, job, site
 
 HEADER = "job,start,end,gpus,placement,outcome\n"
 NODES = "nodes: [{names: a, gpus: 4, type: x}, {names: b, gpus: 4, type: y}]\n"
@@ -165,3 +166,11 @@ class PhillyTest(MeteTest):
         ours = self.checked(self.write("site.yaml", json.dumps(site, indent=1)), "mete")
         self.assertGreater(ours["services"]["chat"]["shortfall_gpu_hours"], 0)
         self.assertLess(ours["unmet_demand"], 0.05)
+
+
+class ForecastOnly(ReplayTest):
+    def test_a_job_that_a_forecast_keeps_out_for_good_is_no_fault(self):
+        chat = {"name": "chat", "step": "10m", "demand": [0, 0, 2], "actual_demand": [0]}
+        plan = self.replay(site(1, protection=None, services=[chat]),
+                           [job("small", 0, 60, 1), job("whole", 0, 60, 8)])
+        self.assertEqual([run.job for run in plan.all], ["small"])

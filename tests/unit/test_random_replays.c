@@ -142,7 +142,7 @@ static void assert_no_fault(const trial *test, policy rules)
     verdict found = verify_schedule(test->setting, &plan);
     if (found.faults.count)
         fail_msg("%s: %s", policy_name(rules), found.faults.sentences.items[0]);
-    assert_true(found.never_fit == 0 || plan.replicas.count > 0);
+    assert_true(found.never_fit == 0 || test->setting->site->services.count > 0);
     ARRAY_EACH (row, &plan.stretches)
         assert_true(rules == POLICY_METE || row->outcome != OUTCOME_PREEMPTED);
     verdict_free(&found);
