@@ -74,6 +74,7 @@ TEST(nothing_that_could_steer_a_terminal_is_left)
     char mixed[] = "a\x1b[1m\t\x7f \xc3\xa9 \xc2\x9b \x80 \xe2\x82";
     text_make_printable(mixed);
     assert_string_equal(mixed, "a?[1m?? \xc3\xa9 ?? ? ??");
+    /* NOLINTNEXTLINE(misc-misleading-bidirectional): such characters are what is being tested. */
     char reversing[] = "\xe2\x80\xae \xe2\x81\xa9 \xe2\x80\xa8 \xef\xbf\xbf \xe2\x80\xa6";
     text_make_printable(reversing);
     assert_string_equal(reversing, "??? ??? ??? ??? \xe2\x80\xa6");
