@@ -100,9 +100,9 @@ static void rest_after_failure(core *self, job_id id)
 {
     queue_group *group = queue_group_of(&self->waiting, id);
     group->rests = min_int(group->rests + 1, MOST_REST_DOUBLINGS + 1);
-    /* Rests end together, on the minute, so that a thousand groups do not ask for a pass each. */
+    /* Where no pause gathers them, rests end on the minute, or each group would ask for a pass. */
     instant end = self->now + (SHORTEST_REST << (group->rests - 1));
-    *next_search(self, id) = end - end % SHORTEST_REST;
+    *next_search(self, id) = self->pause > 0 ? end : end - end % SHORTEST_REST;
     /* Later searches are left to the regular reviews, so that a quiet cluster falls silent. */
     if (group->rests <= MOST_REST_DOUBLINGS)
         core_wake_by(self, *next_search(self, id));
