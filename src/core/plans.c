@@ -38,9 +38,8 @@ static void forecast_capacity(const core *self, instant now, int_array *capacity
 static rolling_job describe(const job *which, double mean_priority, instant now)
 {
     const job_request *request = &which->request;
-    const shape *widest = request->shape;
-    while (core_has_range(which) && widest->wider)
-        widest = widest->wider;
+    const shape *widest =
+        core_has_range(which) ? shape_widest_within(request->shape, INT_MAX) : request->shape;
     /* In whole hours, so that jobs which came together are not told apart by their age. */
     duration hours_waited = (now - request->waiting_since) / HOUR;
     return (rolling_job){

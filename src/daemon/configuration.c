@@ -19,16 +19,6 @@
 /* A replay may assume that jobs stop at once. Real ones need time to save their work. */
 #define LIVE_GRACE (30 * SECOND)
 
-static cluster *read_file(const char *path, notes *remarks, error *err)
-{
-    input *source = input_open(path, err);
-    if (!source)
-        return NULL;
-    cluster *site = cluster_read(source, remarks, err);
-    input_close(source);
-    return site;
-}
-
 static bool replace_filter(server *self, const site_script *script, error *err)
 {
     filter *fresh = NULL;
@@ -42,7 +32,7 @@ static bool replace_filter(server *self, const site_script *script, error *err)
 cluster *configuration_read(server *self, notes *remarks, error *err)
 {
     const char *path = self->options.cluster_path;
-    cluster *site = path ? read_file(path, remarks, err) : cluster_create();
+    cluster *site = path ? cluster_load(path, remarks, err) : cluster_create();
     if (!site)
         return NULL;
     if (!self->executor->calls->describe(self->executor, site, err)) {

@@ -55,11 +55,6 @@ static bool take_range(const char **at, int_array *indexes)
     return true;
 }
 
-static int compare_indexes(const void *left, const void *right)
-{
-    return compare_i64(*(const int *)left, *(const int *)right);
-}
-
 bool array_parse(const char *string, int_array *indexes, int *throttle, error *err)
 {
     const char *at = string;
@@ -75,7 +70,7 @@ bool array_parse(const char *string, int_array *indexes, int *throttle, error *e
     if (indexes->count > MOST_TASKS)
         return error_set(err, "array: it has more than %d tasks; split it", MOST_TASKS);
     *throttle = (int)at_once;
-    ARRAY_SORT(indexes, compare_indexes);
+    ARRAY_SORT(indexes, ints_ascending);
     int kept = 0;
     ARRAY_EACH (index, indexes)
         if (kept == 0 || *index != indexes->items[kept - 1])

@@ -10,6 +10,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "base/signal_reset.h"
 #include "filter/channel.h"
 #include "filter/slurm_api.h"
 
@@ -165,15 +166,6 @@ static void close_descriptors_from(int first)
 #endif
     for (long descriptor = sysconf(_SC_OPEN_MAX) - 1; descriptor >= first; descriptor--)
         close((int)descriptor);
-}
-
-static void reset_signals(void)
-{
-    for (int number = 1; number < NSIG; number++)
-        (void)signal(number, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 void sandbox_serve(int socket, const site_script *script)

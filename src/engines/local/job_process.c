@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/signal_reset.h"
+
 static bool become_user(const brief *orders, error *err)
 {
     uid_t user = orders->terms.user;
@@ -51,15 +53,6 @@ static bool open_outputs(const brief *orders, error *err)
     dup2(STDOUT_FILENO, STDERR_FILENO);
     return !orders->errors[0] ||
            open_output(orders->errors, orders->terms.append, STDERR_FILENO, err);
-}
-
-static void reset_signals(void)
-{
-    for (int number = 1; number < NSIG; number++)
-        (void)signal(number, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 static _Noreturn void give_up(const error *why, int exit_code)
