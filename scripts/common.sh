@@ -46,6 +46,7 @@ is_present() {
     libcmocka-dev) pkg-config --exists cmocka ;;
     python3-yaml) PATH=/usr/bin:$PATH python3 -c 'import yaml' ;;
     python3-jsonschema) PATH=/usr/bin:$PATH python3 -c 'import jsonschema' ;;
+    python3-websocket) PATH=/usr/bin:$PATH python3 -c 'import websocket' ;;
     tzdata) [[ -e /usr/share/zoneinfo/Europe/Berlin ]] ;;
     slurm-client) has_command sbatch ;;
     munge) has_daemon munged ;;

@@ -3,43 +3,36 @@ import base64
 import json
 import os
 import select
-import shutil
 import subprocess
 import tempfile
 import unittest
-from pathlib import Path
 from typing import Any
 
-NAMES = ("chromium", "chromium-browser", "google-chrome")
+from tab import PATIENCE_S, Tab, find_browser
+
 FLAGS = ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--hide-scrollbars",
          "--disable-background-networking", "--disable-component-update", "--disable-sync",
          "--disable-dev-shm-usage", "--remote-debugging-pipe")
-PATIENCE_S = 120
-
-
-def is_browser(name: str) -> bool:
-    """Ubuntu puts a script on PATH that only fails, asking for a snap to be installed."""
-    return bool(shutil.which(name)) and subprocess.run(
-        [name, "--version"], stdin=subprocess.DEVNULL, capture_output=True,
-        timeout=PATIENCE_S).returncode == 0
-
-
-CHROMIUM = os.environ.get("METE_CHROMIUM") or next(filter(is_browser, NAMES), "")
+# Chromium acts on a named key only if it is told the key's code too.
+KEY_CODES = {"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "PageUp": 33, "PageDown": 34,
+             "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39,
+             "ArrowDown": 40}
+CHROMIUM = find_browser("METE_CHROMIUM", "chromium", "chromium-browser", "google-chrome")
 
 needs_browser = unittest.skipUnless(CHROMIUM, "no Chromium: put it on PATH or set METE_CHROMIUM")
 
 
-class Browser:
-    """One tab. `problems` and `requests` list what the page has logged and fetched."""
+class Browser(Tab):
+    """One tab of Chromium, which can also be touched, darkened and printed."""
 
     def __init__(self) -> None:
-        self.problems: list[str] = []
-        self.requests: list[str] = []
+        super().__init__()
         self._profile = tempfile.TemporaryDirectory(prefix="mete-browser-",
                                                     ignore_cleanup_errors=True)
         self._unread = b""
         self._last_id = 0
         self._loaded = False
+        self._pressed = False
         self._session: dict[str, str] = {}
         # Chromium refuses to start as root with its sandbox on.
         as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
@@ -54,6 +47,7 @@ class Browser:
         self._session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Runtime", "Log", "Network"):
             self.call(f"{domain}.enable")
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def close(self) -> None:
         self._commands.close()  # which tells Chromium to leave
@@ -94,13 +88,12 @@ class Browser:
             self._loaded = True
         return message
 
-    def open(self, page: "Path | str", width: int = 1200, height: int = 900) -> None:
-        """Loads a file, or an address."""
+    def _load(self, address: str, width: int, height: int) -> None:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
         self.emulate()
-        self.problems, self.requests, self._loaded = [], [], False
-        self.call("Page.navigate", url=page if isinstance(page, str) else page.resolve().as_uri())
+        self._loaded = False
+        self.call("Page.navigate", url=address)
         while not self._loaded:
             self._receive()
 
@@ -112,31 +105,34 @@ class Browser:
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True,
                            awaitPromise=True)
         if "exceptionDetails" in answer:
-            raise RuntimeError(f"{expression}: {answer['result'].get('description')}")
+            raise RuntimeError(f"{expression[:500]}: {answer['result'].get('description')}")
         return answer["result"].get("value")
 
-    def texts(self, selector: str) -> Any:
-        """The text of each visible element that matches."""
-        return self.evaluate(f"""[...document.querySelectorAll({json.dumps(selector)})]
-            .filter(found => found.getClientRects().length).map(found => found.textContent)""")
+    def _mouse(self, action: str, spot: Any) -> None:
+        kind = {"move": "mouseMoved", "down": "mousePressed", "up": "mouseReleased"}[action]
+        self._pressed = action == "down" or (action == "move" and self._pressed)
+        button = {"button": "left", "clickCount": 1} if self._pressed or action == "up" else {}
+        self.call("Input.dispatchMouseEvent", type=kind, **button, **spot)
 
-    def hover(self, selector: str, across: float = 0.5, down: float = 0.5) -> Any:
-        """Moves the mouse to a spot, from 0 to 1 each way, in the first element that matches."""
-        spot = self.evaluate(f"""(async () => {{
-            const found = document.querySelector({json.dumps(selector)});
-            found.scrollIntoView({{block: "center"}});
-            await new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
-            const box = found.getBoundingClientRect();
-            return {{x: box.left + {across} * box.width, y: box.top + {down} * box.height}};
-        }})()""")
-        self.call("Input.dispatchMouseEvent", type="mouseMoved", **spot)
-        return spot
+    def tap(self, selector: str, across: float = 0.5, down: float = 0.5) -> None:
+        """Touches a spot with a finger."""
+        spot = self.spot(selector, across, down)
+        self.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[spot])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
 
-    def click(self, selector: str) -> None:
-        spot = self.hover(selector)
-        for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **spot)
+    def press(self, *keys: str) -> None:
+        for key in keys:
+            typed = "\r" if key == "Enter" else "" if key in KEY_CODES else key
+            for kind in ("keyDown", "keyUp"):
+                self.call("Input.dispatchKeyEvent", type=kind, key=key, text=typed,
+                          windowsVirtualKeyCode=KEY_CODES.get(key, 0))
 
-    def screenshot(self) -> bytes:
-        """What is on the screen, as a PNG."""
-        return base64.b64decode(self.call("Page.captureScreenshot")["data"])
+    def screenshot(self, whole: bool = False) -> bytes:
+        size = self.call("Page.getLayoutMetrics")["cssContentSize"]
+        extent = {"captureBeyondViewport": True, "clip": {**size, "scale": 1}} if whole else {}
+        return base64.b64decode(self.call("Page.captureScreenshot", **extent)["data"])
+
+    def printed(self) -> bytes:
+        """The page on paper, as a PDF."""
+        self.emulate(media="")
+        return base64.b64decode(self.call("Page.printToPDF", printBackground=True)["data"])
