@@ -52,7 +52,13 @@ endif()
 
 include(cmake/embed.cmake)
 file(GLOB assets CONFIGURE_DEPENDS src/report/assets/*.css src/report/assets/*.js)
-embed_assets(mete_parts report/assets.h ${assets})
+find_file(METE_DYGRAPHS dygraph.min.js NO_DEFAULT_PATH DOC "dygraph.min.js, of dygraphs 2.2"
+          PATHS /usr/local/share/javascript/dygraphs /usr/share/javascript/dygraphs)
+if(NOT EXISTS "${METE_DYGRAPHS}")
+  message(FATAL_ERROR "The pages' charts need dygraph.min.js, of dygraphs 2.2. Install "
+                      "libjs-dygraphs, or put the file in /usr/local/share/javascript/dygraphs.")
+endif()
+embed_assets(mete_parts report/assets.h ${assets} ${METE_DYGRAPHS})
 
 add_executable(mete src/cli/main.c)
 set_source_files_properties(src/cli/main.c src/cli/live/serve.c src/cli/live/doctor.c src/journal/journal.c

@@ -6,8 +6,12 @@
 # same file as a script to write each one.
 
 if(CMAKE_SCRIPT_MODE_FILE)
+  # A library's last line names a source map, which a browser's tools would try to fetch.
+  file(READ "${INPUT}" content)
+  string(REGEX REPLACE "//# sourceMappingURL=[^\n]*" "" content "${content}")
+  file(WRITE "${OUTPUT}" "${content}")
   # A list of characters, since ISO C lets a compiler refuse a literal of over 4,095.
-  file(READ "${INPUT}" digits HEX)
+  file(READ "${OUTPUT}" digits HEX)
   string(REGEX REPLACE "(................................)" "\\1\n" digits "${digits}")
   string(REGEX REPLACE "([0-9a-f][0-9a-f])" "'\\\\x\\1'," characters "${digits}")
   file(WRITE "${OUTPUT}" "#include \"${HEADER}\"\n\nconst char ${NAME}[] = {\n${characters}0};\n")

@@ -26,6 +26,7 @@ has_header() {
 
 # Whether what a Debian package provides is here, however it was installed.
 is_present() {
+    local dygraphs=share/javascript/dygraphs/dygraph.min.js
     case $1 in
     gcc) has_command "${CC:-cc}" ;;
     ninja-build) has_command ninja ;;
@@ -35,6 +36,7 @@ is_present() {
     node-typescript) has_command tsc ;;
     libc6-dev) has_header stdio.h ;;
     uthash-dev) has_header uthash.h ;;
+    libjs-dygraphs) [[ -e /usr/$dygraphs || -e /usr/local/$dygraphs ]] ;;
     libyaml-dev) pkg-config --exists yaml-0.1 ;;
     libjansson-dev) pkg-config --exists jansson ;;
     zlib1g-dev) pkg-config --exists zlib ;;
@@ -119,7 +121,7 @@ require() {
 require_build_packages() {
     require gcc libc6-dev cmake ninja-build pkg-config \
         libyaml-dev libjansson-dev zlib1g-dev libzstd-dev uthash-dev libsqlite3-dev \
-        libevent-dev liblua5.4-dev "$@"
+        libevent-dev liblua5.4-dev libjs-dygraphs "$@"
 }
 
 # Usage: configure FOLDER [CMAKE_OPTION...]

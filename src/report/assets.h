@@ -6,7 +6,14 @@ extern const char asset_page_css[];
 extern const char asset_chart_css[];
 extern const char asset_dashboard_css[];
 
+extern const char asset_dygraph_min_js[]; /* from the system */
+
 extern const char asset_page_js[];
+extern const char asset_readout_js[];
+extern const char asset_legend_js[];
+extern const char asset_clock_js[];
+extern const char asset_plot_input_js[];
+extern const char asset_time_plot_js[];
 extern const char asset_line_chart_js[];
 extern const char asset_gpu_map_js[];
 extern const char asset_dashboard_js[];

@@ -65,7 +65,7 @@ class PageTest(ReportTest):
         self.assertEqual(texts("h1"), ["jobs.csv on 8 GPUs"])
         self.assertEqual(texts(".scores thead [data-color]"), ["fifo", "backfill", "mete"])
         self.assertTrue(texts(".assumptions li"))
-        self.assertEqual(len(texts("#timeline .line")), 9)
+        self.assertEqual(len(texts("#timeline .legend button")), 9)
         self.assertEqual(texts(".multiples figcaption"), ["vision", "speech"])
         self.assertEqual(len(texts(".gpu-map .runs")), 2)
 
@@ -81,12 +81,12 @@ class PageTest(ReportTest):
 
     def test_line_charts_read_out_their_values(self):
         self.show(JOBS, *CLUSTER, "--policy", "fifo")
-        charts = [f"#timeline figure:nth-of-type({n}) .chart" for n in (1, 2, 3)]
+        charts = [f"#timeline figure:nth-of-type({n}) .plot" for n in (1, 2, 3)]
         self.assertEqual([self.point_at(chart, 0.2)["fifo"] for chart in charts],
                          ["50%", "2", "10"])
         self.assertEqual([self.point_at(chart, 0.4)["fifo"] for chart in charts],
                          ["100%", "1", "2"])
-        vision = self.point_at(".multiples .chart", 0.5)
+        vision = self.point_at(".multiples .plot", 0.5)
         self.assertEqual((vision["GPUs held"], vision["Share"]), ("4", "4"))
 
     def test_waits_are_grouped_by_size_and_by_account(self):
@@ -106,9 +106,9 @@ class PageTest(ReportTest):
 
     def test_a_dated_log_has_dates_and_a_recorded_column(self):
         self.show("submit,start,duration,gpus\n2024-03-01 09:00,2024-03-02 09:00,3d,4\n", *CLUSTER)
-        self.assertIn("recorded", self.browser.texts("#accounts button"))
-        self.assertNotIn("recorded", self.browser.texts("#placements button"))
-        self.assertIn("3 Mar", map(str.strip, self.browser.texts("#timeline .tick")))
+        self.assertIn("recorded", self.browser.texts("#accounts .choices button"))
+        self.assertNotIn("recorded", self.browser.texts("#placements .choices button"))
+        self.browser.wait_for("#timeline .dygraph-axis-label", "03\xa0Mar")
         self.assertEqual(self.point_at(MAP, 0.1, 0.1)["Started"], "2024-03-01 09:00:00")
 
     def test_a_failed_run_is_marked_and_waits_again(self):
@@ -121,7 +121,7 @@ outages: [{nodes: n1, at: 1h, for: 1h, kind: fail}]
         self.assertEqual(len(self.browser.texts(".failures")), 1)
         self.assertEqual(self.point_at(MAP, 0.1)["Outcome"], "node failed")
         self.assertEqual(self.point_at(MAP, 0.9)["Waited"], "1h 00m to resume")
-        self.assertEqual(self.point_at("#timeline figure:nth-of-type(2) .chart", 0.45)["mete"], "1")
+        self.assertEqual(self.point_at("#timeline figure:nth-of-type(2) .plot", 0.45)["mete"], "1")
 
     def test_names_stay_text(self):
         name = "</script><img src=x onerror=alert(1)><!-- \"&amp;' \\"

@@ -1,6 +1,6 @@
 // Keeps the dashboard current: fetches the page again and swaps in its content, which leaves the
 // reader's place alone. Says so when the daemon stops answering.
-/* global element, hideReadout, readLines, readingsOf, watchPointer */
+/* global element */
 "use strict";
 
 const REFRESH_MS = 3000;
@@ -30,16 +30,11 @@ function showPage(page) {
     const shown = /** @type {HTMLElement} */ (document.querySelector("main"));
     const fresh = /** @type {HTMLElement} */ (page.querySelector("main"));
     const offsets = [...shown.querySelectorAll(".scroller")].map(table => table.scrollLeft);
-    hideReadout();
     shown.replaceChildren(...fresh.childNodes);
     document.title = page.title;
     shown.querySelectorAll(".scroller").forEach((table, index) => {
         table.scrollLeft = offsets[index] || 0;
     });
-    for (const figure of shown.querySelectorAll(".line-chart")) {
-        const chart = /** @type {LineChart} */ (readingsOf(figure));
-        watchPointer(figure, spot => readLines(chart, spot));
-    }
 }
 
 /** Whether new content would take away what the reader is selecting or pointing at. */

@@ -1,5 +1,5 @@
 // Reads out the run that the reader points at, or else the cell that sums up smaller ones.
-/* global readingsOf, stepAt, watchPointer */
+/* global hideReadout, showReadout */
 "use strict";
 
 /**
@@ -8,6 +8,8 @@
  *
  * A cell is empty if no summed-up run touched it. `busy` and `lead` are percentages.
  * @typedef {[] | [busy: number, leader: number, lead: number, interruptions: number]} Cell
+ * @typedef {{width: number, edges: string[]}} TimeSteps
+ * @typedef {{x: number, y: number, pixelX: number, pixelY: number}} MapSpot
  * @typedef {{gpusPerRow: number, steps: TimeSteps, rows: {name: string, cells: Cell[]}[]}} Grid
  * @typedef {{width: number, gpus: number, fields: string[], runs: Run[], grid?: Grid}} GpuMap
  */
@@ -15,7 +17,7 @@
 /**
  * The run nearest to the spot, if one is within `reach` pixels.
  * @param {GpuMap} map
- * @param {Spot} spot
+ * @param {MapSpot} spot
  * @param {number} reach
  * @returns {Readout | undefined}
  */
@@ -41,52 +43,58 @@ function readRun(map, spot, reach) {
  * @param {Run} run
  * @returns {Readout}
  */
-function describeRun(map, [left, right, gpus, [heading, ...values]]) {
+function describeRun(map, [, , , [heading, ...values]]) {
     const rows = map.fields.map((label, index) => ({label, value: values[index]}));
-    const boxes = gpus.map(([first, count]) => ({
-        left: left / map.width,
-        top: first / map.gpus,
-        width: (right - left) / map.width,
-        height: count / map.gpus,
-    }));
-    return {heading: `Job ${heading}`, rows: rows.filter(row => row.value), boxes};
+    return {heading: `Job ${heading}`, rows: rows.filter(row => row.value)};
 }
 
 /**
  * @param {Element} figure
  * @param {GpuMap} map
- * @param {Spot} spot
+ * @param {MapSpot} spot
  * @returns {Readout | undefined}
  */
 function readCell(figure, {grid, gpus}, spot) {
     if (!grid) {
         return undefined;
     }
-    const step = stepAt(grid.steps, spot.x);
+    const {width, edges} = grid.steps;
+    const index = Math.min(Math.floor(spot.x / width), edges.length - 2);
     const row = Math.floor(spot.y * gpus / grid.gpusPerRow);
-    const cell = grid.rows[row].cells[step.index];
+    const cell = grid.rows[row].cells[index];
     if (cell.length === 0) {
         return undefined;
     }
     const [busy, leader, lead, interruptions] = cell;
     const entry = /** @type {Element} */ (figure.querySelector(`li[data-color="${leader}"]`));
-    const height = grid.gpusPerRow / gpus;
     return {
         heading: "Smaller runs, summed up",
         rows: [
             {label: "Nodes", value: grid.rows[row].name},
-            {label: "Time", value: step.label},
+            {label: "Time", value: `${edges[index]} to ${edges[index + 1]}`},
             {label: "Busy", value: `${busy || "under 1"}% of what larger runs left`},
             {label: "Mostly", value: `${entry.textContent} (${lead}%)`, color: leader},
             {label: "Cut short", value: String(interruptions)},
         ],
-        boxes: [{left: step.left, top: row * height, width: step.width, height}],
     };
 }
 
 for (const figure of document.querySelectorAll(".gpu-map")) {
-    const map = /** @type {GpuMap} */ (readingsOf(figure));
-    // The last resort is for runs too thin to point at.
-    watchPointer(figure, spot =>
-        readRun(map, spot, 0) || readCell(figure, map, spot) || readRun(map, spot, 3));
+    /** @type {GpuMap} */
+    const map = JSON.parse(/** @type {HTMLScriptElement} */ (figure.querySelector("script")).text);
+    const chart = /** @type {SVGSVGElement} */ (figure.querySelector(".chart"));
+    chart.onmouseleave = hideReadout;
+    chart.onpointermove = chart.onpointerdown = ({clientX, clientY}) => {
+        const {left, top, width, height} = chart.getBoundingClientRect();
+        const [x, y] = [(clientX - left) / width, (clientY - top) / height];
+        const spot = {x, y, pixelX: 1 / width, pixelY: 1 / height};
+        // The last resort is for runs too thin to point at.
+        const readout = x >= 0 && x < 1 && y >= 0 && y < 1 &&
+            (readRun(map, spot, 0) || readCell(figure, map, spot) || readRun(map, spot, 3));
+        if (readout) {
+            showReadout(readout, clientX, clientY);
+        } else {
+            hideReadout();
+        }
+    };
 }

@@ -1,29 +1,143 @@
-// Reads out every line's value at the time that the reader points at.
-/* global readingsOf, stepAt, watchPointer */
+// <line-chart>: a few quantities over time, each a mean over equal steps.
+/* global TimePlot, element, formatMoment, formatNumber, legendOf, styled */
+/* exported lineFigure, stepAt */
 "use strict";
 
 /**
- * @typedef {{name: string, color: number, means: number[]}} Line
- * @typedef {{steps: TimeSteps, unit: string, lines: Line[]}} LineChart
+ * A period in equal steps, of which the last may be shorter.
+ * @typedef {{period: Period, step: number}} TimeGrid
+ *
+ * `line_chart` in html/line_chart.h explains the members.
+ * @typedef {"plain" | "filled" | "dashed"} LineStyle
+ * @typedef {{name: string, color: number, style: LineStyle, means: number[]}} Line
+ * @typedef {{title: string, unit: string, reach: number, shadedFrom?: number, small?: boolean,
+ *            lines: Line[]} & TimeGrid} Lines
  */
 
 /**
- * @param {LineChart} chart
- * @param {Spot} spot
- * @returns {Readout}
+ * The step that holds a time, or one so many after it; but no step outside the period.
+ * @param {TimeGrid} grid
+ * @param {number} time
+ * @param {number} later
  */
-function readLines(chart, spot) {
-    const step = stepAt(chart.steps, spot.x);
-    const rows = chart.lines.map(line => {
-        const mean = line.means[step.index];
-        const value = mean.toLocaleString("en", {maximumFractionDigits: mean < 1 ? 2 : 1});
-        return {label: line.name, color: line.color, value: value + chart.unit};
-    });
-    const box = {left: step.left, top: 0, width: step.width, height: 1};
-    return {heading: step.label, rows, boxes: [box]};
+function stepAt({period, step}, time, later = 0) {
+    const last = Math.ceil((period.end - period.begin) / step) - 1;
+    const index = Math.max(0, Math.min(Math.floor((time - period.begin) / step) + later, last));
+    const from = period.begin + index * step;
+    const until = Math.min(from + step, period.end);
+    const label = `${formatMoment(period, from)} to ${formatMoment(period, until)}`;
+    return {index, from, until, middle: (from + until) / 2, label};
 }
 
-for (const figure of document.querySelectorAll(".line-chart")) {
-    const chart = /** @type {LineChart} */ (readingsOf(figure));
-    watchPointer(figure, spot => readLines(chart, spot));
+/**
+ * Round levels from 0 up to the first that reaches `highest`.
+ * @param {number} highest
+ * @param {number} most
+ * @param {string} unit
+ * @returns {Tick[]}
+ */
+function levelsReaching(highest, most, unit) {
+    const power = 10 ** Math.floor(Math.log10(Math.max(1, highest / most)));
+    const step = power * ([1, 2, 5].find(times => times * power * most >= highest) || 10);
+    const count = Math.max(1, Math.ceil(highest / step));
+    const [scale, suffix] = highest >= 1e6 ? [1e6, "M"] : highest >= 1e4 ? [1e3, "k"] : [1, ""];
+    return Array.from({length: count + 1}, (_, index) =>
+        ({v: index * step, label: (index ? index * step / scale + suffix : "0") + unit}));
+}
+
+/**
+ * dygraphs would begin the pattern again at each step, and so leave no gaps in short ones.
+ * @param {SeriesToPlot} series
+ */
+function plotDashes({drawingContext: canvas, points, color, strokeWidth}) {
+    Object.assign(canvas, {strokeStyle: color, lineWidth: strokeWidth});
+    canvas.setLineDash([5, 3]);
+    canvas.beginPath();
+    points.forEach(({canvasx, canvasy}, index) => {
+        canvas.lineTo(canvasx, points[Math.max(0, index - 1)].canvasy);
+        canvas.lineTo(canvasx, canvasy);
+    });
+    canvas.stroke();
+}
+
+/** @extends {TimePlot<Lines>} */
+class LineChart extends TimePlot {
+    /** @returns {Drawing} */
+    drawing() {
+        const {period, step, lines, small} = this.chart;
+        // A mean holds until the next row, so the last one needs a row to end at.
+        const count = stepAt(this.chart, period.end).index + 1;
+        const rows = Array.from({length: count + 1}, (_, index) => [
+            Math.min(period.begin + index * step, period.end),
+            ...lines.map(line => line.means[Math.min(index, count - 1)]),
+        ]);
+        const [first, last] = this.shown().map(time => stepAt(this.chart, time).index);
+        const peaks = lines.map(line => Math.max(...line.means.slice(first, last + 1)));
+        const highest = Math.max(this.chart.reach, ...peaks);
+        const levels = levelsReaching(highest, small ? 3 : 5, this.chart.unit);
+        // The lines go by numbers, since dygraphs takes names as markup.
+        const series = Object.fromEntries(lines.map((line, index) => [index, this.styleOf(line)]));
+        return {
+            rows,
+            y: {ticker: () => levels, axisLabelWidth: 34},
+            options: {
+                labels: ["time", ...Object.keys(series)],
+                series,
+                stepPlot: true,
+                fillAlpha: 0.25,
+                valueRange: [0, 1.06 * levels[levels.length - 1].v],
+                underlayCallback: this.shade.bind(this),
+            },
+        };
+    }
+
+    /** @param {Line} line */
+    styleOf({color, style}) {
+        const dimmed = this.picked !== undefined && this.picked !== color;
+        return {
+            color: this.paint(dimmed ? "--rule" : color),
+            strokeWidth: dimmed ? 0.6 : this.chart.small ? 1.2 : 1.5,
+            ...style === "dashed" && {plotter: plotDashes},
+            fillGraph: style === "filled",
+        };
+    }
+
+    /**
+     * @param {CanvasRenderingContext2D} canvas
+     * @param {PlotArea} area
+     */
+    shade(canvas, {x, y, w, h}) {
+        if (this.chart.shadedFrom !== undefined) {
+            const clear = w * Math.max(0, Math.min(this.across(this.chart.shadedFrom), 1));
+            canvas.fillStyle = this.paint("--wash");
+            canvas.fillRect(x + clear, y, w - clear, h);
+        }
+    }
+
+    /** @type {(spot: Spot) => Finding} */
+    find({time}) {
+        const {index, from, until, label} = stepAt(this.chart, time);
+        const rows = this.chart.lines.map(({name, color, means}) =>
+            ({label: name, color, value: formatNumber(means[index]) + this.chart.unit}));
+        return {heading: label, rows, boxes: [{from, until, top: 0, height: 1}]};
+    }
+
+    /** @type {(spot: Spot, across: number, down: number) => Spot} */
+    step({time}, across) {
+        return {time: stepAt(this.chart, time, across).middle, down: 0.5};
+    }
+}
+
+customElements.define("line-chart", LineChart);
+
+/**
+ * The figure that line_chart_draw() writes, for a chart that a script makes.
+ * @param {Lines} chart
+ */
+function lineFigure(chart) {
+    const plot = element("line-chart");
+    plot.dataset.chart = JSON.stringify(chart);
+    const caption = element("figcaption", element("b", chart.title));
+    caption.append(...chart.small ? [] : [legendOf(chart.lines)]);
+    return styled("figure", chart.small ? "line-chart small" : "line-chart", caption, plot);
 }

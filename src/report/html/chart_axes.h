@@ -41,7 +41,7 @@ double period_fraction(period shown, instant when);
 /* A moment to the second, in the axis's terms: "2024-03-01 14:05:00" or "3d 04:05:06". */
 time_label period_moment(period shown, instant when);
 
-/* Appends a grid for a chart's script to read, as TimeSteps in assets/page.js. */
+/* Appends a grid for a chart's script to read, as TimeSteps in assets/gpu_map.js. */
 void time_steps_append_json(text *out, const time_grid *grid);
 
 #endif

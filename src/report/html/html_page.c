@@ -20,8 +20,18 @@ static void open_page(text *out, const char *title, bool live)
 
 static void close_page(text *out, const char *last_script)
 {
-    text_printf(out, "</main>\n<script>\n%s%s%s</script>\n</body>\n</html>\n", asset_page_js,
-                asset_line_chart_js, last_script);
+    /* In the order in which they need each other. */
+    static const char *const shared[] = {
+        asset_page_js,       asset_readout_js,   asset_legend_js,     asset_clock_js,
+        asset_plot_input_js, asset_time_plot_js, asset_line_chart_js,
+    };
+    text_printf(out,
+                "<noscript>The charts need JavaScript.</noscript>\n</main>\n"
+                "<script>\n%s</script>\n<script>\n",
+                asset_dygraph_min_js);
+    for (int i = 0; i < COUNT_OF(shared); i++)
+        text_append(out, shared[i]);
+    text_printf(out, "%s</script>\n</body>\n</html>\n", last_script);
 }
 
 void html_page_open(text *out, const char *title_format, ...)
@@ -140,7 +150,7 @@ void html_switcher_close(text *out)
 
 void html_table_open(text *out, const char *css_class)
 {
-    text_append(out, "<div class=\"scroller\"><table class=\"");
+    text_append(out, "<div class=\"scroller\" tabindex=\"0\"><table class=\"");
     html_append_text(out, css_class);
     text_append(out, "\">\n");
 }
@@ -180,9 +190,17 @@ void html_row_close(text *out)
     text_append(out, "</tr>\n");
 }
 
+color color_of_category(int index)
+{
+    enum { FIRST_FEW = COLOR_OTHER - COLOR_FIRST_CATEGORY };
+    index %= CATEGORY_COLORS;
+    return (color)(index < FIRST_FEW ? COLOR_FIRST_CATEGORY + index
+                                     : COLOR_FIRST_EXTRA + index - FIRST_FEW);
+}
+
 void html_legend_entry(text *out, color shade, const char *name)
 {
-    text_printf(out, "<li data-color=\"%d\"><i></i>", (int)shade);
+    text_printf(out, "<li data-color=\"%d\"><button aria-pressed=\"false\"><i></i>", (int)shade);
     html_append_name(out, name);
-    text_append(out, "</li>");
+    text_append(out, "</button></li>");
 }

@@ -63,11 +63,15 @@ typedef enum {
     COLOR_OTHER = COLOR_FIRST_CATEGORY + 9,
     COLOR_FIRST_SERIES, /* for the few things that a page compares */
     COLOR_REFERENCE = COLOR_FIRST_SERIES + 4,
+    COLOR_FIRST_EXTRA, /* more for categories, which are harder to tell apart */
 } color;
 
-enum { SERIES_COLORS = COLOR_REFERENCE - COLOR_FIRST_SERIES };
+enum { SERIES_COLORS = COLOR_REFERENCE - COLOR_FIRST_SERIES, CATEGORY_COLORS = 24 };
 
-/* One entry of a `<ul class="legend">`. Pointing at it picks out its colour in the same figure. */
+/* Colours for the things in a list, which repeat after CATEGORY_COLORS. */
+color color_of_category(int index);
+
+/* One entry of a `<ul class="legend">`. It picks out its colour in its figure, or else section. */
 void html_legend_entry(text *out, color shade, const char *name);
 
 #endif

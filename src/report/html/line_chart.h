@@ -1,4 +1,4 @@
-/* A few quantities over time, as an SVG figure whose values the reader can point at. */
+/* A few quantities over time, as a figure that the reader can zoom into and read values from. */
 #ifndef METE_REPORT_HTML_LINE_CHART_H
 #define METE_REPORT_HTML_LINE_CHART_H
 
