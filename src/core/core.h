@@ -92,6 +92,12 @@ instant core_forecast(const core *self, job_id id, instant now);
 instant core_forecast_arrival(const core *self, const event *submitted, instant arrives,
                               instant now);
 
+/* Visits the starts of that same future in their order, until `visit` returns false or the passes
+ * run out. When only runs with no limit are left, it ends them and goes on, so the starts after
+ * that have an order but are `at` NEVER. */
+typedef bool start_visitor(void *context, job_id id, instant at);
+void core_forecast_starts(const core *self, instant now, start_visitor *visit, void *context);
+
 /* What an account has used in the window, with all below it, in weight times milliseconds. Asking
  * moves the core's present to `now`. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include "core/core.h"
 #include "core/tables/jobs.h"
 
-enum { MAX_FORECAST_PASSES = 2000, MAX_FORECAST_PLANS = 100 };
+enum { MAX_FORECAST_PASSES = 2000, MAX_FORECAST_PLANS = 100, MAX_FRUITLESS_PASSES = 50 };
 
 /* Ends the runs that have reached their limit, or the end of their grace period. */
 static void end_due_runs(core *future, instant now)
@@ -44,29 +44,50 @@ static void confirm_starts(core *future, instant now)
             core_apply(future, &(event){EVENT_STARTED, .run = each->id, .since = now}, now);
 }
 
+typedef struct {
+    core *future;
+    instant now; /* of the next pass; NEVER once nothing more will happen */
+    int passes, plans;
+} forecast;
+
+static bool goes_on(const forecast *self)
+{
+    return self->passes < MAX_FORECAST_PASSES && self->now != NEVER;
+}
+
+static const pass_result *make_pass(forecast *self)
+{
+    /* The driver makes no pass at the moment of the question, and so no plan. */
+    if (self->passes++ > 0 && self->plans < MAX_FORECAST_PLANS)
+        self->plans += core_replan_if_wanted(self->future, self->now);
+    return core_pass(self->future, self->now);
+}
+
+/* Carries out a pass's decisions, and moves on to `next` or to the first end before it. */
+static void move_on(forecast *self, instant next)
+{
+    confirm_starts(self->future, self->now);
+    if (!end_growing_runs(self->future, self->now))
+        self->now = max_i64(self->now, min_i64(next, timer_earliest(&self->future->runs.by_end)));
+}
+
 /* `arrives` is NEVER for a job that the core has already. */
 static instant look_ahead(const core *self, const event *submitted, instant arrives, instant now)
 {
-    core *future = core_copy(self);
+    forecast ahead = {core_copy(self), .now = now};
     instant start = NEVER;
-    int plans = 0;
-    for (int pass = 0; pass < MAX_FORECAST_PASSES && now != NEVER && start == NEVER; pass++) {
-        end_due_runs(future, now);
-        if (arrives <= now) {
-            core_apply(future, submitted, now);
+    while (goes_on(&ahead) && start == NEVER) {
+        end_due_runs(ahead.future, ahead.now);
+        if (arrives <= ahead.now) {
+            core_apply(ahead.future, submitted, ahead.now);
             arrives = NEVER;
         }
-        /* The driver makes no pass at the moment of the question, and so no plan. */
-        if (pass > 0 && plans < MAX_FORECAST_PLANS)
-            plans += core_replan_if_wanted(future, now);
-        instant next = min_i64(arrives, core_pass(future, now)->next_pass);
-        if (arrives == NEVER && job_at(future, submitted->job)->state == JOB_PLACED)
-            start = now;
-        confirm_starts(future, now);
-        if (!end_growing_runs(future, now))
-            now = max_i64(now, min_i64(next, timer_earliest(&future->runs.by_end)));
+        instant next = min_i64(arrives, make_pass(&ahead)->next_pass);
+        if (arrives == NEVER && job_at(ahead.future, submitted->job)->state == JOB_PLACED)
+            start = ahead.now;
+        move_on(&ahead, next);
     }
-    core_destroy(future);
+    core_destroy(ahead.future);
     return start;
 }
 
@@ -79,4 +100,42 @@ instant core_forecast_arrival(const core *self, const event *submitted, instant 
                               instant now)
 {
     return look_ahead(self, submitted, arrives, now);
+}
+
+/* Ends the runs of all jobs, and says whether there were any. */
+static bool end_all_jobs(core *future, instant now)
+{
+    bool any = false;
+    ARRAY_EACH (each, &future->runs.by_index)
+        if (each->state == RUN_RUNNING && each->job != NONE && !each->surplus &&
+            !owner_of(future, each)->request.is_replica) {
+            core_apply(future, &(event){EVENT_ENDED, .run = each->id, .cause = END_FINISHED}, now);
+            any = true;
+        }
+    return any;
+}
+
+void core_forecast_starts(const core *self, instant now, start_visitor *visit, void *context)
+{
+    forecast ahead = {core_copy(self), .now = now};
+    bool wanted = true, timed = true;
+    for (int fruitless = 1; wanted && goes_on(&ahead); fruitless++) {
+        instant present = ahead.now;
+        end_due_runs(ahead.future, present);
+        const pass_result *result = make_pass(&ahead);
+        ARRAY_EACH (each, &result->decisions)
+            if (each->kind == DECISION_START && wanted) {
+                wanted = visit(context, each->job, timed ? present : NEVER);
+                fruitless = job_at(ahead.future, each->job)->request.is_replica ? fruitless : 0;
+            }
+        move_on(&ahead, result->next_pass);
+        /* Services call for passes for ever, so a wait for nothing but them must be cut short. */
+        bool stalled = ahead.now == NEVER || fruitless >= MAX_FRUITLESS_PASSES;
+        if (stalled && timer_earliest(&ahead.future->runs.by_end) == NEVER) {
+            ahead.now = present + HOUR;
+            wanted = wanted && end_all_jobs(ahead.future, ahead.now);
+            timed = false;
+        }
+    }
+    core_destroy(ahead.future);
 }

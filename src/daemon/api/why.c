@@ -22,6 +22,7 @@ typedef struct {
     notes order; /* the rules that decide its place */
     notes advice;
     instant expected_start;
+    bool brief; /* only the sentence is wanted, so the core is not run forward */
 } why_answer;
 
 static const char *const wait_keys[] = {
@@ -105,7 +106,7 @@ static void explain_begin(server *self, const live_job *job, why_answer *out)
     const grant *granted = &job->batch->granted;
     text_printf(&out->sentence, "It may not begin for another %s.",
                 duration_rough(granted->begin - self->clock.now).string);
-    if (granted->throttle && job->id - job->batch->id >= granted->throttle)
+    if (out->brief || (granted->throttle && job->id - job->batch->id >= granted->throttle))
         return;
     event submitted = {EVENT_SUBMITTED, scheduler_spare_slot(self),
                        .request = gates_request(self, job)};
@@ -229,6 +230,8 @@ static void explain_wait(server *self, const live_job *job, bool owner, why_answ
     if (job->slot == NONE)
         return;
     shortage_explain(self, job, &out->sentence);
+    if (out->brief)
+        return;
     const core *scheduler = scheduler_core(self);
     out->expected_start = core_forecast(scheduler, job->slot, self->clock.now);
     order_facts facts;
@@ -309,22 +312,35 @@ static json_t *finish(const stored_job *row, const char *key, why_answer *out)
     return document;
 }
 
+static void explain(server *self, const live_job *job, bool owner, why_answer *out)
+{
+    stored_job row = live_job_row(self, job);
+    if (sync_intent(self, job))
+        text_printf(&out->sentence, "If mete were in control, it would %s now.",
+                    sync_intent(self, job));
+    else if (job->run)
+        explain_run(self, job->run, out);
+    else if (state_is_final(job->state))
+        explain_end(&row, job->ended_by, owner ? job->remark : NULL, &out->sentence);
+    else if (gates_first_closed(self, job) != GATE_OPEN)
+        explain_gate(self, job, gates_first_closed(self, job), out);
+    else
+        explain_wait(self, job, owner, out);
+}
+
+json_t *why_brief(server *self, const live_job *job)
+{
+    why_answer out = {.expected_start = NEVER, .brief = true};
+    stored_job row = live_job_row(self, job);
+    explain(self, job, false, &out);
+    return finish(&row, why_key(self, job), &out);
+}
+
 json_t *why_document(server *self, const live_job *job, const caller *reader)
 {
     why_answer out = {.expected_start = NEVER};
     stored_job row = live_job_row(self, job);
-    bool owner = caller_owns(reader, job->batch->granted.uid);
-    if (sync_intent(self, job))
-        text_printf(&out.sentence, "If mete were in control, it would %s now.",
-                    sync_intent(self, job));
-    else if (job->run)
-        explain_run(self, job->run, &out);
-    else if (state_is_final(job->state))
-        explain_end(&row, job->ended_by, owner ? job->remark : NULL, &out.sentence);
-    else if (gates_first_closed(self, job) != GATE_OPEN)
-        explain_gate(self, job, gates_first_closed(self, job), &out);
-    else
-        explain_wait(self, job, owner, &out);
+    explain(self, job, caller_owns(reader, job->batch->granted.uid), &out);
     if (job->retried > 0 && !state_is_final(job->state))
         notes_add(&out.advice, "It has failed before, and this is retry %d of %d.", job->retried,
                   job_asked(job)->retries);

@@ -11,6 +11,9 @@ const char *why_key(const server *self, const live_job *job);
 /* The answer to GET /v1/jobs/ID/why. It runs a copy of the core forward. */
 json_t *why_document(server *self, const live_job *job, const caller *reader);
 
+/* The same with only its explanation, for anyone to read. It is cheap enough for a page of jobs. */
+json_t *why_brief(server *self, const live_job *job);
+
 /* The same for a job that has ended. */
 json_t *why_document_stored(const stored_job *row, const caller *reader);
 
