@@ -878,7 +878,7 @@ components:
         state: {$ref: "#/components/schemas/State"}
         held: {type: boolean}
         reason: {type: [string, "null"], description: A key for why it waits}
-        gpus: {type: integer}
+        gpus: {type: number, description: A part of a split GPU is a fraction}
         priority: {type: integer}
         submitted: {$ref: "#/components/schemas/Time"}
         started: {$ref: "#/components/schemas/Time"}
@@ -944,7 +944,7 @@ components:
         id: {type: integer}
         start: {$ref: "#/components/schemas/Time"}
         end: {$ref: "#/components/schemas/Time"}
-        gpus: {type: integer}
+        gpus: {type: number}
         placement: {type: string}
         outcome: {type: [string, "null"]}
         exit_code: {type: [integer, "null"]}
@@ -1165,8 +1165,8 @@ components:
               gpu_hours: {type: number, description: Charged within the window}
               unallocated_gpu_hours: {type: number, description: Used without a charge}
               used_fraction: {type: [number, "null"]}
-              running_gpus: {type: integer}
-              waiting_gpus: {type: integer}
+              running_gpus: {type: number}
+              waiting_gpus: {type: number}
               waiting_jobs: {type: integer}
               changes:
                 description: The dated shares that hold now, or are to come

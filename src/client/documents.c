@@ -1,6 +1,7 @@
 /* The words that several commands use for the fields of the daemon's documents. */
 #include "client/documents.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/ascii.h"
@@ -87,10 +88,8 @@ job_label job_label_of(const json_t *job)
 job_label job_gpus(const json_t *job)
 {
     job_label label;
-    if (field_known(job, "gpu_milli"))
-        snprintf(label.string, sizeof label.string, "%g", field_number(job, "gpu_milli") / 1000);
-    else
-        snprintf(label.string, sizeof label.string, "%lld", field_integer(job, "gpus"));
+    snprintf(label.string, sizeof label.string, "%.9g",
+             round(field_number(job, "gpus") * 100) / 100);
     return label;
 }
 

@@ -142,8 +142,8 @@ static bool restore(server *self, error *err)
 
 static void announce(const server *self)
 {
-    server_log(self, "serving %d GPU%s at %s", self->site->gpus, self->site->gpus == 1 ? "" : "s",
-               self->options.socket_path);
+    server_log(self, "serving %d GPU%s at %s", self->site->devices,
+               self->site->devices == 1 ? "" : "s", self->options.socket_path);
     if (api_url(self))
         server_log(self, "the dashboard is at %s", api_url(self));
     if (live_jobs_first(self))

@@ -30,6 +30,7 @@ cluster *cluster_create(void)
 {
     cluster *self = memory_zeroed(1, sizeof *self);
     self->default_partition = NONE;
+    self->gpu_ways = 1;
     self->slurm = slurm_scheduling_assumed();
     accounts_init(&self->accounts);
     for (const cluster_section *each = cluster_sections; each->key; each++)
@@ -129,6 +130,9 @@ node *cluster_add_like(cluster *self, const char *name, const node *model, error
     names_add(&self->node_names, name);
     ARRAY_PUSH(&self->nodes, added);
     self->gpus += resources_gpus(&added.capacity);
+    self->devices += node_devices(&added);
+    for (int bank = 0; bank < NODE_BANKS; bank++)
+        self->gpu_ways = max_int(self->gpu_ways, added.gpu_ways[bank]);
     self->states_cpus |= added.capacity.cpus > 0;
     return ARRAY_LAST(&self->nodes);
 }
@@ -202,6 +206,15 @@ int64_t cluster_stranded_weight(const cluster *self, int64_t held, int cpus, int
             heaviest = max_i64(heaviest,
                                (int64_t)host->gpu_weight[bank] * max_int(host->gpu_ways[bank], 1));
     return max_i64(taken - held, 0) / heaviest * heaviest;
+}
+
+double cluster_placement_gpus(const cluster *self, const placement *where)
+{
+    int64_t parts = 0;
+    ARRAY_EACH (each, where)
+        for (int bank = 0; bank < NODE_BANKS; bank++)
+            parts += cluster_bank_parts(self, each->node, bank, each->amount.gpus[bank]);
+    return cluster_parts_as_gpus(self, parts);
 }
 
 int64_t cluster_chargeable_weight(const cluster *self, const placement *where)

@@ -2,6 +2,8 @@
 #ifndef METE_MODEL_CLUSTER_H
 #define METE_MODEL_CLUSTER_H
 
+#include <limits.h>
+
 #include "base/names.h"
 #include "model/accounts.h"
 #include "model/contract.h"
@@ -60,7 +62,9 @@ typedef struct {
     name_table gpu_types, features, partition_names;
     ARRAY(int_array) partitions; /* node_ids, by the id of the partition's name */
     name_id default_partition;   /* for jobs that name none; with NONE they may go anywhere */
-    int gpus;                    /* in all */
+    int gpus;                    /* in all, with each part of a split GPU as one */
+    int devices;                 /* the same, with a split GPU as one: the cluster's true size */
+    int gpu_ways;                /* into which its split GPUs are all divided; 1 if it has none */
     bool states_cpus;            /* some node states its CPUs */
     bool instances_by_type;      /* MIG instances are only for jobs that name their type */
     bool flat; /* one pool, the node "pool": a job's nodes, types, CPUs and memory are ignored */
@@ -157,6 +161,31 @@ static inline int node_device_of(const node *host, int index)
     return devices;
 }
 
+/* All of a node's GPUs, counting each split one once. */
+static inline int node_devices(const node *host)
+{
+    return node_device_of(host, INT_MAX);
+}
+
+/* Sums of whole GPUs and of parts are kept exact by counting them all in parts, of which a whole
+ * GPU has `gpu_ways`. This converts a job's `gpus`, which may already be parts. */
+static inline int cluster_gpu_parts(const cluster *self, int gpus, bool are_parts)
+{
+    return are_parts ? gpus : gpus * self->gpu_ways;
+}
+
+/* The same for `gpus` from one bank of a node. */
+static inline int cluster_bank_parts(const cluster *self, node_id where, int bank, int gpus)
+{
+    return cluster_gpu_parts(self, gpus, self->nodes.items[where].gpu_ways[bank] > 0);
+}
+
+/* A number of parts in GPUs, such as 2.25. */
+static inline double cluster_parts_as_gpus(const cluster *self, int64_t parts)
+{
+    return (double)parts / self->gpu_ways;
+}
+
 /* The type of a placement's first GPU; NONE if that is untyped, or there is none. */
 static inline name_id cluster_first_gpu_type(const cluster *self, const placement *where)
 {
@@ -184,6 +213,9 @@ static inline int64_t cluster_placement_weight(const cluster *self, const placem
         weight += cluster_weight(self, part->node, &part->amount);
     return weight;
 }
+
+/* How many GPUs a placement holds, with a part of one as its fraction. */
+double cluster_placement_gpus(const cluster *self, const placement *where);
 
 /* What a run on `where` is charged before its job's rate: its GPUs, and those that it strands. */
 int64_t cluster_chargeable_weight(const cluster *self, const placement *where);

@@ -156,26 +156,31 @@ static bool is_instance(const cluster *site, name_id type)
 }
 
 /* It rounds in the job's favour, so that 0.334 is still a third. */
-static bool part_suffices(int ways, int gpu_milli)
+static bool part_suffices(const cluster *site, int gpu_milli)
 {
-    return ways > 0 && gpu_milli > 0 && gpu_milli <= divide_up(WHOLE_GPU_MILLI, ways);
+    return site->gpu_ways > 1 && gpu_milli > 0 &&
+           gpu_milli <= divide_up(WHOLE_GPU_MILLI, site->gpu_ways);
+}
+
+bool eligibility_has_parts(const cluster *site, const bank_mask *masks)
+{
+    for (node_id id = 0; site->gpu_ways > 1 && id < site->nodes.count; id++)
+        for (int bank = 0; bank < NODE_BANKS; bank++)
+            if (masks[id] >> bank & 1 && site->nodes.items[id].gpu_ways[bank])
+                return true;
+    return false;
 }
 
 /* A job that asks for a GPU must not be given a piece of one. */
 static void narrow_by_size(node_filter *self, constraints wanted, int gpu_milli)
 {
     const cluster *site = self->site;
-    bool gets_part = false;
-    for (node_id id = 0; gpu_milli && id < site->nodes.count; id++)
-        for (int bank = 0; bank < NODE_BANKS; bank++)
-            gets_part |= self->masks[id] >> bank & 1 &&
-                         part_suffices(site->nodes.items[id].gpu_ways[bank], gpu_milli);
+    bool gets_part = part_suffices(site, gpu_milli) && eligibility_has_parts(site, self->masks);
     bool bars_instances = site->instances_by_type && !*wanted.gpu_types;
     for (node_id id = 0; id < site->nodes.count; id++)
         for (int bank = 0; bank < NODE_BANKS; bank++) {
             const node *host = &site->nodes.items[id];
-            int ways = host->gpu_ways[bank];
-            if ((gets_part ? !part_suffices(ways, gpu_milli) : ways > 0) ||
+            if (gets_part != (host->gpu_ways[bank] > 0) ||
                 (bars_instances && is_instance(site, host->gpu_type[bank])))
                 self->masks[id] &= (bank_mask) ~(1U << bank);
         }
@@ -199,6 +204,17 @@ bool eligibility_find_part(const cluster *site, constraints wanted, int gpu_mill
     text_free(&self.word);
     text_free(&self.unknown);
     return ok;
+}
+
+bool eligibility_gets_part(const cluster *site, constraints wanted, int gpu_milli)
+{
+    if (!part_suffices(site, gpu_milli))
+        return false;
+    bank_mask *masks = memory_zeroed((size_t)site->nodes.count, sizeof *masks);
+    bool gets = eligibility_find_part(site, wanted, gpu_milli, masks, &(error){0}) &&
+                eligibility_has_parts(site, masks);
+    free(masks);
+    return gets;
 }
 
 typedef struct {

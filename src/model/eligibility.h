@@ -36,6 +36,12 @@ bool eligibility_find(const cluster *site, constraints wanted, bank_mask *masks,
 bool eligibility_find_part(const cluster *site, constraints wanted, int gpu_milli, bank_mask *masks,
                            error *err);
 
+/* Whether the masks that it has filled are of parts. */
+bool eligibility_has_parts(const cluster *site, const bank_mask *masks);
+
+/* Whether such a job gets a part. */
+bool eligibility_gets_part(const cluster *site, constraints wanted, int gpu_milli);
+
 /* Bars the nodes that are outside one host list, unless it is "", or inside the other. Fails if a
  * list is faulty or no node is left. */
 bool eligibility_narrow(const cluster *site, const char *only, const char *excluded,

@@ -61,6 +61,7 @@ job_terms job_terms_grant(const cluster *site, const job_spec *asked, account_id
     return (job_terms){
         .account = payer,
         .resumable = resumable && !asked->interactive,
+        .on_part = eligibility_gets_part(site, asked->constraints, asked->gpu_milli),
         .time_limit = time_limit_of(&site->limits, asked),
         .min_runtime = min_runtime,
         .grace =

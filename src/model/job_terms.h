@@ -9,6 +9,7 @@
 typedef struct {
     account_id account; /* the leaf that pays */
     bool resumable;
+    bool on_part;                     /* its one GPU is a part of a split one */
     duration time_limit, min_runtime; /* each may be FOREVER */
     duration grace;
     int priority;

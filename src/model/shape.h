@@ -10,6 +10,7 @@ typedef struct {
     uint64_t *nodes;  /* a bit for each node whose mask is not 0 */
     int pool;         /* a small number, which equal sets share */
     int gpus;
+    bool are_parts; /* of split GPUs */
 } node_set;
 
 /* A job is divided among nodes by its units: its GPUs or, if it has none, its CPUs. Its other needs

@@ -6,7 +6,7 @@
 #include "model/budgets.h"
 
 struct metered_allocation {
-    int64_t left; /* GPU-milliseconds, as of `since` */
+    int64_t left; /* parts of GPUs times milliseconds, as of `since` */
     int64_t held;
     instant since, ends;
 };
@@ -21,14 +21,16 @@ static instant projected_end(const struct metered_allocation *state, date_range 
                    state->since + divide_up(state->left, state->held * SECOND) * SECOND);
 }
 
-void allocation_meter_init(allocation_meter *self, const account_tree *tree)
+void allocation_meter_init(allocation_meter *self, const cluster *site)
 {
+    const account_tree *tree = &site->accounts;
     *self = (allocation_meter){.tree = tree};
     if (!allocations_exist(tree))
         return;
     for (account_id id = 0; id < tree->accounts.count; id++) {
         const allocation *terms = &tree->accounts.items[id].allocation;
-        struct metered_allocation state = {llround(terms->gpu_hours * (double)HOUR),
+        double hours = fmin(terms->gpu_hours * site->gpu_ways, MAX_ALLOCATION_HOURS);
+        struct metered_allocation state = {llround(hours * (double)HOUR),
                                            .since = terms->dates.from, .ends = NEVER};
         if (terms->granted) {
             state.ends = projected_end(&state, terms->dates);
@@ -44,7 +46,7 @@ void allocation_meter_free(allocation_meter *self)
     ARRAY_FREE(&self->granted);
 }
 
-void allocation_meter_hold(allocation_meter *self, account_id payer, int gpus, instant now)
+void allocation_meter_hold(allocation_meter *self, account_id payer, int parts, instant now)
 {
     const account *all = self->tree->accounts.items;
     for (account_id id = payer; self->granted.count > 0 && id != NONE; id = all[id].parent) {
@@ -55,7 +57,7 @@ void allocation_meter_hold(allocation_meter *self, account_id payer, int gpus, i
             state->left -= state->held * (now - state->since);
             state->since = now;
         }
-        state->held += gpus;
+        state->held += parts;
         state->ends = projected_end(state, all[id].allocation.dates);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef METE_REPLAY_ALLOCATION_METER_H
 #define METE_REPLAY_ALLOCATION_METER_H
 
-#include "model/accounts.h"
+#include "model/cluster.h"
 
 typedef struct {
     const account_tree *tree;
@@ -10,11 +10,11 @@ typedef struct {
     int_array granted;                           /* the accounts that have one */
 } allocation_meter;
 
-void allocation_meter_init(allocation_meter *self, const account_tree *tree);
+void allocation_meter_init(allocation_meter *self, const cluster *site);
 void allocation_meter_free(allocation_meter *self);
 
-/* From `now` on, the account is charged for this many GPUs more, or fewer. */
-void allocation_meter_hold(allocation_meter *self, account_id payer, int gpus, instant now);
+/* From `now` on, the account is charged for this many parts of GPUs more, or fewer. */
+void allocation_meter_hold(allocation_meter *self, account_id payer, int parts, instant now);
 
 /* When the first allocation over the account ended, or will if nothing changes; or NEVER. */
 instant allocation_meter_end(const allocation_meter *self, account_id payer);

@@ -141,11 +141,10 @@ static void bind_unstarted(experiment *self, account_id *payers, notes *remarks)
         }
         account_id payer = payers[job->account + 1];
         job_terms terms = job_terms_grant(site, job->spec, payer);
-        ARRAY_PUSH(
-            &self->unserved,
-            (unserved_demand){payer, job->user,
-                              (int)min_i64((int64_t)job->spec->gpus * job->copies, site->gpus),
-                              terms.min_runtime > 0, job->submit, job->end, terms.time_limit});
+        int64_t parts = cluster_gpu_parts(site, job->spec->gpus, terms.on_part);
+        double gpus = fmin(cluster_parts_as_gpus(site, parts * job->copies), site->devices);
+        ARRAY_PUSH(&self->unserved, (unserved_demand){payer, job->user, gpus, terms.min_runtime > 0,
+                                                      job->submit, job->end, terms.time_limit});
     }
     if (unpaid > 0)
         notes_add(remarks, "%s (so the waits of %s job%s that never started are not counted)",
@@ -221,6 +220,14 @@ void experiment_destroy(experiment *self)
     ARRAY_FREE(&self->unserved);
     notes_free(&self->assumptions);
     free(self);
+}
+
+double experiment_gpu_hours(const experiment *self)
+{
+    double total = 0;
+    for (int i = 0; i < self->terms.count; i++)
+        total += experiment_gpus_asked(self, i) * (double)self->history->jobs.items[i].run_time;
+    return total / (double)HOUR;
 }
 
 time_label experiment_time_label(const experiment *self, instant when)

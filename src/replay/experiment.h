@@ -6,6 +6,7 @@
 #include "base/notes.h"
 #include "model/cluster.h"
 #include "model/job_terms.h"
+#include "model/schedule.h"
 #include "model/workload.h"
 
 /* The rules for racks. A replay under both begins with blocks, and then relaxes them. */
@@ -36,7 +37,7 @@ typedef struct {
 typedef struct {
     account_id account;
     name_id user;
-    int gpus;
+    double gpus;
     bool allocated;
     instant from, until; /* NEVER if it still waits when the log ends */
     duration time_limit;
@@ -70,6 +71,33 @@ static inline instant experiment_arrival(const experiment *self, const workload_
 {
     return job->submit > self->opens ? job->submit : self->opens;
 }
+
+/* So many GPUs of the job with this index, in parts: see cluster_gpu_parts(). */
+static inline int experiment_parts(const experiment *self, int job, int gpus)
+{
+    return cluster_gpu_parts(self->site, gpus, self->terms.items[job].on_part);
+}
+
+/* The same in GPUs, with a part of one as its fraction. */
+static inline double experiment_gpus(const experiment *self, int job, int gpus)
+{
+    return cluster_parts_as_gpus(self->site, experiment_parts(self, job, gpus));
+}
+
+/* What a job waits for, likewise. */
+static inline double experiment_gpus_asked(const experiment *self, int job)
+{
+    return experiment_gpus(self, job, self->history->jobs.items[job].spec->gpus);
+}
+
+/* What a job holds in one of its stretches, likewise. */
+static inline double experiment_gpus_held(const experiment *self, const stretch *row)
+{
+    return experiment_gpus(self, row->job, row->gpus);
+}
+
+/* The work of all its jobs, likewise. */
+double experiment_gpu_hours(const experiment *self);
 
 /* A date, or a count of seconds if the workload has no dates. */
 time_label experiment_time_label(const experiment *self, instant when);

@@ -10,9 +10,10 @@ static account_id payer_of(const experiment *setting, const stretch *row, bool i
                       : setting->terms.items[row->job].account;
 }
 
-static int charged_gpus(const experiment *setting, const stretch *row, bool is_replica)
+static int charged_parts(const experiment *setting, const stretch *row, bool is_replica)
 {
-    return is_replica ? row->gpus : funding_charged_gpus(setting, row);
+    return is_replica ? cluster_gpu_parts(setting->site, row->gpus, false)
+                      : funding_charged_parts(setting, row);
 }
 
 /* What was used before the replay opens is not known in full, so none of it is counted. */
@@ -25,7 +26,7 @@ void funding_begin(allocation_meter *meter, const experiment *setting, const str
                    bool is_replica)
 {
     allocation_meter_hold(meter, payer_of(setting, row, is_replica),
-                          charged_gpus(setting, row, is_replica),
+                          charged_parts(setting, row, is_replica),
                           since_opening(setting, row->start));
 }
 
@@ -33,7 +34,7 @@ void funding_end(allocation_meter *meter, const experiment *setting, const stret
                  bool is_replica)
 {
     allocation_meter_hold(meter, payer_of(setting, row, is_replica),
-                          -charged_gpus(setting, row, is_replica),
+                          -charged_parts(setting, row, is_replica),
                           since_opening(setting, row->end));
 }
 
@@ -77,7 +78,7 @@ void funding_mark(const experiment *setting, schedule *plan)
     keyed_list edges = starts_and_ends(plan);
     const stretch **last_of_job = memory_zeroed((size_t)setting->terms.count, sizeof(stretch *));
     allocation_meter meter;
-    allocation_meter_init(&meter, tree);
+    allocation_meter_init(&meter, setting->site);
     ARRAY_EACH (edge, &edges) {
         bool is_replica = edge->item >= plan->stretches.count;
         stretch *row = row_at(plan, edge->item);

@@ -7,13 +7,19 @@
 #include "replay/allocation_meter.h"
 #include "replay/experiment.h"
 
-/* How many of a job's GPUs in one stretch are charged to its budget. */
-static inline int funding_charged_gpus(const experiment *setting, const stretch *row)
+/* How much of what a job holds in one stretch is charged to its budget, in parts of GPUs. */
+static inline int funding_charged_parts(const experiment *setting, const stretch *row)
 {
     const workload_job *job = &setting->history->jobs.items[row->job];
     if (setting->terms.items[row->job].min_runtime == 0 || row->unfunded)
         return 0;
-    return job->spec->elastic ? job->spec->gpus : row->gpus;
+    return experiment_parts(setting, row->job, job->spec->elastic ? job->spec->gpus : row->gpus);
+}
+
+/* The same in GPUs. */
+static inline double funding_charged_gpus(const experiment *setting, const stretch *row)
+{
+    return cluster_parts_as_gpus(setting->site, funding_charged_parts(setting, row));
 }
 
 /* Each tells the meter of a run, which is already marked if it is unfunded. */

@@ -429,7 +429,7 @@ schedule simulate(const experiment *setting, const admission *jobs, simulation_o
         self.now = setting->opens;
     self.scheduler = core_create(setting->site, options.rules, self.now);
     budget_feed_init(&self.budgets, &setting->site->accounts, self.now);
-    allocation_meter_init(&self.allocations, &setting->site->accounts);
+    allocation_meter_init(&self.allocations, setting->site);
     run_to_the_end(&self);
     allocation_meter_free(&self.allocations);
     budget_feed_free(&self.budgets);

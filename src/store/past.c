@@ -38,7 +38,7 @@ void store_put_shares(store *self, const cluster *site, instant now)
         const char *path = sql_text(&rows);
         double fraction = sql_real(&rows);
         double target = sql_real(&rows);
-        bool same_site = sql_int(&rows) == site->gpus;
+        bool same_site = sql_int(&rows) == site->devices;
         json_t *last = json_pack("[ff]", fraction, target);
         const json_t *share = json_object_get(present, path);
         if (same_site && json_equal(share, last))
@@ -55,7 +55,7 @@ void store_put_shares(store *self, const cluster *site, instant now)
     json_object_foreach(present, path, share) sql_queue(
         &self->sql, "REPLACE INTO shares VALUES (?1, ?2, ?3, ?4, ?5)",
         VALUES(AS_TEXT(path), AS_INTEGER(now), AS_REAL(json_real_value(json_array_get(share, 0))),
-               AS_INTEGER(site->gpus), AS_REAL(json_real_value(json_array_get(share, 1)))));
+               AS_INTEGER(site->devices), AS_REAL(json_real_value(json_array_get(share, 1)))));
     json_decref(present);
 }
 
@@ -90,7 +90,7 @@ static const char sum_totals[] =
     "      AS seconds"
     "  FROM first_starts GROUP BY account, user, seconds),"
     "parts AS ("
-    "  SELECT coalesce(account, '') AS account, user, gpus * length AS held,"
+    "  SELECT coalesce(account, '') AS account, user, round(gpus * length) AS held,"
     "    weight * length * (NOT unallocated) AS charged,"
     "    (weight * unallocated + coalesce(json_extract(details, '$.surplus_weight'), 0)) * length"
     "    AS spare, 0 AS jobs, 0 AS total, 0 AS longest, NULL AS bin, busy"
@@ -121,7 +121,7 @@ static const char sum_totals[] =
 static const char sum_wanted[] = WITH_DEMAND
     "INSERT INTO totals"
     "  SELECT ?1, account, user, 0, 0, 0, 0, 0, 0, '[]',"
-    "    sum(gpus * (min(ended, ?2) - max(began, ?1))), 0, 0"
+    "    round(sum(gpus * (min(ended, ?2) - max(began, ?1)))), 0, 0"
     "  FROM demand WHERE account IS NOT NULL AND gpus > 0 AND max(began, ?1) < min(ended, ?2)"
     "  GROUP BY account, user"
     "  ON CONFLICT DO UPDATE SET wanted_time = excluded.wanted_time";
@@ -143,7 +143,7 @@ static const char sum_dues[] = WITH_DEMAND
     "share"
     "  FROM changes WINDOW timeline AS (PARTITION BY account ORDER BY at))"
     "REPLACE INTO dues"
-    "  SELECT ?1, account, round(total(min(demand, share) * length)), sum(held * length)"
+    "  SELECT ?1, account, round(total(min(demand, share) * length)), round(sum(held * length))"
     "  FROM levels WHERE account IS NOT NULL GROUP BY account HAVING max(demand) > 0";
 
 /* The first day that has not been summed and on which anything happened; or today. */

@@ -18,7 +18,7 @@ void store_put_job(store *self, const stored_job *job)
               VALUES(AS_INTEGER(job->id), AS_INTEGER(job->launch), AS_INTEGER(job->array_id),
                      AS_INTEGER(job->array_index), AS_TEXT(job->user), AS_TEXT(job->account),
                      AS_TEXT(job->state), AS_INTEGER(job->held), AS_INTEGER(job->unallocated),
-                     AS_INTEGER(job->gpus), AS_INTEGER(job->submitted), AS_INTEGER(job->started),
+                     AS_REAL(job->gpus), AS_INTEGER(job->submitted), AS_INTEGER(job->started),
                      AS_INTEGER(job->waiting_since), AS_INTEGER(job->ended),
                      AS_INTEGER(job->exit_code), AS_INTEGER(job->signal), AS_INTEGER(job->restarts),
                      AS_JSON(job->request), AS_JSON(job->details)));
@@ -35,7 +35,7 @@ static bool read_job(sql_rows *rows, stored_job *job)
     job->state = sql_text(rows);
     job->held = sql_int(rows);
     job->unallocated = sql_int(rows);
-    job->gpus = sql_int(rows);
+    job->gpus = sql_real(rows);
     job->submitted = sql_integer(rows);
     job->started = sql_integer(rows);
     job->waiting_since = sql_integer(rows);
@@ -177,7 +177,7 @@ void store_put_run(store *self, const stored_run *run)
               "REPLACE INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13,"
               "  ?14, ?15, ?16, ?17)",
               VALUES(AS_INTEGER(run->id), AS_INTEGER(run->job), AS_TEXT(run->user),
-                     AS_TEXT(run->account), AS_TEXT(run->placement), AS_INTEGER(run->gpus),
+                     AS_TEXT(run->account), AS_TEXT(run->placement), AS_REAL(run->gpus),
                      AS_INTEGER(run->weight), AS_INTEGER(run->unallocated),
                      AS_INTEGER(run->waiting_since), AS_INTEGER(run->start), AS_INTEGER(run->end),
                      AS_INTEGER(run->stop_asked), AS_TEXT(run->stop_cause), AS_TEXT(run->outcome),
@@ -191,7 +191,7 @@ static bool read_run(sql_rows *rows, stored_run *run)
     run->user = sql_text(rows);
     run->account = sql_text(rows);
     run->placement = sql_text(rows);
-    run->gpus = sql_int(rows);
+    run->gpus = sql_real(rows);
     run->weight = sql_integer(rows);
     run->unallocated = sql_int(rows);
     run->waiting_since = sql_integer(rows);

@@ -52,7 +52,7 @@ typedef struct {
     const char *state;
     bool held;
     bool unallocated; /* it asks for no budget, so its wait is not owed */
-    int gpus;
+    double gpus;      /* a part of a split one is its fraction */
     instant submitted, started;
     instant waiting_since; /* when it last became free to run; NEVER while something bars it */
     instant ended;         /* NEVER marks a live job */
@@ -66,8 +66,8 @@ typedef struct {
     int64_t job; /* 0 for a run that is no job's */
     const char *user, *account;
     const char *placement; /* as in a schedule: "node01:0-3" */
-    int gpus;
-    int64_t weight; /* cluster_weight() of all that it holds, but for an elastic surplus */
+    double gpus;           /* as for a job */
+    int64_t weight;        /* cluster_weight() of all that it holds, but for an elastic surplus */
     bool unallocated;
     instant waiting_since; /* its job's, when it started */
     instant start;

@@ -10,9 +10,9 @@ typedef enum { LEAVING = -1, ARRIVING = 1 } direction;
 
 typedef struct {
     long long *cpus, *memory_mib; /* by node */
-    long long *account_gpus;      /* by account, with all below it */
+    long long *account_parts;     /* of GPUs, by account, with all below it */
     name_table members;           /* pairs of an account and a user */
-    ARRAY(long long) member_gpus;
+    ARRAY(long long) member_parts;
 } totals;
 
 /* Moves a node's total by a run's part, if the node states a capacity. Returns whether the run
@@ -48,34 +48,47 @@ static long long *member_total(totals *held, account_id level, name_id user)
 {
     const int key[] = {level, user};
     name_id member = names_add_bytes(&held->members, key, sizeof key);
-    if (member == held->member_gpus.count)
-        ARRAY_PUSH(&held->member_gpus, 0);
-    return &held->member_gpus.items[member];
+    if (member == held->member_parts.count)
+        ARRAY_PUSH(&held->member_parts, 0);
+    return &held->member_parts.items[member];
+}
+
+/* By where the run lies, not by what its job asked for. A run on a part holds nothing else. */
+static long long parts_held(const audit *self, const audited_run *run)
+{
+    bool on_part = false;
+    if (run->holding_count > 0 && run->row->gpus > 0 && !self->site->flat) {
+        gpu_span span = self->plan->spans.items[run->row->first_span];
+        const node *host = &self->site->nodes.items[span.node];
+        on_part = host->gpu_ways[node_bank_of(host, span.first)] > 0;
+    }
+    return (long long)run->row->gpus * (on_part ? 1 : self->site->gpu_ways);
 }
 
 static void move_in_account(audit *self, totals *held, const stretch *row, account_id id,
-                            direction way)
+                            long long change)
 {
     const account *level = &self->site->accounts.accounts.items[id];
-    long long change = (long long)way * row->gpus;
     /* No policy chose to start what was running when the replay opened. */
     bool chosen = change > 0 && row->start >= self->setting->opens;
-    held->account_gpus[id] += change;
-    if (chosen && level->max_gpus != NO_CAP && held->account_gpus[id] > level->max_gpus)
-        audit_fault(self, row, "it brings account %s to %lld GPUs, above its max_gpus of %d",
-                    level->path, held->account_gpus[id], level->max_gpus);
+    held->account_parts[id] += change;
+    double gpus = cluster_parts_as_gpus(self->site, held->account_parts[id]);
+    if (chosen && level->max_gpus != NO_CAP && gpus > level->max_gpus)
+        audit_fault(self, row, "it brings account %s to %.9g GPUs, above its max_gpus of %d",
+                    level->path, gpus, level->max_gpus);
     int per_user =
         id == ROOT_ACCOUNT ? self->site->limits.max_gpus_per_user : level->max_gpus_per_user;
     if (per_user == NO_CAP)
         return;
 
     name_id user = audit_job(self, row)->user;
-    long long *gpus = member_total(held, id, user);
-    *gpus += change;
-    if (chosen && *gpus > per_user)
+    long long *parts = member_total(held, id, user);
+    *parts += change;
+    gpus = cluster_parts_as_gpus(self->site, *parts);
+    if (chosen && gpus > per_user)
         audit_fault(self, row,
-                    "it brings user \"%s\" to %lld GPUs in %s, above the max_gpus_per_user of %d",
-                    names_get(&self->setting->history->users, user), *gpus,
+                    "it brings user \"%s\" to %.9g GPUs in %s, above the max_gpus_per_user of %d",
+                    names_get(&self->setting->history->users, user), gpus,
                     id == ROOT_ACCOUNT ? "all" : level->path, per_user);
 }
 
@@ -85,7 +98,7 @@ static void move(audit *self, totals *held, const audited_run *run, direction wa
         move_on_nodes(self, held, run, way);
     for (account_id id = audit_payer(self, run->row->job); id != NONE;
          id = self->site->accounts.accounts.items[id].parent)
-        move_in_account(self, held, run->row, id, way);
+        move_in_account(self, held, run->row, id, way * parts_held(self, run));
 }
 
 static bool takes_time(const audited_run *run)
@@ -122,13 +135,13 @@ void audit_limits(audit *self)
     totals held = {
         .cpus = memory_zeroed(self->site->nodes.count, sizeof *held.cpus),
         .memory_mib = memory_zeroed(self->site->nodes.count, sizeof *held.memory_mib),
-        .account_gpus =
-            memory_zeroed(self->site->accounts.accounts.count, sizeof *held.account_gpus),
+        .account_parts =
+            memory_zeroed(self->site->accounts.accounts.count, sizeof *held.account_parts),
     };
     sweep(self, &held);
     free(held.cpus);
     free(held.memory_mib);
-    free(held.account_gpus);
+    free(held.account_parts);
     names_free(&held.members);
-    ARRAY_FREE(&held.member_gpus);
+    ARRAY_FREE(&held.member_parts);
 }

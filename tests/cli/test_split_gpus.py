@@ -1,5 +1,6 @@
 """Parts of a GPU, by a cluster file's `split` and by MIG."""
 import csv
+import json
 import os
 
 from harness import MeteTest
@@ -25,6 +26,37 @@ class Replay(MeteTest):
         self.assertEqual(self.starts(LAB, [1, 0.5, 0.25]), [0, 0, 100])
         self.assertEqual(self.starts("nodes: [{names: lab, gpus: 2}]", [0.25] * 3), [0, 0, 100])
 
+    def test_caps_scores_and_reports_count_a_quarter_as_a_quarter(self):
+        self.write("lab.yaml", LAB + "accounts: {a: {share: 1, max_gpus: 1}, b: 1}")
+        self.write("jobs.csv", "id,submit,duration,gpus,account\n9,0,7200,1,b\n"
+                   + "".join(f"{i},0,3600,0.25,a\n" for i in range(6)))
+        files = ["jobs.csv", "--cluster", "lab.yaml", "--schedule", "out.csv", "--json"]
+        replay = json.loads(self.mete("replay", *files, "--policy", "mete").stdout)
+        scores = replay["policies"]["mete"]
+        self.assertEqual((replay["cluster"]["gpus"], replay["input"]["gpu_hours"]), (3, 3.5))
+        self.assertAlmostEqual(scores["occupancy"], 3.5 / 6, 3)
+        self.assertAlmostEqual(scores["idle"]["no_demand"], 2 / 6, 3)
+        self.assertAlmostEqual(scores["wait_s"]["mean"], 2 * 3600 / 7, 0)
+        self.assertEqual([scores["accounts"]["a"][f"{key}_gpu_hours"] for key in ("owed", "got")],
+                         [2, 1.5])
+        report = json.loads(self.mete("report", *files).stdout)
+        self.assertEqual([report["total"][f"{key}gpu_hours"] for key in ("budget_", "wanted_", "")],
+                         [6, 4, 3.5])
+        self.mete("verify", "jobs.csv", "out.csv", "--cluster", "lab.yaml")
+        self.write("out.csv", "job,start,end,gpus,placement,outcome\n9,0,7200,1,lab:0,completed\n"
+                   + "".join(f"{i},0,3600,1,lab:{i + 1},completed\n" for i in range(6)))
+        faults = self.mete("verify", "jobs.csv", "out.csv", "--cluster", "lab.yaml", status=1)
+        self.assertIn("to 1.25 GPUs, above its max_gpus of 1", faults.stdout + faults.stderr)
+
+    def test_an_allocation_lasts_four_times_as_long_for_quarters(self):
+        self.write("lab.yaml", LAB + "accounts: {a: {share: 1, allocation: {gpu_hours: 1}}}")
+        self.write("jobs.csv", "submit,duration,gpus,account\n"
+                   + "".join(f"{3600 * i},3600,0.25,a\n" for i in range(7)))
+        replay = self.mete("replay", "jobs.csv", "--cluster", "lab.yaml", "--policy", "mete",
+                           "--json")
+        account = json.loads(replay.stdout)["policies"]["mete"]["accounts"]["a"]
+        self.assertEqual((account["got_gpu_hours"], account["unallocated_gpu_hours"]), (1, 0.5))
+
     def test_gpus_kept_for_debugging_are_whole_ones(self):
         cluster = LAB.replace("gpus: 3", "gpus: 4") + "debug: {gpus: 1}"
         self.assertEqual(self.starts(cluster, [0.25] * 8 + [1, 1]), [0] * 9 + [100])
@@ -36,6 +68,10 @@ class Replay(MeteTest):
             self.write("lab.yaml", f"nodes: [{{names: lab, gpus: 3, split: {split}}}]")
             told = self.mete("replay", "jobs.csv", "--cluster", "lab.yaml", status=2).stderr
             self.assertRegex(told, f"lab.yaml:1.*{cause}")
+        self.write("lab.yaml", "nodes:\n- {names: a, gpus: 1, split: {gpus: 1, ways: 2}}\n"
+                               "- {names: b, gpus: 1, split: {gpus: 1, ways: 4}}\n")
+        told = self.mete("replay", "jobs.csv", "--cluster", "lab.yaml", status=2).stderr
+        self.assertRegex(told, "lab.yaml:3.*2 ways")
 
 
 class Split(GpuTest):
@@ -66,6 +102,23 @@ class Split(GpuTest):
         charged = self.get("/v1/shares")["accounts"][0]["gpu_hours"] * 3600
         self.assertAlmostEqual(charged / (run["end"] - run["start"]), 0.25, 2)
         self.assertNotIn("whole", warning)
+        report = self.get("/v1/report")
+        self.assertEqual(report["gpus"], 3)
+        self.assertAlmostEqual(report["total"]["gpu_hours"] * 3600, charged, delta=0.01)
+
+    def test_a_cap_of_one_gpu_admits_four_quarters(self):
+        self.serve(gpus=3, cluster=LAB + "limits: {max_gpus_per_user: 1}")
+        for i in range(4):
+            self.start_blocker(f"go{i}", gpu_milli=200)
+        fifth = self.submit("true", gpu_milli=200)
+        self.restart()
+        self.assertEqual((self.job(fifth)["state"], self.job(fifth)["gpus"]), ("pending", 0.25))
+        account = self.get("/v1/shares")["accounts"][0]
+        self.assertEqual((account["running_gpus"], account["waiting_gpus"]), (1, 0.25))
+        self.assertIn("1 of 3 GPUs in use", str(self.request("GET", "/")))
+        self.write("go0", "")
+        self.wait(fifth)
+        self.audit()
 
     def test_what_no_part_can_hold_gets_a_whole_gpu(self):
         self.serve(gpus=3, cluster=LAB)

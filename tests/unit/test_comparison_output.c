@@ -45,6 +45,7 @@ static void fixture_init(fixture *self, int accounts)
     workload *history = self->setting.history;
     ARRAY_PUSH(&history->jobs,
                (workload_job){.spec = workload_intern(history, &spec), .run_time = 45 * MINUTE});
+    ARRAY_PUSH(&self->setting.terms, (job_terms){0});
     self->setting.history->skipped[SKIP_NO_GPUS] = 1200;
     notes_add(&self->setting.assumptions, "Nothing fails.");
     for (int i = 1; i <= accounts; i++) {
@@ -60,6 +61,7 @@ static void fixture_init(fixture *self, int accounts)
 
 static void fixture_free(fixture *self)
 {
+    ARRAY_FREE(&self->setting.terms);
     ARRAY_EACH (each, &self->results.policies)
         ARRAY_FREE(&each->scores.accounts);
     ARRAY_FREE(&self->results.policies);

@@ -15,7 +15,7 @@ static void print_document(text *into, const json_t *document)
 
 static bool print_job(void *into, const stored_job *job)
 {
-    text_printf(into, "%ld %ld %ld %d %s %s %s %d %d %d %ld %ld %ld %ld %d %d %d", (long)job->id,
+    text_printf(into, "%ld %ld %ld %d %s %s %s %d %d %g %ld %ld %ld %ld %d %d %d", (long)job->id,
                 (long)job->launch, (long)job->array_id, job->array_index, job->user, job->account,
                 job->state, job->held, job->unallocated, job->gpus, (long)job->submitted,
                 (long)job->started, (long)job->waiting_since, (long)job->ended, job->exit_code,
@@ -27,7 +27,7 @@ static bool print_job(void *into, const stored_job *job)
 
 static bool print_run(void *into, const stored_run *run)
 {
-    text_printf(into, "%ld %ld %s %s %s %d %ld %d %ld %ld %ld %ld %s %s %d %d", (long)run->id,
+    text_printf(into, "%ld %ld %s %s %s %g %ld %d %ld %ld %ld %ld %s %s %d %d", (long)run->id,
                 (long)run->job, run->user, run->account, run->placement, run->gpus,
                 (long)run->weight, run->unallocated, (long)run->waiting_since, (long)run->start,
                 (long)run->end, (long)run->stop_asked, run->stop_cause, run->outcome,

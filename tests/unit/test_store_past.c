@@ -73,7 +73,7 @@ static void invent_job(state_folder *self, hourly *truth, random_stream *dice, i
                               job.user,
                               job.account,
                               .gpus = job.gpus,
-                              .weight = job.gpus * 500L,
+                              .weight = (int64_t)job.gpus * 500,
                               .unallocated = job.unallocated,
                               .waiting_since = job.waiting_since,
                               .start = at_hour(hour),
@@ -82,12 +82,12 @@ static void invent_job(state_folder *self, hourly *truth, random_stream *dice, i
             store_put_run(self->store, &run);
             json_decref(run.details);
             add_hours((job.unallocated ? truth->unallocated : truth->allocated)[payer], hour, until,
-                      job.gpus);
+                      (int)job.gpus);
         }
         hour = until;
     }
-    add_hours(truth->wanted[payer], submitted, hour, job.gpus);
-    add_hours(truth->demand[payer], submitted, hour, job.unallocated ? 0 : job.gpus);
+    add_hours(truth->wanted[payer], submitted, hour, (int)job.gpus);
+    add_hours(truth->demand[payer], submitted, hour, job.unallocated ? 0 : (int)job.gpus);
     job.ended = at_hour(hour);
     store_put_job(self->store, &job);
 }

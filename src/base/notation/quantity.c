@@ -181,6 +181,13 @@ number_label number_grouped(double value, int decimals)
     return label;
 }
 
+number_label number_trimmed(double value)
+{
+    double hundredths = round(value * 100);
+    return number_grouped(value,
+                          (fabs(fmod(hundredths, 100)) > 0) + (fabs(fmod(hundredths, 10)) > 0));
+}
+
 number_label number_counted(int64_t count, const char *noun)
 {
     number_label label = number_grouped((double)count, 0);

@@ -35,6 +35,9 @@ typedef struct {
 /* With thousands separators, for people: "2,115,004.6". */
 number_label number_grouped(double value, int decimals);
 
+/* The same with up to two decimals, as it needs: "1,024", "2.5", "0.33". */
+number_label number_trimmed(double value);
+
 /* With a short noun that takes an s: "1 job", "48,930 jobs". */
 number_label number_counted(int64_t count, const char *noun);
 

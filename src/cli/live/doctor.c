@@ -79,7 +79,7 @@ static cluster *check_cluster_file(const char *path, const char *encoding, json_
     cluster *site = cluster_load(path, encoding, &remarks, &err);
     if (site)
         findings_add(findings, FINDING_OK, "cluster", "%s describes %d GPUs on %d nodes", path,
-                     site->gpus, site->nodes.count);
+                     site->devices, site->nodes.count);
     else
         findings_add_error(findings, FINDING_FAULT, "cluster", &err);
     if (site && !trust_check_file(path, NULL, &err))

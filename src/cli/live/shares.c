@@ -33,8 +33,8 @@ static void add_account(table *rows, const json_t *entry)
                    measure_format(UNIT_RATIO, used).string);
     table_add_text(rows, number_grouped(field_number(entry, "gpu_hours"), 1).string);
     table_add_text(rows, number_grouped(field_number(entry, "unallocated_gpu_hours"), 1).string);
-    table_add_cell(rows, STYLE_PLAIN, "%lld", field_integer(entry, "running_gpus"));
-    table_add_cell(rows, STYLE_PLAIN, "%lld", field_integer(entry, "waiting_gpus"));
+    table_add_text(rows, number_trimmed(field_number(entry, "running_gpus")).string);
+    table_add_text(rows, number_trimmed(field_number(entry, "waiting_gpus")).string);
 }
 
 static const char *date_or(const json_t *object, const char *key, const char *otherwise,

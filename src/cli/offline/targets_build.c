@@ -78,7 +78,7 @@ static void sum_usage(const experiment *setting, domain_shares *usage)
             names_add(&usage->names, accounts_domain_name(&setting->site->accounts,
                                                           setting->terms.items[index].account));
         ARRAY_PAD(&usage->shares, domain + 1, 0);
-        usage->shares.items[domain] += job->spec->gpus * (double)inside;
+        usage->shares.items[domain] += experiment_gpus_asked(setting, index) * (double)inside;
     }
 }
 

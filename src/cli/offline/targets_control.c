@@ -121,7 +121,7 @@ static bool read_workload(control_trial *self, targets_control_args *asked, inpu
             asked->window =
                 site->accounts.domains ? site->accounts.target_window : DEFAULT_TARGET_WINDOW;
         if (!asked->capacity && asked->cluster_path)
-            asked->capacity = site->gpus;
+            asked->capacity = site->devices;
         ok = demand_of_history(&loaded.jobs, asked->window, &self->demand, err);
     } else if (!loaded.setting) {
         console_note("%s was read as a workload; a table of demand needs the header "

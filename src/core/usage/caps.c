@@ -1,9 +1,9 @@
 #include "core/usage/caps.h"
 
-/* The GPUs that count against one cap. */
+/* What counts against one cap, in parts of GPUs: see cluster_gpu_parts(). */
 typedef struct {
     int user; /* or EVERY_USER */
-    int gpus[CAP_USES];
+    int parts[CAP_USES];
     int64_t what_if;        /* the one that its supposed GPUs belong to */
     int64_t closed_in_pass; /* the last pass in which it let nobody in */
 } cap_tally;
@@ -19,7 +19,7 @@ struct caps {
 typedef struct {
     account_id account;
     int user;
-    int limit;
+    int max_gpus;
 } cap;
 
 typedef struct {
@@ -77,6 +77,16 @@ static inline void list_caps(const core *self, const job_request *request, cap_l
         caps->items[caps->count++] = (cap){ROOT_ACCOUNT, request->user, of_site};
 }
 
+static int parts_of(const core *self, const job_request *request, int gpus)
+{
+    return cluster_gpu_parts(self->site, gpus, request->shape->allowed.are_parts);
+}
+
+static int64_t limit_of(const core *self, cap which)
+{
+    return cluster_gpu_parts(self->site, which.max_gpus, false);
+}
+
 /* The index of a tally among its account's; their count if there is none yet. */
 static int tally_index(const cap_tallies *tallies, int user)
 {
@@ -101,7 +111,7 @@ static cap_tally *tally_of(struct caps *self, account_id id, int user)
     ARRAY_PAD(tallies, index + 1, (cap_tally){.user = user, .closed_in_pass = NONE});
     cap_tally *tally = &tallies->items[index];
     if (tally->what_if != self->what_if)
-        tally->gpus[CAP_SUPPOSED] = 0;
+        tally->parts[CAP_SUPPOSED] = 0;
     tally->what_if = self->what_if;
     return tally;
 }
@@ -127,7 +137,8 @@ void caps_count(core *self, const job_request *request, cap_use use, int gpus)
     cap_list caps;
     list_caps(self, request, &caps);
     for (int i = 0; i < caps.count; i++)
-        tally_of(self->caps, caps.items[i].account, caps.items[i].user)->gpus[use] += gpus;
+        tally_of(self->caps, caps.items[i].account, caps.items[i].user)->parts[use] +=
+            parts_of(self, request, gpus);
 }
 
 void caps_forget_suppositions(core *self)
@@ -143,13 +154,15 @@ static cap_breach find_breach(const core *self, const job_request *request, int 
     for (int i = 0; gpus > 0 && i < caps.count; i++) {
         cap each = caps.items[i];
         const cap_tally *tally = find_tally(self->caps, each);
-        int supposed = tally->what_if == self->caps->what_if ? tally->gpus[CAP_SUPPOSED] : 0;
+        int supposed = tally->what_if == self->caps->what_if ? tally->parts[CAP_SUPPOSED] : 0;
         if (tally->closed_in_pass == self->pass.number)
             return (cap_breach){each.account, each.user, CAP_IS_CLOSED};
-        int room = each.limit - tally->gpus[CAP_HELD] - tally->gpus[CAP_CLAIMED] - supposed -
-                   (after_stops ? 0 : tally->gpus[CAP_STOPPING]);
-        if (gpus > room)
-            return (cap_breach){each.account, each.user, gpus - room};
+        int64_t room = limit_of(self, each) - tally->parts[CAP_HELD] - tally->parts[CAP_CLAIMED] -
+                       supposed - (after_stops ? 0 : tally->parts[CAP_STOPPING]);
+        int64_t excess = parts_of(self, request, gpus) - room;
+        if (excess > 0)
+            return (cap_breach){each.account, each.user,
+                                (int)divide_up(excess, parts_of(self, request, 1))};
     }
     return (cap_breach){0};
 }
@@ -169,8 +182,9 @@ bool caps_allow_beside_services(const core *self, const job_request *request)
     cap_list caps;
     list_caps(self, request, &caps);
     for (int i = 0; i < caps.count; i++)
-        if (request->shape->gpus >
-            caps.items[i].limit - find_tally(self->caps, caps.items[i])->gpus[CAP_SERVING])
+        if (parts_of(self, request, request->shape->gpus) >
+            limit_of(self, caps.items[i]) -
+                find_tally(self->caps, caps.items[i])->parts[CAP_SERVING])
             return false;
     return true;
 }

@@ -14,7 +14,7 @@
 enum { STEPS = DAY / STEP };
 
 typedef struct {
-    int64_t gpu_time[STEPS];
+    double gpu_time[STEPS];
 } gpu_series;
 
 typedef struct {
@@ -25,14 +25,14 @@ typedef struct {
 } activity_sums;
 
 static void add_period(const activity_sums *self, gpu_series *to, instant from, instant until,
-                       int gpus)
+                       double gpus)
 {
     from = max_i64(from, self->from);
     until = min_i64(until, self->until);
     while (from < until) {
         int64_t step = (from - self->from) / STEP;
         instant next = min_i64(until, self->from + (step + 1) * STEP);
-        to->gpu_time[step] += (next - from) * gpus;
+        to->gpu_time[step] += (double)(next - from) * gpus;
         from = next;
     }
 }
@@ -56,8 +56,7 @@ static json_t *means_of(const activity_sums *self, const gpu_series *which)
     json_t *means = json_array();
     for (int step = 0; step < STEPS; step++) {
         duration length = min_i64(STEP, self->until - (self->from + step * STEP));
-        json_array_append_new(means,
-                              json_of_number((double)which->gpu_time[step] / (double)length, 3));
+        json_array_append_new(means, json_of_number(which->gpu_time[step] / (double)length, 3));
     }
     return means;
 }
@@ -97,7 +96,7 @@ json_t *activity_document(server *self)
         server_log(self, "%s", err.message);
     for (const live_job *job = live_jobs_first(self); job; job = job->hh.next)
         if (job->state == STATE_PENDING)
-            add_period(&sums, &sums.waiting, job->waiting_since, now, job->batch->asked.gpus);
+            add_period(&sums, &sums.waiting, job->waiting_since, now, batch_gpus(job->batch));
     json_decref(api->activity);
     api->activity = describe(&sums);
     if (self->site->accounts.domains > 0)

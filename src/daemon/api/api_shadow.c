@@ -82,7 +82,7 @@ static bool add_run(void *context, const stored_run *run)
     if (run->end == NEVER)
         length = max_i64(length, supposed_length(self, ready));
     if (end > self->from && !(run->outcome && same_word(run->outcome, NEVER_BEGAN)))
-        add_stay(self, ready, run->start, length, run->gpus);
+        add_stay(self, ready, run->start, length, (int)ceil(run->gpus));
     return true;
 }
 
@@ -93,7 +93,7 @@ static bool add_job(void *context, const stored_job *row)
     self->failed = !store_each_run_of(self->daemon->records, row->id, add_run, self, self->err);
     instant ready = row->waiting_since;
     if (same_word(row->state, state_name(STATE_PENDING)) && ready < self->until)
-        add_stay(self, ready, NEVER, supposed_length(self, ready), row->gpus);
+        add_stay(self, ready, NEVER, supposed_length(self, ready), (int)ceil(row->gpus));
     return !self->failed;
 }
 

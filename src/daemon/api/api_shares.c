@@ -8,7 +8,8 @@
 #include "model/budgets.h"
 
 typedef struct {
-    json_int_t running_gpus, waiting_gpus, waiting_jobs;
+    double running_gpus, waiting_gpus;
+    json_int_t waiting_jobs;
 } account_demand;
 
 /* For each account, with all below it. The caller frees the result. */
@@ -19,9 +20,9 @@ static account_demand *count_demand(const server *self)
     for (const live_job *job = live_jobs_first(self); job; job = job->hh.next)
         for (account_id id = job->batch->account; id != NONE; id = tree->accounts.items[id].parent)
             if (job->run) {
-                counts[id].running_gpus += job->run->gpus;
+                counts[id].running_gpus += job->run->gpu_amount;
             } else if (job->state == STATE_PENDING) {
-                counts[id].waiting_gpus += job->batch->asked.gpus;
+                counts[id].waiting_gpus += batch_gpus(job->batch);
                 counts[id].waiting_jobs++;
             }
     ARRAY_EACH (each, replicas_all(self)) {
@@ -81,12 +82,12 @@ static json_t *account_document(server *self, account_id id, const account_facts
     account_usage used = usage_of(self, id);
     double part = total ? (double)used.allocated_time / (double)total : 0;
     json_t *row = json_pack(
-        "{so si sf so so so so sI sI sI so}", "path", json_of_text(which->path), "depth",
+        "{so si sf so so so so so so sI so}", "path", json_of_text(which->path), "depth",
         which->depth, "share", facts->budgets[id].share, "fraction",
         json_of_number(facts->budgets[id].fraction, 9), "gpu_hours", hours_of(used.allocated_time),
         "unallocated_gpu_hours", hours_of(used.unallocated_time), "used_fraction",
-        json_of_number(part, 9), "running_gpus", demand->running_gpus, "waiting_gpus",
-        demand->waiting_gpus, "waiting_jobs", demand->waiting_jobs, "changes",
+        json_of_number(part, 9), "running_gpus", json_of_gpus(demand->running_gpus), "waiting_gpus",
+        json_of_gpus(demand->waiting_gpus), "waiting_jobs", demand->waiting_jobs, "changes",
         coming_changes(which, self->clock.now));
     if (which->allocation.granted && facts->allocations)
         json_object_set_new(
@@ -99,7 +100,7 @@ static json_t *account_document(server *self, account_id id, const account_facts
 static bool is_gone(server *self, account_id id, const account_facts *facts)
 {
     return self->site->accounts.accounts.items[id].closed && facts->budgets[id].share <= 0 &&
-           usage_of(self, id).allocated_time == 0 && facts->demand[id].running_gpus == 0;
+           usage_of(self, id).allocated_time == 0 && facts->demand[id].running_gpus <= 0;
 }
 
 /* Appends the accounts below `parent`, each before its own children. */

@@ -30,9 +30,10 @@ static bool add_run(void *context, const stored_run *row)
 {
     if (row->outcome && strcmp(row->outcome, NEVER_BEGAN) == 0)
         return true;
-    json_t *run = json_pack("{sI so so si ss? ss?}", "id", (json_int_t)row->id, "start",
-                            json_of_seconds(row->start), "end", json_of_seconds(row->end), "gpus",
-                            row->gpus, "placement", row->placement, "outcome", row->outcome);
+    json_t *run =
+        json_pack("{sI so so so ss? ss?}", "id", (json_int_t)row->id, "start",
+                  json_of_seconds(row->start), "end", json_of_seconds(row->end), "gpus",
+                  json_of_gpus(row->gpus), "placement", row->placement, "outcome", row->outcome);
     json_object_update_new(run, json_pack("{so sO?}", "exit_code", json_of_known(row->exit_code),
                                           STOPPED_BY, json_object_get(row->details, STOPPED_BY)));
     run_usage usage = run_usage_recall(row->details);
@@ -114,13 +115,13 @@ static json_t *describe(server *self, const stored_job *row, const job_spec *ask
                         const grant *granted, const char *remark, const caller *reader)
 {
     json_t *document = json_pack(
-        "{sI ss so so ss sb sn si si so so so so so sb sn si so so sn so so}", "id",
+        "{sI ss so so ss sb sn so si so so so so so sb sn si so so sn so so}", "id",
         (json_int_t)row->id, "name", asked->name, "user", json_of_text(row->user), "account",
         json_of_text(row->account), "state", row->state, "held", row->held, "reason", "gpus",
-        row->gpus, "priority", granted->priority, "submitted", json_of_seconds(row->submitted),
-        "started", json_of_seconds(row->started), "ended", json_of_seconds(row->ended),
-        "time_limit", json_of_seconds(granted->time_limit), "min_runtime",
-        json_of_seconds(row->unallocated ? 0 : granted->min_runtime), "resumable",
+        json_of_gpus(row->gpus), "priority", granted->priority, "submitted",
+        json_of_seconds(row->submitted), "started", json_of_seconds(row->started), "ended",
+        json_of_seconds(row->ended), "time_limit", json_of_seconds(granted->time_limit),
+        "min_runtime", json_of_seconds(row->unallocated ? 0 : granted->min_runtime), "resumable",
         granted->resumable, "protected_until", "restarts", row->restarts, "exit_code",
         json_of_known(row->exit_code), "signal", json_of_known(row->signal), "idle", "array",
         place_in_array(row), "runs", runs_of(self, row));

@@ -19,17 +19,24 @@ struct levels {
     json_t *stored;  /* by service, and "" for the cluster: [account, gpus, held, ready] */
 };
 
+/* The parts of a split GPU share its fault, which is to be counted once. */
+static bool ends_device(const node *host, int index)
+{
+    return node_device_of(host, index + 1) > node_device_of(host, index);
+}
+
 static int gpus_in_service(const server *self)
 {
     const cluster *site = self->site;
     int gpus = 0;
     for (node_id id = 0; id < site->nodes.count; id++)
         if (configuration_node(self, id)->state == NODE_UP)
-            gpus += resources_gpus(&site->nodes.items[id].capacity);
+            gpus += node_devices(&site->nodes.items[id]);
     const gpu_statuses *statuses = engine_gpus(self->executor);
     ARRAY_EACH (gpu, statuses)
         gpus -= gpu->fault && gpu_number(site, gpu->node, gpu->index) != NONE &&
-                configuration_node(self, gpu->node)->state == NODE_UP;
+                configuration_node(self, gpu->node)->state == NODE_UP &&
+                ends_device(&site->nodes.items[gpu->node], gpu->index);
     return gpus;
 }
 
@@ -70,7 +77,7 @@ static void look(void *context)
     levels->stored = json_object();
     levels->looked = time_since_boot();
     note_level(self, before,
-               (stored_level){"", "", .gpus = self->site->gpus, .ready = gpus_in_service(self)});
+               (stored_level){"", "", .gpus = self->site->devices, .ready = gpus_in_service(self)});
     json_t *services = services_document(self, (caller){0});
     JSON_EACH (each, services)
         note_level(self, before,

@@ -188,7 +188,7 @@ static bool add_run(void *context, const stored_run *run)
 {
     statement_reader *self = context;
     /* A probe holds no GPUs, and a replica that no account pays for is owed nothing. */
-    if (!run->account && run->gpus == 0)
+    if (!run->account && run->gpus <= 0)
         return true;
     usage_owner who = usage_owner_of(run->account, run->user);
     instant wanted_from = run->start;

@@ -33,7 +33,7 @@ static json_t *status_document(server *self)
     json_t *status =
         json_pack("{ss ss so so si so so sb so}", "version", self->options.version, "engine",
                   self->executor->type->name, "started", json_of_seconds(self->started), "now",
-                  json_of_seconds(self->clock.now), "gpus", self->site->gpus, "jobs", jobs,
+                  json_of_seconds(self->clock.now), "gpus", self->site->devices, "jobs", jobs,
                   "counters", counters, "store_full", full, "last_pass_seconds",
                   json_of_number(count->last_pass_seconds, 6));
     sync_describe(self, status);

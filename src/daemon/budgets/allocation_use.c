@@ -101,7 +101,8 @@ static bool mark_ended(server *self, bool *changed, error *err)
     instant next = NEVER;
     for (account_id id = 0; id < self->site->accounts.accounts.count; id++) {
         allocation *terms = &self->site->accounts.accounts.items[id].allocation;
-        instant end = terms->granted ? earliest_end(terms, used[id], self->site->gpus, now) : NEVER;
+        instant end =
+            terms->granted ? earliest_end(terms, used[id], self->site->devices, now) : NEVER;
         *changed |= terms->over != (end == now);
         terms->over = end == now;
         next = min_i64(next, terms->over ? NEVER : end);

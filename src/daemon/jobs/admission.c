@@ -274,19 +274,10 @@ static void warn_of_allocation(const account_tree *tree, const incoming_job *inc
                   incoming->granted.resumable ? "" : " and lose its work");
 }
 
-static bool may_use_part(const cluster *site, const shape *needs)
-{
-    for (node_id id = 0; id < site->nodes.count; id++)
-        for (int bank = 0; bank < NODE_BANKS; bank++)
-            if (needs->allowed.banks[id] >> bank & 1 && site->nodes.items[id].gpu_ways[bank])
-                return true;
-    return false;
-}
-
 static void warn_of_charge(const cluster *site, const shape_request *asked, const shape *found,
                            notes *warnings)
 {
-    if (asked->gpu_milli && !may_use_part(site, found))
+    if (asked->gpu_milli && !found->allowed.are_parts)
         notes_add(warnings, "no GPU is split into parts so large, so the job takes a whole one");
     int64_t stranded = cluster_stranded_weight(site, found->weight, found->cpus, found->memory_mib);
     if (stranded > 0)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/notation/quantity.h"
 #include "base/plural.h"
 #include "daemon/jobs/event_hook.h"
 #include "daemon/jobs/launches.h"
@@ -90,8 +91,9 @@ static char *words_for(const live_job *job, const job_event *what)
     if (what->by)
         text_printf(&line, " by %s", what->by);
     if (what->kind == JOB_EVENT_SUBMITTED)
-        text_printf(&line, ": %s, with %d GPU%s, for account %s", group->asked.name,
-                    group->asked.gpus, plural(group->asked.gpus), group->account_path);
+        text_printf(&line, ": %s, with %s GPU%s, for account %s", group->asked.name,
+                    number_trimmed(batch_gpus(group)).string, plural(group->asked.gpus),
+                    group->account_path);
     if (what->kind == JOB_EVENT_STARTED) {
         char *where = parts_text(job->run->parts);
         text_printf(&line, "%s%s", *where ? " on " : "", where);
@@ -113,12 +115,12 @@ static json_t *document_for(server *self, const live_job *job, const job_event *
                                              row.array_index)
                                  : json_null();
     json_t *document = json_pack(
-        "{ss so so ss? sI so so so so ss si si so so}", "event", event_names[what->kind], "time",
+        "{ss so so ss? sI so so so so ss so si so so}", "event", event_names[what->kind], "time",
         json_of_seconds(self->clock.now), "by", json_of_text(what->by), "outcome", what->outcome,
         "id", (json_int_t)job->id, "array", array, "name", json_of_text(job->batch->asked.name),
         "user", json_of_text(row.user), "account", json_of_text(row.account), "state", row.state,
-        "gpus", job->run ? job->run->gpus : row.gpus, "restarts", row.restarts, "exit_code",
-        row.exit_code == NONE ? json_null() : json_integer(row.exit_code), "remark",
+        "gpus", json_of_gpus(job->run ? job->run->gpu_amount : row.gpus), "restarts", row.restarts,
+        "exit_code", row.exit_code == NONE ? json_null() : json_integer(row.exit_code), "remark",
         json_of_text(job->remark));
     launches_describe(self, &row, job_asked(job), document);
     return document;

@@ -241,6 +241,12 @@ live_job *live_job_revive(server *self, batch *group, const stored_job *row)
     return job;
 }
 
+double batch_gpus(const batch *group)
+{
+    bool on_part = group->shape && group->shape->allowed.are_parts;
+    return on_part ? cluster_parts_as_gpus(group->daemon->site, 1) : group->asked.gpus;
+}
+
 stored_job live_job_row(const server *self, const live_job *job)
 {
     const batch *group = job->batch;
@@ -253,7 +259,7 @@ stored_job live_job_row(const server *self, const live_job *job)
         .account = group->account_path,
         .state = state_name(job->state),
         .held = job->hold != HOLD_NONE,
-        .gpus = group->asked.gpus,
+        .gpus = batch_gpus(group),
         .unallocated = job_is_unallocated(job),
         .submitted = group->submitted,
         .started = job->started,

@@ -30,6 +30,9 @@ batch *batches_first(const server *self);
 
 const char *batch_user(const server *self, const batch *group);
 
+/* The GPUs that each of its jobs waits for, with a part of a split one as its fraction. */
+double batch_gpus(const batch *group);
+
 /* Each is NULL unless it is in memory. */
 live_job *live_job_find(const server *self, int64_t id);
 batch *batch_find(const server *self, int64_t id);

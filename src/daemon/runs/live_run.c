@@ -139,7 +139,7 @@ static void put_row(server *self, const live_run *run, instant end, const char *
         .id = run->id,
         .job = run->job,
         .placement = where,
-        .gpus = run->gpus,
+        .gpus = run->gpu_amount,
         .weight = run->uncharged ? 0 : run->weight,
         .waiting_since = run->start,
         .start = run->start,
@@ -239,6 +239,7 @@ void live_run_place(const server *self, live_run *run, const placement *where,
     json_decref(run->parts);
     run->parts = parts_create(self->site, where, gpus);
     run->gpus = placement_gpus(where);
+    run->gpu_amount = cluster_placement_gpus(self->site, where);
 }
 
 live_run *live_run_choose(server *self, const run_owner_ops *ops, void *owner, int64_t job,
@@ -472,7 +473,8 @@ live_run *live_run_adopt(server *self, const run_owner_ops *ops, void *owner, co
     live_run *run = add(self, ops, owner, row->job, row->id);
     json_array_extend(run->parts, json_object_get(row->details, "parts"));
     run->adopted = true;
-    run->gpus = row->gpus;
+    run->gpus = (int)ceil(row->gpus);
+    run->gpu_amount = row->gpus;
     run->weight = row->weight;
     run->surplus_weight = field_integer(row->details, "surplus_weight");
     run->weighed_by_core = field_flag(row->details, WEIGHED_BY_CORE);

@@ -40,6 +40,7 @@ struct live_run {
     int64_t job;   /* its job's id, or 0 for a run that is no job's */
     json_t *parts; /* see run_places.h */
     int gpus;
+    double gpu_amount; /* the same, but with a part of a split GPU as its fraction */
     instant start, stop_asked;
     duration served; /* of its protection, in earlier runs that ended by a resize */
     stop_cause cause;

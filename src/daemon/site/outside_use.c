@@ -21,6 +21,7 @@ typedef struct {
     gpu_span gpu;
     uid_t user;
     char *account; /* a path; NULL if nobody can be charged */
+    double gpus;   /* below 1 for a part */
     int64_t weight;
     duration since; /* from the boot, which a setting of the clock does not move */
 } debt;
@@ -87,7 +88,7 @@ static void charge(server *self, debt *owed)
         .user = who.name,
         .account = owed->account,
         .placement = where.characters,
-        .gpus = 1,
+        .gpus = owed->gpus,
         .weight = owed->weight,
         .waiting_since = self->clock.now - length,
         .start = self->clock.now - length,
@@ -122,10 +123,12 @@ static void follow(server *self, const gpu_status *gpu, debt *owed)
     if (!payer)
         return;
     const node *host = &self->site->nodes.items[gpu->node];
+    int bank = node_bank_of(host, gpu->index);
     *owed = (debt){{gpu->node, gpu->index, 1},
                    gpu->foreign.items->user,
                    kept,
-                   host->gpu_weight[node_bank_of(host, gpu->index)],
+                   1.0 / max_int(host->gpu_ways[bank], 1),
+                   host->gpu_weight[bank],
                    time_since_boot()};
     alarm_ring_by(self->outside_use->slice_alarm, self->clock.now + SLICE);
 }

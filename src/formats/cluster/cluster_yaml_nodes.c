@@ -53,7 +53,7 @@ static bool read_gpus(const yaml_value *map, node_group *group, error *err)
 }
 
 /* The parts become a bank of their own, after the node's last. */
-static bool read_split(const yaml_value *map, node *model, error *err)
+static bool read_split(const yaml_value *map, node_group *group, error *err)
 {
     static const char *const keys[] = {"gpus", "ways", NULL};
     int gpus = 0;
@@ -65,6 +65,11 @@ static bool read_split(const yaml_value *map, node *model, error *err)
         !yaml_as_int(yaml_find(map, "gpus"), 1, MAX_GPUS / MAX_SPLIT_WAYS, &gpus, err) ||
         !yaml_as_int(yaml_find(map, "ways"), 2, MAX_SPLIT_WAYS, &ways, err))
         return false;
+    int elsewhere = group->builder->site->gpu_ways;
+    if (elsewhere > 1 && ways != elsewhere)
+        return error_at(err, yaml_find(map, "ways")->where,
+                        "other nodes split their GPUs %d ways; write the same for all", elsewhere);
+    node *model = &group->model;
     int *counts = model->capacity.gpus;
     int last = node_bank_of(model, resources_gpus(&model->capacity) - 1);
     if (gpus > counts[last])
@@ -117,7 +122,7 @@ static bool read_group(void *context, const yaml_value *map, error *err)
     node_group group = {context, cluster_blank_node()};
     bool ok =
         yaml_expect_keys(map, keys, err) && yaml_require(map, "names", "\"node[1-4]\"", err) &&
-        read_gpus(map, &group, err) && read_split(yaml_find(map, "split"), &group.model, err) &&
+        read_gpus(map, &group, err) && read_split(yaml_find(map, "split"), &group, err) &&
         yaml_as_int(yaml_find(map, "cpus"), 1, MAX_NODE_CPUS, &group.model.capacity.cpus, err) &&
         yaml_as_int(yaml_find(map, "weight"), 0, INT_MAX, &group.model.weight, err) &&
         read_memory(yaml_find(map, "memory"), &group.model, err) &&

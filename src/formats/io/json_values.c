@@ -18,6 +18,12 @@ json_t *json_of_number(double value, int decimals)
     return json_real(rounded == 0 ? 0.0 : rounded);
 }
 
+json_t *json_of_gpus(double gpus)
+{
+    bool whole = fabs(gpus - round(gpus)) < 1e-6;
+    return whole ? json_integer(llround(gpus)) : json_of_number(gpus, 6);
+}
+
 json_t *json_of_text(const char *string)
 {
     json_t *value = string ? json_string(string) : json_null();

@@ -12,6 +12,9 @@
  * what is not finite. */
 json_t *json_of_number(double value, int decimals);
 
+/* A number of GPUs: an integer, unless parts of split ones make it a fraction. */
+json_t *json_of_gpus(double gpus);
+
 /* A string, made printable first if it is not UTF-8; null for NULL. */
 json_t *json_of_text(const char *string);
 

@@ -118,6 +118,7 @@ static cache_entry find_set(const cluster *site, const shape_request *wanted, bo
                             &err))
         found.refusal = memory_copy_string(err.message);
     found.in_topology = keep_to_blocks(site, found.set.banks);
+    found.set.are_parts = eligibility_has_parts(site, found.set.banks);
     for (node_id id = 0; id < site->nodes.count; id++) {
         if (!uses_headroom)
             found.set.banks[id] &= (bank_mask)~site->nodes.items[id].debug_banks;

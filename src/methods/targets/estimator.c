@@ -6,7 +6,7 @@
 
 enum { GRID_STEPS = 100 };
 
-void profile_add_job(work_profile *self, duration run_time, int gpus)
+void profile_add_job(work_profile *self, duration run_time, double gpus)
 {
     double hours = (double)run_time / (double)HOUR;
     profile_merge(self, &(work_profile){1, run_time > LONG_JOB, hours, hours * gpus});

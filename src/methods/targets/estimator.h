@@ -15,7 +15,7 @@ typedef struct {
     double hours, gpu_hours;
 } work_profile;
 
-void profile_add_job(work_profile *self, duration run_time, int gpus);
+void profile_add_job(work_profile *self, duration run_time, double gpus);
 void profile_merge(work_profile *self, const work_profile *other);
 
 /* Fills `estimate` with shares that sum to 1. Some domain must have GPU time. */

@@ -1,5 +1,6 @@
 /* Where the GPU time went that nothing held. This goes through a schedule in time, and asks the
- * placement routine what the waiting jobs could have done with the idle GPUs. */
+ * placement routine what the waiting jobs could have done with the idle GPUs. Amounts are in
+ * parts of GPUs: see cluster_gpu_parts(). */
 #include "replay/scores/score_parts.h"
 
 #include <math.h>
@@ -11,6 +12,8 @@
 /* The counts of GPUs are exact. Placing the waiting jobs is dear, so in a long schedule it is done
  * only about this often, and the answer is kept in between. */
 enum { MAX_PLACINGS = 20000 };
+
+enum { EVERY_BANK = (1 << NODE_BANKS) - 1 };
 
 /* What happens to a job, to one of its stretches, or to a replica's. */
 typedef enum {
@@ -36,9 +39,9 @@ typedef struct {
     shape_table *shapes;
     const shape **job_shapes; /* as far as they have been looked up */
     free_list free;
-    int held;
+    int capacity, held;
     ARRAY(shape_demand) waiting;
-    int64_t waiting_gpus;
+    int64_t waiting_parts;
     placement scratch;
 } idle_sweep;
 
@@ -67,6 +70,11 @@ static bool is_under_a_cap(const account_tree *tree, account_id id)
     return false;
 }
 
+static int parts_of(const idle_sweep *self, const shape *wanted)
+{
+    return cluster_gpu_parts(self->setting->site, wanted->gpus, wanted->allowed.are_parts);
+}
+
 static void change_demand(idle_sweep *self, int job, int change)
 {
     const shape *wanted = shape_of(self, job);
@@ -74,7 +82,7 @@ static void change_demand(idle_sweep *self, int job, int change)
         return;
     bool capped =
         is_under_a_cap(&self->setting->site->accounts, self->setting->terms.items[job].account);
-    self->waiting_gpus += (int64_t)change * wanted->gpus;
+    self->waiting_parts += (int64_t)change * parts_of(self, wanted);
     for (int i = 0; i < self->waiting.count; i++) {
         shape_demand *each = &self->waiting.items[i];
         if (each->wanted != wanted || each->capped != capped)
@@ -102,7 +110,8 @@ static void change_holding(idle_sweep *self, const stretch *row, const shape *wa
 {
     const cluster *site = self->setting->site;
     placement *held = &self->scratch;
-    self->held += starts ? row->gpus : -row->gpus;
+    int parts = cluster_gpu_parts(site, row->gpus, wanted && wanted->allowed.are_parts);
+    self->held += starts ? parts : -parts;
     held->count = 0;
     for (int i = 0; i < row->span_count; i++) {
         gpu_span span = self->plan->spans.items[row->first_span + i];
@@ -129,25 +138,41 @@ static void apply(idle_sweep *self, int index, stage what)
     }
 }
 
+static int free_on_node(const idle_sweep *self, node_id id, unsigned banks)
+{
+    const free_node *entry = &self->free.nodes.items[id];
+    int parts = 0;
+    for (int bank = 0; entry->gpus > 0 && bank < NODE_BANKS; bank++)
+        if (banks & (1U << bank))
+            parts += cluster_bank_parts(self->setting->site, id, bank,
+                                        max_int(entry->free.gpus[bank], 0));
+    return parts;
+}
+
+/* On nodes in service, and in the banks that `allowed` has for each; NULL stands for all. */
+static int free_in_service(const idle_sweep *self, const bank_mask *allowed)
+{
+    if (!allowed && self->setting->site->gpu_ways == 1)
+        return self->free.free_gpus;
+    int parts = 0;
+    for (node_id id = 0; id < self->free.nodes.count; id++)
+        if (self->free.nodes.items[id].open)
+            parts += free_on_node(self, id, allowed ? allowed[id] : EVERY_BANK);
+    return parts;
+}
+
 /* The idle GPUs on nodes in service. */
 static int idle_gpus(const idle_sweep *self)
 {
-    return self->placed ? self->free.free_gpus : max_int(self->free.free_gpus - self->held, 0);
+    int unplaced = self->placed ? 0 : self->held;
+    return max_int(free_in_service(self, NULL) - unplaced, 0);
 }
 
 /* The idle GPUs of the right kinds, wherever they lie. */
 static int idle_for(const idle_sweep *self, const shape *wanted)
 {
-    if (wanted->plain || !self->placed)
-        return idle_gpus(self);
-    int idle = 0;
-    for (node_id id = 0; id < self->free.nodes.count; id++) {
-        const free_node *entry = &self->free.nodes.items[id];
-        for (int bank = 0; entry->gpus > 0 && entry->open && bank < NODE_BANKS; bank++)
-            if (wanted->allowed.banks[id] & (1U << bank))
-                idle += max_int(entry->free.gpus[bank], 0);
-    }
-    return idle;
+    return wanted->plain || !self->placed ? idle_gpus(self)
+                                          : free_in_service(self, wanted->allowed.banks);
 }
 
 /* Takes out of `left` the GPUs for as many waiting jobs as there are enough for, among those that
@@ -157,7 +182,7 @@ static int take_for_waiting(const idle_sweep *self, bool placeable, int *left)
     placement_view view = {.free = &self->free};
     int before = *left;
     ARRAY_EACH (each, &self->waiting) {
-        int gpus = each->wanted->gpus;
+        int gpus = parts_of(self, each->wanted);
         if (gpus > *left || (placeable && each->capped) ||
             (!self->placed || placement_fits(&view, each->wanted)) != placeable)
             continue;
@@ -193,8 +218,8 @@ static int unavailable_gpus(const idle_sweep *self, const int_array *closed)
 {
     int gpus = 0;
     ARRAY_EACH (id, closed)
-        gpus += self->free.nodes.items[*id].gpus;
-    return min_int(gpus, max_int(self->setting->site->gpus - self->held, 0));
+        gpus += free_on_node(self, *id, EVERY_BANK);
+    return min_int(gpus, max_int(self->capacity - self->held, 0));
 }
 
 static void change_node(idle_sweep *self, node_change change, int_array *closed)
@@ -207,7 +232,7 @@ static void change_node(idle_sweep *self, node_change change, int_array *closed)
         ARRAY_PUSH(closed, change.node);
 }
 
-/* In GPU-milliseconds. */
+/* In parts of GPUs times milliseconds. */
 static idle_parts sweep(idle_sweep *self, const keyed_list *changes, instant begin, instant end)
 {
     outage_feed outages;
@@ -225,7 +250,7 @@ static idle_parts sweep(idle_sweep *self, const keyed_list *changes, instant beg
         until = min_i64(min_i64(end, outage_feed_time(&outages)),
                         next < changes->count ? changes->items[next].key : NEVER);
         int left = idle_gpus(self);
-        total.no_demand += (double)max_i64(left - self->waiting_gpus, 0) * (double)(until - now);
+        total.no_demand += (double)max_i64(left - self->waiting_parts, 0) * (double)(until - now);
         total.unavailable += (double)unavailable_gpus(self, &closed) * (double)(until - now);
         if (next_placing >= until)
             continue;
@@ -263,9 +288,10 @@ void idle_measure(const experiment *setting, const schedule *plan, const job_lif
     int jobs = setting->history->jobs.count;
     idle_sweep self = {setting, plan, plan->spans.count > 0, .shapes = shapes_create(site)};
     self.job_shapes = memory_zeroed((size_t)jobs, sizeof(const shape *));
+    self.capacity = cluster_gpu_parts(site, site->devices, false);
     free_list_init(&self.free, site);
     keyed_list changes = list_changes(plan, lives, jobs);
-    double capacity = (double)site->gpus * (double)max_i64(into->end - into->begin, SECOND);
+    double capacity = (double)self.capacity * (double)max_i64(into->end - into->begin, SECOND);
     into->idle =
         as_parts(sweep(&self, &changes, into->begin, into->end), capacity, into->occupancy);
     /* A log does not say where jobs ran, nor why those that waited did. */

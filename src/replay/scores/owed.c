@@ -13,9 +13,10 @@
 
 enum { WEEK_S = 7 * 86400, HOUR_S = 3600 };
 
-/* One account's running totals, in GPU-seconds. Times count from the beginning of the period. */
+/* One account's running totals, in parts of GPUs and in seconds. Times count from the beginning of
+ * the period. */
 typedef struct {
-    double entitled; /* GPUs, by the budget in force */
+    double entitled; /* by the budget in force */
     int64_t demand, held;
     int64_t since;
     double week_owed, week_got;
@@ -46,15 +47,15 @@ static void advance_to(balance *self, int64_t when)
 
 /* Lists a rise and a fall. An item is twice the account, plus one for holding rather than demand.
  */
-static void add_pulse(keyed_list *changes, const scores *period, int item, int gpus, instant from,
+static void add_pulse(keyed_list *changes, const scores *period, int item, int parts, instant from,
                       instant until)
 {
     from = max_i64(from, period->begin);
     if (from >= min_i64(until, period->end))
         return;
-    ARRAY_PUSH(changes, (keyed){(from - period->begin) / SECOND, item, gpus});
+    ARRAY_PUSH(changes, (keyed){(from - period->begin) / SECOND, item, parts});
     if (until < period->end)
-        ARRAY_PUSH(changes, (keyed){(until - period->begin) / SECOND, item, -gpus});
+        ARRAY_PUSH(changes, (keyed){(until - period->begin) / SECOND, item, -parts});
 }
 
 static keyed_list list_changes(const experiment *setting, const schedule *plan,
@@ -67,22 +68,24 @@ static keyed_list list_changes(const experiment *setting, const schedule *plan,
         const workload_job *job = &setting->history->jobs.items[i];
         if (terms[i].min_runtime > 0)
             add_pulse(
-                &changes, period, 2 * terms[i].account, job->spec->gpus, lives[i].ready,
+                &changes, period, 2 * terms[i].account,
+                experiment_parts(setting, i, job->spec->gpus), lives[i].ready,
                 min_i64(lives[i].wanted_until, schedule_funded_until(plan, terms[i].account)));
     }
     ARRAY_EACH (wait, &setting->unserved)
         if (wait->allocated)
-            add_pulse(&changes, period, 2 * wait->account, wait->gpus, wait->from,
+            add_pulse(&changes, period, 2 * wait->account,
+                      (int)lround(wait->gpus * setting->site->gpu_ways), wait->from,
                       min_i64(wait->until, schedule_funded_until(plan, wait->account)));
     ARRAY_EACH (row, &plan->stretches)
         if (terms[row->job].min_runtime > 0)
             add_pulse(&changes, period, 2 * terms[row->job].account + 1,
-                      funding_charged_gpus(setting, row), row->start, row->end);
+                      funding_charged_parts(setting, row), row->start, row->end);
     keyed_sort(&changes);
     return changes;
 }
 
-static void close_balances(balance *balances, scores *into)
+static void close_balances(const cluster *site, balance *balances, scores *into)
 {
     double owed = 0;
     double paid = 0;
@@ -92,8 +95,8 @@ static void close_balances(balance *balances, scores *into)
         advance_to(each, (into->end - into->begin) / SECOND);
         settle_week(each);
         account_scores *score = &into->accounts.items[id];
-        score->owed_gpu_hours = each->owed / HOUR_S;
-        score->got_gpu_hours = each->got / HOUR_S;
+        score->owed_gpu_hours = each->owed / HOUR_S / site->gpu_ways;
+        score->got_gpu_hours = each->got / HOUR_S / site->gpu_ways;
         score->owed_delivered = each->owed > 0 ? each->paid / each->owed : NAN;
         into->owed_delivered_worst = fmin(into->owed_delivered_worst, score->owed_delivered);
         owed += each->owed;
@@ -113,7 +116,8 @@ static instant change_budgets(const cluster *site, instant when, balance *balanc
     budget *in_force = budgets_at(&site->accounts, when);
     for (account_id id = 0; id < into->accounts.count; id++) {
         advance_to(&balances[id], (when - into->begin) / SECOND);
-        balances[id].entitled = in_force[id].fraction * site->gpus;
+        balances[id].entitled =
+            in_force[id].fraction * cluster_gpu_parts(site, site->devices, false);
         into->accounts.items[id].share += in_force[id].fraction * part;
     }
     free(in_force);
@@ -137,6 +141,6 @@ void owed_measure(const experiment *setting, const schedule *plan, const job_lif
     while (next < into->end)
         next = change_budgets(site, next, balances, into);
     ARRAY_FREE(&changes);
-    close_balances(balances, into);
+    close_balances(site, balances, into);
     free(balances);
 }

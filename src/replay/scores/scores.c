@@ -8,15 +8,15 @@
 #include "replay/scores/score_parts.h"
 #include "replay/scores/service_trace.h"
 
-static double gpu_time_within(const scores *period, int gpus, instant from, instant until)
+static double gpu_time_within(const scores *period, double gpus, instant from, instant until)
 {
     duration inside = min_i64(until, period->end) - max_i64(from, period->begin);
-    return (double)gpus * (double)max_i64(inside, 0);
+    return gpus * (double)max_i64(inside, 0);
 }
 
 static double capacity_of(const experiment *setting, const scores *period)
 {
-    return (double)setting->site->gpus * (double)max_i64(period->end - period->begin, SECOND);
+    return (double)setting->site->devices * (double)max_i64(period->end - period->begin, SECOND);
 }
 
 static void set_period(const experiment *setting, const schedule *plan, scores *into)
@@ -46,7 +46,8 @@ static void measure_use(const experiment *setting, const schedule *plan, const j
     ARRAY_EACH (row, &plan->stretches) {
         const job_terms *terms = &setting->terms.items[row->job];
         account_scores *payer = &into->accounts.items[terms->account];
-        double inside = gpu_time_within(into, row->gpus, row->start, row->end);
+        double gpus = experiment_gpus_held(setting, row);
+        double inside = gpu_time_within(into, gpus, row->start, row->end);
         into->occupancy += inside;
         double charged =
             gpu_time_within(into, funding_charged_gpus(setting, row), row->start, row->end);
@@ -55,8 +56,8 @@ static void measure_use(const experiment *setting, const schedule *plan, const j
         if (!lives[row->job].counted)
             continue;
         bool is_restart = row->start > lives[row->job].start;
-        held += (double)row->gpus * (double)(row->end - row->start);
-        lost += (double)row->gpus * (double)lost_time(setting, row, is_restart);
+        held += gpus * (double)(row->end - row->start);
+        lost += gpus * (double)lost_time(setting, row, is_restart);
         into->resizes += row->outcome == OUTCOME_RESIZED;
         into->preemptions += row->outcome == OUTCOME_PREEMPTED;
         payer->preemptions += row->outcome == OUTCOME_PREEMPTED;
@@ -146,7 +147,7 @@ static void measure_availability(const experiment *setting, scores *into)
     double missing = 0;
     for (instant when = outage_feed_time(&feed); when != NEVER; when = outage_feed_time(&feed)) {
         node_change change = outage_feed_next(&feed);
-        int gpus = resources_gpus(&setting->site->nodes.items[change.node].capacity);
+        int gpus = node_devices(&setting->site->nodes.items[change.node]);
         /* Going down loses the rest of the period, and coming up wins the rest back. */
         missing += (change.was_up - (change.state == NODE_UP)) *
                    gpu_time_within(into, gpus, when, into->end);

@@ -20,14 +20,15 @@ static name_id domain_of(const experiment *setting, account_id payer)
     return setting->site->accounts.accounts.items[payer].domain;
 }
 
-static void add_stay(keyed_list *changes, const scores *period, name_id domain, const stretch *stay)
+static void add_stay(keyed_list *changes, const scores *period, name_id domain, const stretch *stay,
+                     int parts)
 {
     instant from = max_i64(stay->start, period->begin);
     instant until = min_i64(stay->end, period->end);
     if (domain == NONE || from >= until)
         return;
-    ARRAY_PUSH(changes, (keyed){from - period->begin, domain, stay->gpus});
-    ARRAY_PUSH(changes, (keyed){until - period->begin, domain, -stay->gpus});
+    ARRAY_PUSH(changes, (keyed){from - period->begin, domain, parts});
+    ARRAY_PUSH(changes, (keyed){until - period->begin, domain, -parts});
 }
 
 static keyed_list list_changes(const experiment *setting, const schedule *plan,
@@ -36,10 +37,11 @@ static keyed_list list_changes(const experiment *setting, const schedule *plan,
     keyed_list changes = {0};
     ARRAY_EACH (stay, &plan->stretches)
         add_stay(&changes, period, domain_of(setting, setting->terms.items[stay->job].account),
-                 stay);
+                 stay, experiment_parts(setting, stay->job, stay->gpus));
     ARRAY_EACH (stay, &plan->replicas)
         add_stay(&changes, period,
-                 domain_of(setting, setting->site->services.items[stay->job].account), stay);
+                 domain_of(setting, setting->site->services.items[stay->job].account), stay,
+                 cluster_gpu_parts(setting->site, stay->gpus, false));
     keyed_sort(&changes);
     return changes;
 }

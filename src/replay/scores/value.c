@@ -24,7 +24,7 @@ static void add_stretch(const experiment *setting, const stretch *row, job_work 
     const workload_job *job = &setting->history->jobs.items[row->job];
     instant from = row->start + (work->has_run ? setting->site->contract.restart_cost : 0);
     duration length = max_i64(row->end - from, 0);
-    double rate = job->spec->gpus * pace_at_width(job, row->gpus);
+    double rate = experiment_gpus_asked(setting, row->job) * pace_at_width(job, row->gpus);
     work->plain += rate * (double)length / (double)HOUR;
     work->discounted += rate * discounted_hours(from - job->submit, length);
     work->has_run = true;
@@ -43,7 +43,7 @@ double value_measure(const experiment *setting, const schedule *plan, const job_
         if (!lives[i].counted || (!lives[i].completed && !setting->terms.items[i].resumable))
             continue;
         /* A job that was slowed across racks took longer, but did no more. */
-        double whole = job->spec->gpus * (double)job->run_time / (double)HOUR;
+        double whole = experiment_gpus_asked(setting, i) * (double)job->run_time / (double)HOUR;
         value += job->spec->priority * work->discounted *
                  (work->plain > whole ? whole / work->plain : 1);
     }

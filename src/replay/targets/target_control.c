@@ -7,7 +7,7 @@
 #include "base/arithmetic.h"
 
 static void add_demand(double *column, int domains, duration window, duration from, duration until,
-                       int gpus)
+                       double gpus)
 {
     for (int64_t index = from / window; from < until; index++) {
         duration end = min_i64(until, (index + 1) * window);

@@ -20,7 +20,8 @@ domain_history domain_history_of(const experiment *setting, const name_table *do
         instant start = workload_ran_at(job, setting->opens) ? job->start : from;
         ARRAY_PUSH(&self.jobs,
                    (domain_job){domain_of(setting, domains, setting->terms.items[i].account),
-                                job->spec->gpus, from, start + job->run_time, job->run_time});
+                                experiment_gpus_asked(setting, i), from, start + job->run_time,
+                                job->run_time});
         last = max_i64(last, max_i64(start, job->start) + job->run_time);
     }
     ARRAY_EACH (wait, &setting->unserved) {

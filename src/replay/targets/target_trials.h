@@ -9,7 +9,7 @@
 /* What one job asked of its domain. */
 typedef struct {
     name_id domain;
-    int gpus;
+    double gpus;
     instant from, until; /* when it would have held them, had it not waited */
     duration run_time;
 } domain_job;

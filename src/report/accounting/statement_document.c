@@ -159,11 +159,12 @@ static json_t *zone_json(period covered)
 json_t *statement_close(statement *self, error *err)
 {
     mark_own_accounts(self);
-    json_t *document = json_pack(
-        "{ss so so sb so* si so* so}", "by", grouping_name(self->by).string, "from",
-        time_json(self->covered.begin), "to", time_json(self->covered.end), "dated",
-        self->covered.dated, "zone", zone_json(self->covered), "gpus", self->site->gpus, "reader",
-        self->reader ? json_of_text(self->reader) : NULL, "notes", json_of_notes(&self->remarks));
+    json_t *document =
+        json_pack("{ss so so sb so* si so* so}", "by", grouping_name(self->by).string, "from",
+                  time_json(self->covered.begin), "to", time_json(self->covered.end), "dated",
+                  self->covered.dated, "zone", zone_json(self->covered), "gpus",
+                  self->site->devices, "reader", self->reader ? json_of_text(self->reader) : NULL,
+                  "notes", json_of_notes(&self->remarks));
     if (!statement_put_rows(self, document, err)) {
         json_decref(document);
         return NULL;

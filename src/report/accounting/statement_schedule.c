@@ -32,8 +32,8 @@ static void add_runs(statement *self, const experiment *setting, const schedule 
 {
     ARRAY_EACH (stay, &plan->stretches) {
         usage_owner who = usage_owner_of(setting, stay->job);
-        statement_add_usage(self, who, (usage_span){stay->start, stay->end, stay->gpus},
-                            USAGE_HELD);
+        usage_span held = {stay->start, stay->end, experiment_gpus_held(setting, stay)};
+        statement_add_usage(self, who, held, USAGE_HELD);
         statement_add_usage(
             self, who, (usage_span){stay->start, stay->end, funding_charged_gpus(setting, stay)},
             USAGE_PAID);
@@ -45,8 +45,7 @@ static void add_runs(statement *self, const experiment *setting, const schedule 
             USAGE_WANTED);
         /* What was measured of a job is not known to hold at another time or width. */
         if (plan->recorded && job->utilization != NONE)
-            statement_add_utilization(self, who, job->id,
-                                      (usage_span){stay->start, stay->end, stay->gpus},
+            statement_add_utilization(self, who, job->id, held,
                                       (double)job->utilization / FULL_UTILIZATION);
     }
 }
@@ -73,10 +72,10 @@ static void add_demand(statement *self, const experiment *setting, const schedul
             continue;
         usage_owner who = usage_owner_of(setting, job);
         const job_terms *terms = &setting->terms.items[job];
-        add_wanted(
-            self, who,
-            (usage_span){asked->submit, min_i64(life->wanted_until, last), asked->spec->gpus},
-            funding_end_of(plan, terms->account, terms->min_runtime > 0));
+        add_wanted(self, who,
+                   (usage_span){asked->submit, min_i64(life->wanted_until, last),
+                                experiment_gpus_asked(setting, job)},
+                   funding_end_of(plan, terms->account, terms->min_runtime > 0));
         if (life->start == NEVER)
             continue;
         duration first = max_i64(life->start - asked->submit, 0);
@@ -108,16 +107,16 @@ static void add_budgets(statement *self, const cluster *site)
                 continue;
             usage_owner who = {each->path, ""};
             statement_add_usage(self, who,
-                                (usage_span){from, until, in_force[id].fraction * site->gpus},
+                                (usage_span){from, until, in_force[id].fraction * site->devices},
                                 USAGE_BUDGET);
             statement_add_usage(
                 self, who,
-                (usage_span){from, until, budgets_target(tree, in_force, id) * site->gpus},
+                (usage_span){from, until, budgets_target(tree, in_force, id) * site->devices},
                 USAGE_TARGET);
         }
         free(in_force);
     }
-    statement_add_capacity(self, (usage_span){reach.begin, reach.end, site->gpus});
+    statement_add_capacity(self, (usage_span){reach.begin, reach.end, site->devices});
 }
 
 static void add_availability(statement *self, const experiment *setting)
@@ -125,16 +124,16 @@ static void add_availability(statement *self, const experiment *setting)
     const cluster *site = setting->site;
     outage_feed feed;
     outage_feed_init(&feed, site);
-    int in_service = site->gpus;
+    int in_service = site->devices;
     for (instant from = setting->opens;;) {
         instant until = outage_feed_time(&feed);
-        statement_add_availability(self, (usage_span){from, until, site->gpus}, in_service);
+        statement_add_availability(self, (usage_span){from, until, site->devices}, in_service);
         from = max_i64(from, until);
         if (until == NEVER)
             break;
         node_change change = outage_feed_next(&feed);
         in_service += ((change.state == NODE_UP) - change.was_up) *
-                      resources_gpus(&site->nodes.items[change.node].capacity);
+                      node_devices(&site->nodes.items[change.node]);
     }
     outage_feed_free(&feed);
 }

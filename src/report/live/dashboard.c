@@ -39,7 +39,7 @@ static void append_facts(text *out, const live_documents *live)
     html_fact(out, "Jobs running", "%s", number_grouped(running, 0).string);
     html_fact(out, "Jobs waiting", "%s",
               number_grouped(count_jobs(live->status, "pending"), 0).string);
-    html_fact(out, "Free GPUs", "%s", number_grouped(count_gpus(live->nodes, GPU_FREE), 0).string);
+    html_fact(out, "Free GPUs", "%s", number_trimmed(count_gpus(live->nodes, GPU_FREE)).string);
     int idle = count_idle_jobs(live->jobs);
     if (idle > 0)
         html_fact(out, "Jobs with idle GPUs", "%s", number_grouped(idle, 0).string);
@@ -49,12 +49,12 @@ static void append_facts(text *out, const live_documents *live)
 
 void dashboard_write(text *out, const live_documents *live)
 {
-    int gpus = 0;
+    double gpus = 0;
     for (gpu_use use = 0; use < GPU_USES; use++)
         gpus += count_gpus(live->nodes, use);
-    text title = text_formatted("%s of %s in use",
-                                number_grouped(count_gpus(live->nodes, GPU_HELD), 0).string,
-                                number_counted(gpus, "GPU").string);
+    text title =
+        text_formatted("%s of %s in use", number_trimmed(count_gpus(live->nodes, GPU_HELD)).string,
+                       number_counted(llround(gpus), "GPU").string);
     html_live_page_open(out, text_string(&title));
     html_header_open(out, "mete", "%s", text_string(&title));
     text_free(&title);

@@ -13,10 +13,9 @@ static double percent(const json_t *entry, const char *key)
     return 100 * fmin(fmax(fact_number(entry, key), 0), 1);
 }
 
-static void append_number(text *out, const json_t *entry, const char *key, int decimals)
+static double amount_of(const json_t *entry, const char *key)
 {
-    text_printf(out, "<td>%s</td>",
-                number_grouped(fmax(fact_number(entry, key), 0), decimals).string);
+    return fmax(fact_number(entry, key), 0);
 }
 
 static void append_account(text *out, const live_documents *live, const json_t *entry,
@@ -32,9 +31,10 @@ static void append_account(text *out, const live_documents *live, const json_t *
                 "<td class=\"gauge\"><div><span class=\"bar\" style=\"width:%.1f%%\"></span>"
                 "<b style=\"left:%.1f%%\"></b></div></td><td>%.1f%%</td><td>%.1f%%</td>",
                 used, budget, budget, used);
-    append_number(out, entry, "gpu_hours", 1);
-    append_number(out, entry, "running_gpus", 0);
-    append_number(out, entry, "waiting_gpus", 0);
+    text_printf(out, "<td>%s</td><td>%s</td><td>%s</td>",
+                number_grouped(amount_of(entry, "gpu_hours"), 1).string,
+                number_trimmed(amount_of(entry, "running_gpus")).string,
+                number_trimmed(amount_of(entry, "waiting_gpus")).string);
     html_row_close(out);
 }
 

@@ -56,7 +56,8 @@ static void append_job(text *out, const live_documents *live, const json_t *job)
     text_printf(out, "</td><td><i data-color=\"%d\"></i>",
                 (int)dashboard_account_color(live, field_text(job, "account")));
     html_append_name(out, field_text(job, "account"));
-    text_printf(out, "</td><td>%.0f</td><td>%s</td><td>", fact_number(job, "gpus"),
+    text_printf(out, "</td><td>%s</td><td>%s</td><td>",
+                number_trimmed(fact_number(job, "gpus")).string,
                 time_between(state_began(job), now).string);
     if (job_is_pending(job))
         append_reason(out, job);

@@ -25,12 +25,12 @@ const char *gpu_use_name(gpu_use use)
     return names[use];
 }
 
-int count_gpus(const json_t *nodes, gpu_use use)
+double count_gpus(const json_t *nodes, gpu_use use)
 {
-    int count = 0;
+    double count = 0;
     JSON_EACH (node, nodes)
         JSON_EACH (gpu, json_object_get(node, "gpus"))
-            count += gpu_use_of(node, gpu) == use;
+            count += (gpu_use_of(node, gpu) == use) / fmax(fact_number(gpu, "ways"), 1);
     return count;
 }
 

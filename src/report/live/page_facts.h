@@ -15,7 +15,8 @@ typedef enum { GPU_HELD, GPU_FOREIGN, GPU_UNAVAILABLE, GPU_FREE, GPU_USES } gpu_
 
 gpu_use gpu_use_of(const json_t *node, const json_t *gpu);
 const char *gpu_use_name(gpu_use use);
-int count_gpus(const json_t *nodes, gpu_use use);
+/* A part of a split GPU counts as its fraction. */
+double count_gpus(const json_t *nodes, gpu_use use);
 
 bool job_is_pending(const json_t *job);
 bool job_holds_gpus(const json_t *job);

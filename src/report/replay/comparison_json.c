@@ -155,8 +155,9 @@ json_t *comparison_scores_json(const cluster *site, const scores *of)
     return object;
 }
 
-static json_t *input_json(const workload *history)
+static json_t *input_json(const experiment *setting)
 {
+    const workload *history = setting->history;
     json_t *skipped = json_object();
     for (skip_reason reason = 0; reason < SKIP_REASONS; reason++)
         if (history->skipped[reason])
@@ -165,7 +166,7 @@ static json_t *input_json(const workload *history)
     put(object, "source", json_of_text(history->source));
     put(object, "format", json_of_text(history->format));
     put_integer(object, "jobs", history->jobs.count);
-    put_number(object, "gpu_hours", workload_gpu_hours(history));
+    put_number(object, "gpu_hours", experiment_gpu_hours(setting));
     put(object, "skipped", skipped);
     return object;
 }
@@ -189,9 +190,9 @@ json_t *comparison_json(const comparison *results)
     ARRAY_EACH (each, &results->policies)
         put(policies, each->name, comparison_scores_json(setting->site, &each->scores));
     json_t *object = json_object();
-    put(object, "input", input_json(setting->history));
+    put(object, "input", input_json(setting));
     put(object, "cluster",
-        json_pack("{si si}", "nodes", setting->site->nodes.count, "gpus", setting->site->gpus));
+        json_pack("{si si}", "nodes", setting->site->nodes.count, "gpus", setting->site->devices));
     const scores *first = &results->policies.items[0].scores;
     put(object, "period",
         json_pack("{sI sI}", "from", (json_int_t)(first->begin / SECOND), "to",

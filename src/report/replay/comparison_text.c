@@ -28,10 +28,11 @@ static void print_fact(const terminal *screen, const char *label, text fact)
 static void print_heading(const comparison *results, const terminal *screen)
 {
     const workload *history = results->setting->history;
-    print_fact(screen, "Workload",
-               text_formatted("%s (%s): %s, %s GPU-hours", history->source, history->format,
-                              number_counted(history->jobs.count, "job").string,
-                              measure_format(UNIT_HOURS, workload_gpu_hours(history)).string));
+    print_fact(
+        screen, "Workload",
+        text_formatted("%s (%s): %s, %s GPU-hours", history->source, history->format,
+                       number_counted(history->jobs.count, "job").string,
+                       measure_format(UNIT_HOURS, experiment_gpu_hours(results->setting)).string));
     text skipped = {0};
     workload_describe_skipped(history, &skipped);
     print_fact(screen, "Left out", skipped);
@@ -45,7 +46,7 @@ static void print_heading(const comparison *results, const terminal *screen)
 
     const cluster *site = results->setting->site;
     print_fact(screen, "Cluster",
-               text_formatted("%s %s %s", number_counted(site->gpus, "GPU").string,
+               text_formatted("%s %s %s", number_counted(site->devices, "GPU").string,
                               site->flat ? "in" : "on",
                               site->flat ? "one flat pool"
                                          : number_counted(site->nodes.count, "node").string));

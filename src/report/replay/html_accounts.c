@@ -66,7 +66,8 @@ static void measure_policy(held_gpus *self, const replay_view *view, int index)
     ARRAY_EACH (stay, &view->results->policies.items[index].plan.stretches) {
         int rank = view->rank[replay_view_payer(view, stay)];
         if (rank < self->accounts)
-            series_add(held[rank], stay->start, stay->end, stay->gpus);
+            series_add(held[rank], stay->start, stay->end,
+                       experiment_gpus_held(view->setting, stay));
     }
     for (int rank = 0; rank < self->accounts; rank++) {
         self->means[index * self->accounts + rank] = series_means(held[rank]);
@@ -109,7 +110,7 @@ static double *share_in_gpus(const cluster *site, account_id leaf, time_grid gri
     for (instant from = grid.whole.begin; from < grid.whole.end;) {
         instant until = budgets_next_change(&site->accounts, from);
         budget *in_force = budgets_at(&site->accounts, from);
-        series_add(share, from, until, in_force[leaf].fraction * site->gpus);
+        series_add(share, from, until, in_force[leaf].fraction * site->devices);
         free(in_force);
         from = until;
     }

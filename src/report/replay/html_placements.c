@@ -88,7 +88,7 @@ static void append_details(const void *context, int index, text *out)
             job ? name_shortened(job->name).string : "",
             job ? name_shortened(names_get(&history->users, job->user)).string : "",
             name_shortened(replay_view_account_name(view, payer)).string,
-            number_grouped(stay->gpus, 0).string,
+            number_trimmed(job ? experiment_gpus_held(view->setting, stay) : stay->gpus).string,
             nodes,
             job ? period_moment(view->shown, job->submit).string : "",
             period_moment(view->shown, stay->start).string,

@@ -61,7 +61,7 @@ static void rack_chart_init(rack_chart *self, const replay_view *view)
     for (node_id host = 0; host < site->nodes.count; host++) {
         rack_row *row = row_of(self, host);
         if (row)
-            row->gpus += resources_gpus(&site->nodes.items[host].capacity);
+            row->gpus += node_devices(&site->nodes.items[host]);
     }
 }
 
@@ -72,23 +72,25 @@ static void rack_chart_free(rack_chart *self)
             series_destroy(self->rows[i].up_to[each]);
 }
 
-static void add_run(rack_chart *self, const schedule *plan, const stretch *stay, layer own)
+/* `size` is that of each of its GPUs, which is below 1 for a part. */
+static void add_run(rack_chart *self, const schedule *plan, const stretch *stay, double size,
+                    layer own)
 {
     for (int i = 0; i < stay->span_count; i++) {
         gpu_span span = plan->spans.items[stay->first_span + i];
         rack_row *row = row_of(self, span.node);
         for (layer each = own; row && span.first != NONE && each < LAYERS; each++)
-            series_add(row->up_to[each], stay->start, stay->end, span.count);
+            series_add(row->up_to[each], stay->start, stay->end, span.count * size);
     }
 }
 
 static void add_runs(rack_chart *self, const experiment *setting, const schedule *plan)
 {
     ARRAY_EACH (stay, &plan->stretches)
-        add_run(self, plan, stay,
+        add_run(self, plan, stay, experiment_gpus(setting, stay->job, 1),
                 stretch_is_split(setting, plan, stay) ? LAYER_SPLIT : LAYER_WHOLE);
     ARRAY_EACH (stay, &plan->replicas)
-        add_run(self, plan, stay, LAYER_WHOLE);
+        add_run(self, plan, stay, 1, LAYER_WHOLE);
 }
 
 /* A staircase that stands on the floor of a row. */

@@ -22,10 +22,10 @@ static void append_heading(text *out, const replay_view *view)
 {
     const workload *history = view->setting->history;
     const cluster *site = view->setting->site;
-    double gpu_hours = workload_gpu_hours(history);
+    double gpu_hours = experiment_gpu_hours(view->setting);
     period scored = view->scored;
     html_header_open(out, "mete replay", "%s on %s", name_shortened(source_name(history)).string,
-                     number_counted(site->gpus, "GPU").string);
+                     number_counted(site->devices, "GPU").string);
     html_fact(out, "Jobs", "%s", number_grouped(history->jobs.count, 0).string);
     html_fact(out, "GPU-hours", "%s", number_grouped(gpu_hours, gpu_hours < 100).string);
     if (scored.dated)

@@ -29,7 +29,7 @@ static void add_unended_waits(const replay_view *view, int index, quantity what,
         const job_life *life = &view->lives[index][i];
         if (life->wanted_until == NEVER)
             series_add(sum, life->end, view->shown.end,
-                       what == JOBS_WAITING ? 1 : history->jobs.items[i].spec->gpus);
+                       what == JOBS_WAITING ? 1 : experiment_gpus_asked(view->setting, i));
     }
     ARRAY_EACH (wait, &view->setting->unserved)
         series_add(sum, wait->from, min_i64(wait->until, view->scored.end),
@@ -43,12 +43,10 @@ static double *measure_over_time(const replay_view *view, int index, time_grid g
     for (int i = 0; i < plan->stretches.count; i++) {
         const stretch *stay = &plan->stretches.items[i];
         if (what == GPUS_HELD)
-            series_add(sum, stay->start, stay->end, stay->gpus);
+            series_add(sum, stay->start, stay->end, experiment_gpus_held(view->setting, stay));
         else
             series_add(sum, view->ready_at[index][i], stay->start,
-                       what == JOBS_WAITING
-                           ? 1
-                           : view->setting->history->jobs.items[stay->job].spec->gpus);
+                       what == JOBS_WAITING ? 1 : experiment_gpus_asked(view->setting, stay->job));
     }
     if (what == GPUS_HELD)
         add_demand_met(view, plan, sum);
@@ -56,7 +54,7 @@ static double *measure_over_time(const replay_view *view, int index, time_grid g
         add_unended_waits(view, index, what, sum);
     double *means = series_means(sum);
     for (int step = 0; what == GPUS_HELD && step < grid.count; step++)
-        means[step] *= 100.0 / max_int(1, view->setting->site->gpus);
+        means[step] *= 100.0 / max_int(1, view->setting->site->devices);
     series_destroy(sum);
     return means;
 }

@@ -32,7 +32,7 @@ static void rank_accounts(replay_view *self)
         account_id payer = self->setting->terms.items[i].account;
         active[payer] = true;
         sizes.items[payer].score +=
-            history->jobs.items[i].spec->gpus * (double)history->jobs.items[i].run_time;
+            experiment_gpus_asked(self->setting, i) * (double)history->jobs.items[i].run_time;
     }
     ARRAY_EACH (wait, &self->setting->unserved) {
         duration waited = min_i64(wait->until, self->scored.end) - wait->from;
