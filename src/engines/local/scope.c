@@ -56,6 +56,10 @@ static void add_options(const confinement *terms, notes *options)
 {
     /* At a shutdown mete stops its jobs, each with its own signal, so systemd must not. */
     notes_add(options, "-pDefaultDependencies=no");
+    /* Otherwise systemd removes the scope when the kernel kills a process in it, perhaps before the
+     * supervisor has read why. OOMPolicy=continue says so directly, but older releases refuse it.
+     */
+    notes_add(options, "-pDelegate=memory");
     notes_add(options, "-pTasksMax=infinity");
     notes_add(options, "-pMemoryAccounting=yes");
     if (terms->memory_mib) {
