@@ -15,6 +15,9 @@ extern const char asset_clock_js[];
 extern const char asset_plot_input_js[];
 extern const char asset_time_plot_js[];
 extern const char asset_line_chart_js[];
+extern const char asset_block_map_js[];
+extern const char asset_plan_map_js[];
+extern const char asset_marks_js[];
 extern const char asset_gpu_map_js[];
 extern const char asset_dashboard_js[];
 

@@ -4,22 +4,22 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 
 static const char ALPHABET[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
-static void append_base64(text *out, const char *string)
+void base64_append(text *out, const void *bytes, size_t count)
 {
+    size_t begin = out->length;
     uint32_t bits = 0;
     int held = 0;
-    for (; *string; string++) {
-        bits = bits << 8 | (unsigned char)*string;
+    for (size_t i = 0; i < count; i++) {
+        bits = bits << 8 | ((const unsigned char *)bytes)[i];
         for (held += 8; held >= 6; held -= 6)
             text_append_char(out, ALPHABET[bits >> (held - 6) & 63]);
     }
     if (held > 0)
         text_append_char(out, ALPHABET[bits << (6 - held) & 63]);
-    while (out->length % 4 != 0)
+    while ((out->length - begin) % 4 != 0)
         text_append_char(out, '=');
 }
 
@@ -50,7 +50,7 @@ json_t *json_of_bytes(const char *string)
     if (plain)
         return plain;
     text digits = {0};
-    append_base64(&digits, string);
+    base64_append(&digits, string, strlen(string));
     json_t *encoded = json_pack("{ss}", "base64", text_string(&digits));
     text_free(&digits);
     return encoded;

@@ -5,7 +5,10 @@
 
 #include <jansson.h>
 
-#include "base/error.h"
+#include "base/text.h"
+
+/* Appends bytes in the standard alphabet, with padding. */
+void base64_append(text *out, const void *bytes, size_t count);
 
 /* A new value that holds `string` exactly; null for NULL. */
 json_t *json_of_bytes(const char *string);

@@ -96,8 +96,8 @@ json_t *domain_timeline_json(const domain_timeline *self)
 /* ---- Drawing ---- */
 
 static const chart_line chart_lines[] = {
-    {"Share received", COLOR_FIRST_SERIES, LINE_FILLED, NULL},
-    {"Share of demand", COLOR_FIRST_SERIES + 1, LINE_PLAIN, NULL},
+    {"Part of use", COLOR_FIRST_SERIES, LINE_FILLED, NULL},
+    {"Part of demand", COLOR_FIRST_SERIES + 1, LINE_PLAIN, NULL},
     {"Target", COLOR_REFERENCE, LINE_DASHED, NULL},
 };
 

@@ -22,7 +22,7 @@ json_t *domain_timeline_json(const domain_timeline *self);
 
 /* How to read the charts, for the section that holds them. */
 #define DOMAIN_CHARTS_INTRODUCTION                                                                 \
-    "Each domain's share of the GPU time used, beside its target and its share of the GPUs that "  \
+    "Each domain's part of the GPU time used, beside its target and its part of the GPUs that "    \
     "were held or waited for. What a domain does not ask for goes to the others."
 
 /* Appends a legend, and a chart for each domain of such a document. */

@@ -64,8 +64,9 @@ void statement_destroy(statement *self)
     ARRAY_FREE(&self->capacity);
     ARRAY_FREE(&self->parts);
     ARRAY_FREE(&self->weeks);
-    name_table *tables[] = {&self->paths, &self->entry_keys,   &self->service_names, &self->job_ids,
-                            &self->users, &self->lost_domains, &self->managed};
+    name_table *tables[] = {&self->paths,   &self->entry_keys, &self->service_names,
+                            &self->job_ids, &self->users,      &self->lost_domains,
+                            &self->managed, &self->waiter_ids};
     for (int i = 0; i < COUNT_OF(tables); i++)
         names_free(tables[i]);
     free(self->reader);
@@ -278,6 +279,7 @@ static void tally_waits(wait_tally *tally, int64_t jobs, duration sum, duration 
     for (int64_t job = 0; job < jobs; job++)
         ARRAY_PUSH(&tally->seconds, longest / SECOND);
     tally->sum += sum;
+    tally->job = longest > tally->longest ? NULL : tally->job;
     tally->longest = max_i64(tally->longest, longest);
 }
 
@@ -295,6 +297,14 @@ void statement_add_waits(statement *self, usage_owner who, instant when, job_wai
 {
     count_waits(sums_at(self, who, when), jobs, (job_waits){jobs * each.first, jobs * each.total},
                 each);
+}
+
+void statement_name_wait(statement *self, usage_owner who, instant when, duration total,
+                         const char *job)
+{
+    usage_sums *sums = sums_at(self, who, when);
+    if (sums && total > 0 && total == sums->total_waits.longest && !sums->total_waits.job)
+        sums->total_waits.job = names_get(&self->waiter_ids, names_add(&self->waiter_ids, job));
 }
 
 void statement_correct_waits(statement *self, usage_owner who, instant when, duration lost,

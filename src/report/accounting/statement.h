@@ -78,6 +78,10 @@ typedef struct {
 void statement_add_waits(statement *self, usage_owner who, instant when, job_waits each,
                          int64_t jobs);
 
+/* Gives the id of a job whose waits were just added, in case it has waited the longest. */
+void statement_name_wait(statement *self, usage_owner who, instant when, duration total,
+                         const char *job);
+
 /* A job is taken to have started at `when`, but how long it waited is not known. */
 void statement_add_job(statement *self, usage_owner who, instant when);
 

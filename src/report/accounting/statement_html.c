@@ -6,12 +6,16 @@
 #include "base/arithmetic.h"
 #include "formats/io/json_values.h"
 #include "report/accounting/domain_timeline.h"
+#include "report/accounting/statement_lead.h"
 #include "report/accounting/statement_tables.h"
 #include "report/html/html_escape.h"
 #include "report/html/html_page.h"
 
 /* So many weeks, months or quarters fit across a sheet of paper, beside the names and the total. */
 enum { PARTS_ACROSS = 6, MAX_IDLE_ROWS = 10 };
+
+/* These keep the page under 5 MB. */
+enum { TABLE_BYTES = 800 * 1000, MAX_MATRIX_ROWS = 500 };
 
 static void append_fact(text *out, const char *label, const char *value)
 {
@@ -34,16 +38,6 @@ static void append_header(text *out, const json_t *document, const char *title)
                         statement_cell(json_object_get(document, "total"), column, &scratch));
     statement_table_free(&levels);
     html_header_close(out);
-}
-
-static void append_notes(text *out, const json_t *sentences)
-{
-    if (json_array_size(sentences) == 0)
-        return;
-    text_append(out, "<ul class=\"assumptions leading\">\n");
-    JSON_EACH (sentence, sentences)
-        html_list_item(out, json_is_string(sentence) ? json_string_value(sentence) : "");
-    text_append(out, "</ul>\n");
 }
 
 /* ---- Names down, and the parts of the period across ---- */
@@ -81,7 +75,7 @@ static void append_matrix_row(text *out, const json_t *total, const json_t *rows
     html_row_close(out);
 }
 
-static void append_matrix_table(text *out, const json_t *document, part_range parts)
+static void append_matrix_table(text *out, const json_t *document, part_range parts, size_t names)
 {
     const json_t *totals = json_object_get(document, "period_totals");
     html_table_open(out, "matrix");
@@ -93,8 +87,9 @@ static void append_matrix_table(text *out, const json_t *document, part_range pa
         html_column_heading(out, "Total");
     text_append(out, "</tr></thead>\n");
     JSON_EACH (name, json_object_get(document, "name_totals"))
-        append_matrix_row(out, name, json_object_get(document, "rows"),
-                          name_index * (size_t)parts.count, parts);
+        if (name_index < names)
+            append_matrix_row(out, name, json_object_get(document, "rows"),
+                              name_index * (size_t)parts.count, parts);
     text_append(out, "<tbody class=\"totals\">\n");
     append_matrix_row(out, json_object_get(document, "total"), totals, 0, parts);
     html_table_close(out);
@@ -103,7 +98,10 @@ static void append_matrix_table(text *out, const json_t *document, part_range pa
 static void append_matrix(text *out, const json_t *document)
 {
     int count = (int)json_array_size(json_object_get(document, "period_totals"));
-    if (count == 0)
+    int tables = (int)divide_up(count, PARTS_ACROSS);
+    /* Each table also has a row of headings and one of totals. */
+    int names = count ? MAX_MATRIX_ROWS / tables - 2 : 0;
+    if (names < 1)
         return;
     if (statement_grouping(document).owner == BY_USER)
         html_section_open(out, "matrix", "GPU-hours", "The time for which each user held GPUs.");
@@ -113,19 +111,24 @@ static void append_matrix(text *out, const json_t *document)
                           "the budget.");
     for (int first = 0; first < count; first += PARTS_ACROSS)
         append_matrix_table(out, document,
-                            (part_range){first, min_int(first + PARTS_ACROSS, count), count});
+                            (part_range){first, min_int(first + PARTS_ACROSS, count), count},
+                            (size_t)names);
+    if (json_array_size(json_object_get(document, "name_totals")) > (size_t)names)
+        html_remark(out, "The page has room here for the %d that used most.", names);
     html_section_close(out);
 }
 
 /* ---- The tables that a terminal shows too ---- */
 
-static void append_row(text *out, const statement_table *shown, const json_t *row)
+static void append_row(text *out, const statement_table *shown, int index)
 {
+    const json_t *row = shown->rows.items[index];
     number_label scratch;
+    text_printf(out, "<tr id=\"%s-%d\">", shown->id, index);
     ARRAY_EACH (column, &shown->columns) {
         const char *cell = statement_cell(row, column, &scratch);
         if (column == shown->columns.items)
-            html_row_open(out, cell);
+            html_element(out, "th scope=\"row\"", name_shortened(cell).string);
         else
             html_element(out, column->is_name ? "td class=\"name\"" : "td",
                          name_shortened(cell).string);
@@ -133,7 +136,15 @@ static void append_row(text *out, const statement_table *shown, const json_t *ro
     html_row_close(out);
 }
 
-static void append_table(text *out, const statement_table *shown)
+static bool is_extreme(statement_extremes found, int index)
+{
+    for (extreme_kind kind = 0; kind < EXTREMES; kind++)
+        if (found.rows[kind] == index)
+            return true;
+    return false;
+}
+
+static void append_table(text *out, const statement_table *shown, statement_extremes found)
 {
     html_section_open(out, shown->id, shown->heading, shown->introduction);
     html_table_open(out, "statement");
@@ -142,11 +153,19 @@ static void append_table(text *out, const statement_table *shown)
         html_element(out, column->is_name ? "th scope=\"col\" class=\"name\"" : "th scope=\"col\"",
                      column->heading);
     text_append(out, "</tr></thead>\n");
+    size_t limit = out->length + TABLE_BYTES;
+    int skipped = 0;
     for (int i = 0; i < shown->rows.count; i++) {
         text_append(out, i == shown->first_total ? "<tbody class=\"totals\">\n" : "");
-        append_row(out, shown, shown->rows.items[i]);
+        if (out->length < limit || is_extreme(found, i) || i == shown->rows.count - 1)
+            append_row(out, shown, i);
+        else
+            skipped++;
     }
     html_table_close(out);
+    if (skipped > 0)
+        html_remark(out, "The page has no room for %s more rows; --csv and --json have all.",
+                    number_grouped(skipped, 0).string);
     if (shown->omitted > 0)
         html_remark(out, "mete report --idle lists more.");
     html_section_close(out);
@@ -158,12 +177,13 @@ void statement_write_html(FILE *out, const json_t *document)
     text page = {0};
     html_page_open(&page, "%s", text_string(&title));
     append_header(&page, document, text_string(&title));
-    append_notes(&page, json_object_get(document, "notes"));
+    statement_extremes found = statement_find_extremes(document);
+    statement_lead_append(&page, document, found);
     append_matrix(&page, document);
     for (statement_table_kind kind = 0; kind < STATEMENT_TABLES; kind++) {
         statement_table shown = statement_table_of(document, kind, MAX_IDLE_ROWS);
         if (shown.rows.count > 0)
-            append_table(&page, &shown);
+            append_table(&page, &shown, found);
         statement_table_free(&shown);
     }
     domain_section_draw(&page, json_object_get(document, "targets"));

@@ -12,6 +12,7 @@
 typedef struct {
     ARRAY(int64_t) seconds; /* one for each job, perhaps rounded down */
     duration sum, longest;  /* exact */
+    const char *job;        /* that waited the longest, if it is known; in `waiter_ids` */
 } wait_tally;
 
 /* Amounts of GPU time, in GPU-milliseconds. */
@@ -112,7 +113,7 @@ struct statement {
     name_table job_ids;
     ARRAY(measured_use) measured_jobs;
 
-    name_table users, lost_domains;
+    name_table users, lost_domains, waiter_ids;
     ARRAY(capacity_sums) capacity; /* by part */
     domain_timeline *domains;      /* NULL if the site has no targets */
 };

@@ -34,6 +34,7 @@ static void add_tally(wait_tally *sum, const wait_tally *more)
     ARRAY_EACH (wait, &more->seconds)
         ARRAY_PUSH(&sum->seconds, *wait);
     sum->sum += more->sum;
+    sum->job = more->longest > sum->longest ? more->job : sum->job;
     sum->longest = max_i64(sum->longest, more->longest);
 }
 
@@ -209,6 +210,9 @@ static json_t *row_json(const row_table *self, const row_group *group, usage_sum
     json_t *row = json_object();
     for (int i = 0; i < COUNT_OF(members); i++)
         json_object_set_new(row, members[i].key, members[i].value);
+    /* A reader's own report sums up other people's jobs too, and must not name them. */
+    if (sums.total_waits.job && !self->facts->reader)
+        json_object_set_new(row, "longest_wait_job", json_of_text(sums.total_waits.job));
     return row;
 }
 

@@ -11,7 +11,7 @@
 static const statement_column use_columns[] = {
     {RATIO("Budget", "budget")},
     {RATIO("Target", "target")},
-    {RATIO("Share", "share")},
+    {RATIO("Part of use", "share")},
     {HOURS("Budgeted", "budget_gpu_hours")},
     {HOURS("Wanted", "wanted_gpu_hours"), .unknown_with = "gpu_hours"},
     {HOURS("Owed", "owed_gpu_hours")},
@@ -33,6 +33,7 @@ static const statement_column wait_columns[] = {
     {"Mean wait", "total_wait_s", "mean", .unit = UNIT_SECONDS},
     {"p90 wait", "total_wait_s", "p90", .unit = UNIT_SECONDS},
     {"Longest wait", "total_wait_s", "max", .unit = UNIT_SECONDS},
+    {NAME("By job", "longest_wait_job")},
     {0},
 };
 
@@ -60,7 +61,7 @@ static const struct {
     const statement_column *columns;
 } tables[STATEMENT_TABLES] = {
     [TABLE_USE] = {"use", "rows", "Budgets and GPU-hours",
-                   "A budget is a part of the cluster, and a share is a part of all that was used. "
+                   "A budget is a part of the cluster, and a part of use is of all that was used. "
                    "Wanted is the time for which GPUs were held or waited for. At each moment an "
                    "account is owed the lesser of its demand and its budget.",
                    use_columns},

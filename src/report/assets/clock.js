@@ -1,6 +1,6 @@
 // Times as the page's writer would put them, whatever zone the reader is in. All are in seconds.
 /* global Dygraph */
-/* exported formatMoment, formatDuration, timeTicks */
+/* exported DAY, formatMoment, formatDuration, timeTicks */
 "use strict";
 
 /**

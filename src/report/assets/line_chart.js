@@ -7,11 +7,13 @@
  * A period in equal steps, of which the last may be shorter.
  * @typedef {{period: Period, step: number}} TimeGrid
  *
- * `line_chart` in html/line_chart.h explains the members.
+ * `line_chart` in html/line_chart.h explains most members. A line that may overflow does not
+ * stretch the axis, unless it is picked out.
  * @typedef {"plain" | "filled" | "dashed"} LineStyle
- * @typedef {{name: string, color: number, style: LineStyle, means: number[]}} Line
- * @typedef {{title: string, unit: string, reach: number, shadedFrom?: number, small?: boolean,
- *            lines: Line[]} & TimeGrid} Lines
+ * @typedef {{name: string, color: number, style: LineStyle, means: number[],
+ *            mayOverflow?: boolean}} Line
+ * @typedef {{title: string, unit: string, reach: number, shadedFrom?: number, shadedUntil?: number,
+ *            small?: boolean, maxSteps?: number, lines: Line[]} & TimeGrid} Lines
  */
 
 /**
@@ -60,19 +62,50 @@ function plotDashes({drawingContext: canvas, points, color, strokeWidth}) {
     canvas.stroke();
 }
 
+/**
+ * The same chart in steps that are so many times as long.
+ * @param {Lines} chart
+ * @param {number} factor
+ * @returns {Lines}
+ */
+function coarsened(chart, factor) {
+    const whole = chart.period.end - chart.period.begin;
+    /** @type {(from: number, count: number) => number} */
+    const lengthOf = (from, count) => Math.min(count * chart.step, whole - from * chart.step);
+    /** @type {(means: number[]) => number[]} */
+    const join = means => Array.from({length: Math.ceil(means.length / factor)}, (_, index) => {
+        const first = index * factor;
+        return means.slice(first, first + factor)
+            .reduce((sum, mean, at) => sum + mean * lengthOf(first + at, 1), 0) /
+            lengthOf(first, factor);
+    });
+    const lines = chart.lines.map(line => ({...line, means: join(line.means)}));
+    return {...chart, step: factor * chart.step, lines};
+}
+
 /** @extends {TimePlot<Lines>} */
 class LineChart extends TimePlot {
+    /** The chart with no more steps in sight than it asks for, so that zooming in adds detail. */
+    visible() {
+        const [from, until] = this.shown();
+        const excess = (until - from) / this.chart.step / (this.chart.maxSteps || Infinity);
+        const factor = [1, 2, 3, 4, 6, 12].find(each => each >= excess) || 24;
+        return factor > 1 ? coarsened(this.chart, factor) : this.chart;
+    }
+
     /** @returns {Drawing} */
     drawing() {
-        const {period, step, lines, small} = this.chart;
+        const chart = this.visible();
+        const {period, step, lines, small} = chart;
         // A mean holds until the next row, so the last one needs a row to end at.
-        const count = stepAt(this.chart, period.end).index + 1;
+        const count = stepAt(chart, period.end).index + 1;
         const rows = Array.from({length: count + 1}, (_, index) => [
             Math.min(period.begin + index * step, period.end),
             ...lines.map(line => line.means[Math.min(index, count - 1)]),
         ]);
-        const [first, last] = this.shown().map(time => stepAt(this.chart, time).index);
-        const peaks = lines.map(line => Math.max(...line.means.slice(first, last + 1)));
+        const [first, last] = this.shown().map(time => stepAt(chart, time).index);
+        const peaks = lines.filter(line => !line.mayOverflow || line.color === this.picked)
+            .map(line => Math.max(...line.means.slice(first, last + 1)));
         const highest = Math.max(this.chart.reach, ...peaks);
         const levels = levelsReaching(highest, small ? 3 : 5, this.chart.unit);
         // The lines go by numbers, since dygraphs takes names as markup.
@@ -107,24 +140,25 @@ class LineChart extends TimePlot {
      * @param {PlotArea} area
      */
     shade(canvas, {x, y, w, h}) {
-        if (this.chart.shadedFrom !== undefined) {
-            const clear = w * Math.max(0, Math.min(this.across(this.chart.shadedFrom), 1));
-            canvas.fillStyle = this.paint("--wash");
-            canvas.fillRect(x + clear, y, w - clear, h);
-        }
+        const {shadedFrom = Infinity, shadedUntil = Infinity} = this.chart;
+        const [left, right] = [shadedFrom, shadedUntil]
+            .map(time => x + w * Math.max(0, Math.min(this.across(time), 1)));
+        canvas.fillStyle = this.paint(shadedUntil < Infinity ? "--best" : "--wash");
+        canvas.fillRect(left, y, right - left, h);
     }
 
     /** @type {(spot: Spot) => Finding} */
     find({time}) {
-        const {index, from, until, label} = stepAt(this.chart, time);
-        const rows = this.chart.lines.map(({name, color, means}) =>
+        const chart = this.visible();
+        const {index, from, until, label} = stepAt(chart, time);
+        const rows = chart.lines.map(({name, color, means}) =>
             ({label: name, color, value: formatNumber(means[index]) + this.chart.unit}));
         return {heading: label, rows, boxes: [{from, until, top: 0, height: 1}]};
     }
 
     /** @type {(spot: Spot, across: number, down: number) => Spot} */
     step({time}, across) {
-        return {time: stepAt(this.chart, time, across).middle, down: 0.5};
+        return {time: stepAt(this.visible(), time, across).middle, down: 0.5};
     }
 }
 

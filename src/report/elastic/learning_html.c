@@ -1,13 +1,17 @@
 /* The results of `mete elastic learn` as a page: the estimates as they moved, and the policy. */
 #include <math.h>
 
+#include "base/arithmetic.h"
 #include "base/notation/quantity.h"
 #include "base/plural.h"
+#include "report/assets.h"
 #include "report/elastic/elastic_outputs.h"
 #include "report/html/chart_axes.h"
+#include "report/html/html_lead.h"
 #include "report/html/html_page.h"
+#include "report/html/html_scripts.h"
 
-enum { PLOT_SIZE = 4000, P_LEVELS = 5, MAX_LABELS = 8, MAX_CELLS_ACROSS = 48 };
+enum { PLOT_SIZE = 4000, P_LEVELS = 5, MAX_LABELS = 8, MAX_CELLS_ACROSS = 48, MAX_WINDOWS = 500 };
 
 /* The half-width of a band, in standard errors. */
 #define BAND 2.0
@@ -47,6 +51,40 @@ static void append_heading(text *out, const learning_plan *plan)
     html_header_close(out);
 }
 
+static void append_lead(text *out, const learning_plan *plan, const learning_result *result)
+{
+    report_lead lead = {0};
+    learning_summarise(result, &lead.finding);
+    text_printf(&lead.costs,
+                "Learning took %s departures, in %s. Until the estimates settle, the GPUs are "
+                "divided by wrong ones, which the figures above leave out.",
+                number_grouped(plan->departures, 0).string,
+                number_counted(result->steps.count, "window").string);
+    text_printf(
+        &lead.assumptions,
+        "The jobs are simulated: they arrive at random, have exponential sizes, and change "
+        "width at no cost. Each class follows the %s curve, of which the learner lacks only "
+        "p.",
+        speedup_law_name(plan->problem.model));
+    html_lead(out, &lead);
+}
+
+/* The windows that are drawn, each of which stands for any that are skipped before it. */
+static int shown_count(const learning_result *result)
+{
+    return min_int(result->steps.count, MAX_WINDOWS);
+}
+
+static const learning_step *shown_step(const learning_result *result, int index)
+{
+    return &result->steps.items[(index + 1LL) * result->steps.count / shown_count(result) - 1];
+}
+
+static int shown_begin(const learning_result *result, int index)
+{
+    return index > 0 ? shown_step(result, index - 1)->departures : 0;
+}
+
 /* A level stretch of a path, which must have been begun. */
 static void append_stretch(text *out, const learning_plan *plan, int from, int to, double p)
 {
@@ -60,10 +98,10 @@ static void append_stairs(text *out, const learning_plan *plan, const learning_r
                           int class, double errors)
 {
     bool backwards = errors < 0;
-    for (int i = 0; i < result->steps.count; i++) {
-        const learning_step *step =
-            &result->steps.items[backwards ? result->steps.count - 1 - i : i];
-        int begin = step == result->steps.items ? 0 : step[-1].departures;
+    for (int i = 0; i < shown_count(result); i++) {
+        int index = backwards ? shown_count(result) - 1 - i : i;
+        const learning_step *step = shown_step(result, index);
+        int begin = shown_begin(result, index);
         double p = step->p.of[class] + errors * fmin(1, step->standard_error.of[class]);
         append_stretch(out, plan, backwards ? step->departures : begin,
                        backwards ? begin : step->departures, fmax(0, fmin(1, p)));
@@ -87,6 +125,21 @@ static void append_class(text *out, const learning_plan *plan, const learning_re
     text_append(out, "\"/>\n");
 }
 
+/* Clear strips, for the reader to point at. */
+static void append_windows(text *out, const learning_plan *plan, const learning_result *result)
+{
+    double across = (double)PLOT_SIZE / plan->departures;
+    for (int i = 0; i < shown_count(result); i++) {
+        const learning_step *step = shown_step(result, i);
+        int begin = shown_begin(result, i);
+        text_printf(out,
+                    "<rect class=\"strip\" x=\"%.1f\" width=\"%.1f\" height=\"%d\"><title>After %s "
+                    "departures, p is put at %.3f and %.3f</title></rect>\n",
+                    begin * across, (step->departures - begin) * across, PLOT_SIZE,
+                    number_grouped(step->departures, 0).string, step->p.of[0], step->p.of[1]);
+    }
+}
+
 static void append_estimates(text *out, const learning_plan *plan, const learning_result *result)
 {
     html_section_open(out, "estimates", "How well each class scales",
@@ -101,7 +154,11 @@ static void append_estimates(text *out, const learning_plan *plan, const learnin
     chart_plot_open(out, PLOT_SIZE, PLOT_SIZE);
     for (int class = 0; class < JOB_CLASSES; class ++)
         append_class(out, plan, result, class);
+    append_windows(out, plan, result);
     close_figure(out, "Departures");
+    if (shown_count(result) < result->steps.count)
+        html_remark(out, "The chart has a sample of %d of the windows; --json has all.",
+                    MAX_WINDOWS);
     const learning_step *last = ARRAY_LAST(&result->steps);
     for (int class = 0; class < JOB_CLASSES; class ++)
         if (isfinite(last->standard_error.of[class]))
@@ -124,12 +181,9 @@ static void append_cell(text *out, int gpus, const division *policy, const int j
 
 static void append_policy(text *out, int gpus, const learning_result *result)
 {
-    text introduction = {0};
-    learning_summarise(result, &introduction);
-    text_append(&introduction, " A cell has the colour of the class with more GPUs: deep if it has "
-                               "all, and blank at half. Point at one for the split.");
-    html_section_open(out, "policy", "Who gets the GPUs", text_string(&introduction));
-    text_free(&introduction);
+    html_section_open(out, "policy", "Who gets the GPUs",
+                      "A cell has the colour of the class with more GPUs: deep if it has all, and "
+                      "blank at half. Point at one for the split, or use the arrow keys.");
     value_axis axis = value_axis_reaching(fmax(gpus, MAX_LABELS), MAX_LABELS);
     int stride = (int)value_axis_reaching(axis.top, MAX_CELLS_ACROSS).step;
     int cells = (int)axis.top / stride + 1;
@@ -153,7 +207,9 @@ void learning_html_write(FILE *out, const learning_plan *plan, const learning_re
     text page = {0};
     html_page_open(&page, "mete elastic learn");
     append_heading(&page, plan);
+    append_lead(&page, plan, result);
     append_estimates(&page, plan, result);
     append_policy(&page, plan->problem.gpus, result);
+    HTML_SCRIPTS(&page, asset_marks_js);
     html_page_write(&page, out);
 }

@@ -26,7 +26,7 @@ static json_t *left_out_json(const plan_view *view, int owner, plan_verdict verd
         [PLAN_BEHIND_JOBS] = "other_jobs",
     };
     text reason = {0};
-    plan_view_explain(view, owner, &reason);
+    plan_view_explain(view, ARRAY_LAST(&view->plans), owner, PLAN_IN_STEPS, &reason);
     json_t *entry = json_pack("{ss ss}", "cause", causes[verdict], "reason", text_string(&reason));
     text_free(&reason);
     return entry;

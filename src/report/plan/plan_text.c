@@ -194,7 +194,7 @@ static void print_left_out(const plan_view *view, const terminal *screen)
         if (got->owners.items[owner].verdict == PLAN_INCLUDED)
             continue;
         text_clear(&line);
-        plan_view_explain(view, owner, &line);
+        plan_view_explain(view, ARRAY_LAST(&view->plans), owner, PLAN_IN_STEPS, &line);
         terminal_paragraph(screen, "  ", "%s: %s", names_get(&view->problem->names, owner),
                            text_string(&line));
         listed++;

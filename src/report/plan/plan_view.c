@@ -82,25 +82,43 @@ void plan_view_summarise(const plan_view *self, text *out)
                     number_grouped(ceil(self->upper_bound * 10) / 10, 1).string);
 }
 
-void plan_view_explain(const plan_view *self, int owner, text *out)
+time_label plan_time_label(const plan_view *self, int steps)
+{
+    if (steps > MAX_DURATION / self->problem->step)
+        return (time_label){"over 3,000 years"};
+    return steps ? duration_exact(steps * self->problem->step) : (time_label){"0"};
+}
+
+void plan_view_explain(const plan_view *self, const scored_plan *which, int owner, plan_unit unit,
+                       text *out)
 {
     const horizon *problem = self->problem;
     const horizon_job *task = horizon_job_of(problem, owner);
     int widest = task->widest;
     while (widest > problem->gpus)
         widest /= 2;
-    switch (ARRAY_LAST(&self->plans)->scores.owners.items[owner].verdict) {
+    switch (which->scores.owners.items[owner].verdict) {
     case PLAN_ARRIVES_TOO_LATE:
-        text_printf(out, "it arrives at step %d, and the last is %d", task->arrival,
-                    problem->steps - 1);
+        if (unit == PLAN_IN_TIME)
+            text_printf(out, "it arrives at %s, and the plan ends at %s",
+                        plan_time_label(self, task->arrival).string,
+                        plan_time_label(self, problem->steps).string);
+        else
+            text_printf(out, "it arrives at step %d, and the last is %d", task->arrival,
+                        problem->steps - 1);
         break;
     case PLAN_TOO_WIDE:
         text_printf(out, "it needs %d GPUs, and the cluster has %d", task->narrowest,
                     problem->gpus);
         break;
     case PLAN_TOO_LONG:
-        text_printf(out, "it takes %d steps at its widest, and arrives with %d left",
-                    horizon_length(task, widest), problem->steps - task->arrival);
+        if (unit == PLAN_IN_TIME)
+            text_printf(out, "it takes %s at its widest, and arrives with %s left",
+                        plan_time_label(self, horizon_length(task, widest)).string,
+                        plan_time_label(self, problem->steps - task->arrival).string);
+        else
+            text_printf(out, "it takes %d steps at its widest, and arrives with %d left",
+                        horizon_length(task, widest), problem->steps - task->arrival);
         break;
     case PLAN_BEHIND_RUNNING:
         text_append(out, "running jobs leave no block free for long enough");
@@ -109,8 +127,9 @@ void plan_view_explain(const plan_view *self, int owner, text *out)
         text_append(out, "services leave no block free for long enough");
         break;
     case PLAN_BEHIND_JOBS:
-        text_append(out, self->plans.count > 1 ? "the best plan found gives its room to other jobs"
-                                               : "its room goes to jobs that came earlier");
+        text_append(out, which != self->plans.items
+                             ? "the best plan found gives its room to other jobs"
+                             : "its room goes to jobs that came earlier");
         break;
     case PLAN_INCLUDED:
         break;

@@ -3,6 +3,7 @@
 #define METE_REPORT_PLAN_PLAN_VIEW_H
 
 #include "base/notation/quantity.h"
+#include "base/notation/time_text.h"
 #include "base/text.h"
 #include "methods/planner/plan_scores.h"
 
@@ -44,8 +45,14 @@ number_label plan_row_cell(const plan_view *self, const scored_plan *which, plan
 /* Appends a sentence or two on the gain over FIFO, and on the bound. */
 void plan_view_summarise(const plan_view *self, text *out);
 
-/* Appends why the last plan leaves this job out. */
-void plan_view_explain(const plan_view *self, int owner, text *out);
+/* So many steps as a time: "1h30m", or "0". */
+time_label plan_time_label(const plan_view *self, int steps);
+
+typedef enum { PLAN_IN_STEPS, PLAN_IN_TIME } plan_unit;
+
+/* Appends why a plan leaves this job out. */
+void plan_view_explain(const plan_view *self, const scored_plan *which, int owner, plan_unit unit,
+                       text *out);
 
 /* Where and when a job runs, as "4-7" or "4"; "-" if it does not. Scattered GPUs are "4 from 2". */
 number_label plan_gpus_label(const plan_view *self, const scored_plan *which, int owner);

@@ -1,0 +1,55 @@
+"""Reports as a browser shows them. The tests of one file share one Chromium."""
+import functools
+import unittest
+
+from browser import Browser, needs_browser
+from harness import MeteTest
+
+
+@functools.cache
+def shared_browser():
+    browser = Browser()
+    unittest.addModuleCleanup(shared_browser.cache_clear)
+    unittest.addModuleCleanup(browser.close)
+    return browser
+
+
+@needs_browser
+class PageTest(MeteTest):
+    """No page may log a problem, or fetch anything."""
+
+    def setUp(self):
+        super().setUp()
+        self.browser = shared_browser()
+        self.page = self.folder / "report.html"
+
+    def tearDown(self):
+        self.assertEqual(self.browser.problems, [])
+        self.assertLessEqual({url.partition("#")[0] for url in self.browser.requests},
+                             {self.page.resolve().as_uri()})
+
+    def show(self, *command, width=1200):
+        self.mete(*command, "--report", self.page)
+        self.browser.open(self.page, width)
+
+    def readout(self):
+        """With its heading under "", or None."""
+        heading, labels, values = (self.browser.texts(f".tooltip {tag}")
+                                   for tag in ("b", "dt", "dd"))
+        return {"": heading[0], **dict(zip(labels, values))} if heading else None
+
+    def point_at(self, chart, across, down=0.5):
+        self.browser.wait_for(f"{chart} .dygraph-axis-label")
+        self.browser.hover(f"{chart} .plot", across, down)
+        return self.readout()
+
+    def rows(self, table):
+        """The cells of each visible row of a table's body, by the row's name."""
+        return {name: cells for name, *cells in self.browser.evaluate(f"""
+            [...document.querySelectorAll("{table} tbody tr")].filter(row => row.offsetHeight)
+                .map(row => [...row.cells].map(cell => cell.textContent))""")}
+
+    def assert_accessible(self):
+        for scheme in ("light", "dark"):
+            self.browser.emulate(scheme)
+            self.assertEqual(self.browser.serious_faults(), [], scheme)
