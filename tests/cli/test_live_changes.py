@@ -98,6 +98,15 @@ class UpdateTest(ChangeTest):
         self.assertEqual(self.mete_json("cancel", "--user", BOB), {"ids": [2]})
         self.mete("update", job, "-t", "10h", user=ANN)
 
+    @needs_root
+    def test_an_owner_cannot_extend_a_job_into_a_planned_drain(self):
+        self.serve()
+        self.mete("drain", "--at", "now+2h")
+        job = self.start_blocker(user=ANN, time_limit=600)
+        self.mete("update", job, "--extend", "1h", user=ANN)
+        self.assertIn("into the drain", self.refusal("update", job, "--extend", "1h", user=ANN))
+        self.mete("update", job, "--extend", "1h")
+
 
 class RequeueTest(ChangeTest):
     def test_an_ended_job_runs_again_with_its_environment(self):

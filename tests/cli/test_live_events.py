@@ -33,6 +33,7 @@ class HookTest(LiveTest):
             ("submitted", USER, None), ("updated", USER, None), ("released", USER, None),
             ("started", None, None), ("requeued", None, "failed"), ("started", None, None),
             ("signalled", USER, None), ("stopping", USER, "cancel"), ("ended", USER, "cancelled")])
+        self.assertEqual((events[4]["event"], events[4]["exit_code"]), ("requeued", 3))
         shown = self.job(job)
         for key in "id name user account state gpus restarts exit_code output".split():
             self.assertEqual(events[-1][key], shown[key])

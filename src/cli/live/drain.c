@@ -54,9 +54,9 @@ static json_t *body_naming(const drain_args *asked)
                      asked->gpu == NONE ? NULL : json_integer(asked->gpu));
 }
 
-static void note_drains(const json_t *answer, const char *opening)
+static void note_drains(const json_t *drains, const char *opening)
 {
-    JSON_EACH (each, json_object_get(answer, "drains")) {
+    JSON_EACH (each, drains) {
         text line = {0};
         append_drain(&line, each);
         console_note("%s%s", opening, text_string(&line));
@@ -120,7 +120,7 @@ static int run_drain(void *args)
     if (asked->json)
         console_json(json_incref(answer));
     else
-        note_drains(answer, "");
+        note_drains(ordered, "");
     if (!asked->json && asked->gpu == NONE && !field_flag(json_array_get(ordered, 0), "begun"))
         console_note("until then, only jobs whose --time ends before it will start");
     int status = asked->wait ? await_empty(daemon, ordered) : EXIT_OK;
@@ -140,11 +140,28 @@ const command_spec command_drain = {
     COMMAND_RUNS(run_drain, drain_args, .gpu = NONE, .at = UNSTATED, .length = FOREVER),
 };
 
-static void confirm_resume(const json_t *answer)
+static bool is_listed(const json_t *list, const json_t *item)
 {
-    if (json_array_size(json_object_get(answer, "drains")) == 0)
-        console_note("jobs may start there again");
-    note_drains(answer, "this stays: ");
+    bool found = false;
+    JSON_EACH (each, list)
+        found |= json_equal(each, item);
+    return found;
+}
+
+/* Which drains a resume ends depends on which there are, so each is named. */
+static void confirm_resume(const json_t *before, const json_t *answer)
+{
+    const json_t *left = json_object_get(answer, "drains");
+    json_t *ended = json_array();
+    JSON_EACH (each, before)
+        if (is_listed(json_object_get(answer, "nodes"), json_object_get(each, "node")) &&
+            !find_drain(left, each, &(bool){true}))
+            json_array_append_new(ended, json_deep_copy(each));
+    if (json_array_size(ended) == 0)
+        console_note("there was no drain to end");
+    note_drains(ended, "this is undone: ");
+    note_drains(left, "this stays: ");
+    json_decref(ended);
 }
 
 static int run_resume(void *args)
@@ -152,8 +169,20 @@ static int run_resume(void *args)
     const drain_args *asked = args;
     if (engine_redirects("resume"))
         return EXIT_FAILED;
-    return client_post_and_print("/v1/nodes/resume", body_naming(asked), asked->json,
-                                 confirm_resume);
+    client *daemon = client_default();
+    error err;
+    json_t *body = body_naming(asked);
+    json_t *before = client_get(daemon, "/v1/drains", &err);
+    json_t *answer = before ? client_post(daemon, "/v1/nodes/resume", body, &err) : NULL;
+    if (answer && asked->json)
+        console_json(json_incref(answer));
+    else if (answer)
+        confirm_resume(before, answer);
+    int status = answer ? EXIT_OK : client_error(daemon, &err);
+    json_decref(body);
+    json_decref(before);
+    json_decref(answer);
+    return status;
 }
 
 const command_spec command_resume = {

@@ -24,6 +24,7 @@ typedef struct {
     job_event_kind kind;
     const char *by;
     const char *outcome; /* of the run that has ended, or why one is being stopped; else NULL */
+    int exit_code;       /* of the run that has ended; else NONE */
 } job_event;
 
 /* An event that waits for a commit. */
@@ -99,8 +100,8 @@ static char *words_for(const live_job *job, const job_event *what)
         text_printf(&line, "%s%s", *where ? " on " : "", where);
         free(where);
     }
-    if (what->kind == JOB_EVENT_ENDED && job->exit_code > 0)
-        text_printf(&line, ", with status %d", job->exit_code);
+    if (what->exit_code > 0)
+        text_printf(&line, ", with status %d", what->exit_code);
     if (what->outcome && !job->run && job->remark)
         text_printf(&line, " (%s)", job->remark);
     text_make_printable(line.characters);
@@ -120,8 +121,8 @@ static json_t *document_for(server *self, const live_job *job, const job_event *
         "id", (json_int_t)job->id, "array", array, "name", json_of_text(job->batch->asked.name),
         "user", json_of_text(row.user), "account", json_of_text(row.account), "state", row.state,
         "gpus", json_of_gpus(job->run ? job->run->gpu_amount : row.gpus), "restarts", row.restarts,
-        "exit_code", row.exit_code == NONE ? json_null() : json_integer(row.exit_code), "remark",
-        json_of_text(job->remark));
+        "exit_code", what->exit_code == NONE ? json_null() : json_integer(what->exit_code),
+        "remark", json_of_text(job->remark));
     launches_describe(self, &row, job_asked(job), document);
     return document;
 }
@@ -167,10 +168,11 @@ void job_events_note(server *self, const live_job *job, job_event_kind kind, con
     const char *ending = kind == JOB_EVENT_ENDED      ? state_name(job->state)
                          : kind == JOB_EVENT_STOPPING ? stop_cause_name(job->run->cause)
                                                       : NULL;
-    note(self, job, &(job_event){kind, by, ending});
+    note(self, job, &(job_event){kind, by, ending, job->exit_code});
 }
 
-void job_events_note_return(server *self, const live_job *job, const char *ending, const char *by)
+void job_events_note_return(server *self, const live_job *job, const char *ending, int exit_code,
+                            const char *by)
 {
-    note(self, job, &(job_event){JOB_EVENT_REQUEUED, by, ending});
+    note(self, job, &(job_event){JOB_EVENT_REQUEUED, by, ending, exit_code});
 }

@@ -25,7 +25,8 @@ void job_events_destroy(struct job_events *self);
 /* Notes an event, once the job has changed. `by` is who or what caused it, or NULL. */
 void job_events_note(server *self, const live_job *job, job_event_kind kind, const char *by);
 
-/* Notes that a job waits again after a run, which ended like this. */
-void job_events_note_return(server *self, const live_job *job, const char *ending, const char *by);
+/* Notes that a job waits again after a run, which ended like this. `exit_code` may be NONE. */
+void job_events_note_return(server *self, const live_job *job, const char *ending, int exit_code,
+                            const char *by);
 
 #endif

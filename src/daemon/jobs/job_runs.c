@@ -146,9 +146,10 @@ void job_run_finish(server *self, live_run *run, const run_end *end, live_state 
     job->resizes += resized;
     if (began)
         job->served = resized ? job->served + until - start : 0;
+    int exit_code = end->fate == RUN_EXITED ? end->exit_code : NONE;
     if (!again) {
         job->ended = began ? until : self->clock.now;
-        job->exit_code = end->fate == RUN_EXITED ? end->exit_code : NONE;
+        job->exit_code = exit_code;
         job->signal = end->fate == RUN_EXITED && end->signal ? end->signal : NONE;
         job->ended_by = by;
         gates_end_job(self, job, ending);
@@ -166,7 +167,7 @@ void job_run_finish(server *self, live_run *run, const run_end *end, live_state 
     gates_follow_funding(self, job);
     live_job_save(self, job);
     if (began)
-        job_events_note_return(self, job, result, by);
+        job_events_note_return(self, job, result, exit_code, by);
     free(by);
 }
 

@@ -7,12 +7,14 @@
 
 #include "base/arithmetic.h"
 #include "base/match.h"
+#include "base/notation/time_text.h"
 #include "daemon/jobs/admission.h"
 #include "daemon/jobs/gates.h"
 #include "daemon/jobs/job_events.h"
 #include "daemon/jobs/job_runs.h"
 #include "daemon/jobs/launches.h"
 #include "daemon/jobs/live_job.h"
+#include "daemon/site/drains.h"
 #include "formats/io/json_values.h"
 
 static const attribute extension = {.type = TYPE_DURATION, .low = 1};
@@ -175,8 +177,15 @@ static const live_job *find_passed_job(const server *self, const live_job *runne
 
 static bool may_lengthen(const server *self, const live_job *job, const json_t *request, error *err)
 {
-    if (!job->run || request_grant(request).time_limit <= job_granted(job)->time_limit)
+    duration limit = request_grant(request).time_limit;
+    if (!job->run || limit <= job_granted(job)->time_limit)
         return true;
+    instant drained = drains_next_over(self, job->run);
+    if (instant_after(job->run->start - job->run->served, limit) > drained)
+        return error_set(err,
+                         "it would run into the drain that begins in %s; give it less time, or ask "
+                         "an administrator to extend it",
+                         duration_rough(drained - self->clock.now).string);
     const live_job *passed = find_passed_job(self, job);
     return !passed || error_set(err,
                                 "it started while the larger job %s was waiting, which a longer "

@@ -75,6 +75,15 @@ int drain_count_runs(const server *self, const drain *which)
     return count;
 }
 
+instant drains_next_over(const server *self, const live_run *run)
+{
+    instant next = NEVER;
+    ARRAY_EACH (each, &self->drains->list)
+        if (!drain_has_begun(self, each) && covers(self, each, run))
+            next = min_i64(next, each->from);
+    return next;
+}
+
 /* ---- The list and the store ---- */
 
 static stored_drain row_of(const server *self, const drain *which)

@@ -5,7 +5,7 @@
 #define METE_DAEMON_SITE_DRAINS_H
 
 #include "core/protocol/event.h"
-#include "daemon/state/state.h"
+#include "daemon/runs/live_run.h"
 
 typedef struct {
     node_id node;
@@ -34,6 +34,9 @@ void drains_add(server *self, const drain *order);
 /* Ends the drains in force of a node or a GPU. If there are none, it ends those that are planned,
  * and for a node those of its GPUs: a faulty GPU is thus not put back with its machine. */
 void drains_resume(server *self, node_id which, int gpu);
+
+/* When the next planned drain of a run's node or GPUs begins, or NEVER. */
+instant drains_next_over(const server *self, const live_run *run);
 
 /* Those that are in force or planned. */
 const drain_list *drains_all(const server *self);
