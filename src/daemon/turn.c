@@ -56,7 +56,7 @@ void turn_take_last(server *self)
 
 void turn_hear(void *context, const engine_report *report)
 {
-    server *self = server_wake(context);
+    server *self = server_wake_sharing(context);
     if (report->kind != REPORT_GPUS) {
         live_run_hear(self, report);
         return;

@@ -25,7 +25,7 @@ static json_t *acknowledgement(const admission_result *result)
 
 void api_submit(http_request *request, void *context)
 {
-    server *self = server_wake(context);
+    server *self = server_wake_sharing(context);
     if (sync_redirect(self, request, "submit"))
         return;
     live_budgets_follow(self); /* so that it is warned of an allocation that has just ended */

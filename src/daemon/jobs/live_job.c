@@ -305,7 +305,7 @@ void live_job_save_request(server *self, const live_job *job)
 void live_job_save(server *self, const live_job *job)
 {
     live_job_write(self, job);
-    commit_now(self);
+    (state_is_final(job->state) ? commit_with_next : commit_now)(self);
 }
 
 void live_job_set_state(server *self, live_job *job, live_state state)

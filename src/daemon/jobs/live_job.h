@@ -76,7 +76,7 @@ stored_job live_job_row(const server *self, const live_job *job);
 /* Gives the store the job as it stands. */
 void live_job_write(server *self, const live_job *job);
 
-/* The same, for this turn's commit. */
+/* The same, for this turn's commit; but see commit_with_next() for one that has ended. */
 void live_job_save(server *self, const live_job *job);
 
 /* The same, with its request. */

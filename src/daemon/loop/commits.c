@@ -7,6 +7,9 @@
 /* How long the journal may stay unsaved, and how soon a commit that failed is tried again. */
 #define COMMIT_DELAY SECOND
 
+/* Within this long of a commit, commit_with_next() puts the next off for as long again. */
+#define SHARING_INTERVAL ((duration)10)
+
 typedef struct {
     commit_action *on_durable, *on_failure;
     int64_t id;
@@ -15,7 +18,8 @@ typedef struct {
 typedef ARRAY(commit_step) commit_steps;
 
 struct commits {
-    instant deadline;
+    instant deadline, last_commit;
+    bool put_off; /* the queued steps wait for the deadline */
     bool failing;
     error fault;
     commit_steps queue[STAGES];
@@ -42,6 +46,14 @@ static void commit_by(server *self, instant when)
 void commit_now(server *self)
 {
     commit_by(self, self->clock.now);
+}
+
+void commit_with_next(server *self)
+{
+    struct commits *module = self->commits;
+    module->put_off = self->driver.runs_here && !module->failing &&
+                      llabs(self->clock.now - module->last_commit) < SHARING_INTERVAL;
+    commit_by(self, self->clock.now + (module->put_off ? SHARING_INTERVAL : 0));
 }
 
 void commit_soon(server *self)
@@ -77,6 +89,8 @@ static bool commit(server *self)
         server_log(self, "%s. Running jobs go on, but none is taken or started",
                    module->fault.message);
     module->failing = !durable;
+    module->put_off = false;
+    module->last_commit = self->clock.now;
     module->deadline = durable ? NEVER : clock_tick(&self->clock) + COMMIT_DELAY;
     self->counters.commits += durable;
     return durable;
@@ -106,10 +120,16 @@ static void take_steps(server *self, bool durable)
     }
 }
 
+void commit_catch_up(server *self)
+{
+    if (self->commits->put_off)
+        take_steps(self, commit(self));
+}
+
 void commit_and_act(server *self)
 {
     if (self->commits->deadline <= self->clock.now)
         take_steps(self, commit(self));
-    else if (!self->commits->failing)
+    else if (!self->commits->failing && !self->commits->put_off)
         take_steps(self, true);
 }

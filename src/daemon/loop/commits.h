@@ -14,6 +14,14 @@ void commits_destroy(struct commits *self);
 /* The store has been given something that must be durable before the queue goes on. */
 void commit_now(server *self);
 
+/* Like commit_now(), for a job's end, whose record its supervisor keeps meanwhile. Just after
+ * another commit it is put off for some milliseconds, to share the next with a submission or a
+ * start. */
+void commit_with_next(server *self);
+
+/* Makes a commit that was put off in that way, if there is one, and takes the queued steps. */
+void commit_catch_up(server *self);
+
 /* It has been given something that may wait a moment, to share a commit with more. */
 void commit_soon(server *self);
 

@@ -426,7 +426,7 @@ instant live_run_close(server *self, live_run *run, const run_end *end, const ch
     instant when = end_time(self, run, end);
     run->usage.peak_memory_mib = end->peak_memory_mib;
     put_row(self, run, when, ending, end->fate == RUN_EXITED ? end : NULL);
-    commit_now(self);
+    commit_with_next(self);
     after_commit(self, STAGE_FORGET_RUN, forget, NULL, run->id);
     told.run = run->in_core;
     if (told.run != NO_RUN)

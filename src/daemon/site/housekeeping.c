@@ -41,13 +41,20 @@ static void follow_wall_clock(server *self)
     alarm_ring_by(self->housekeeping->prune_alarm, self->clock.now + SECOND);
 }
 
-server *server_wake(void *context)
+server *server_wake_sharing(void *context)
 {
     server *self = context;
     clock_tick(&self->clock);
     /* A new core is built from the store, which must be up to date. */
     if (self->housekeeping && !commit_fault(self))
         follow_wall_clock(self);
+    return self;
+}
+
+server *server_wake(void *context)
+{
+    server *self = server_wake_sharing(context);
+    commit_catch_up(self);
     return self;
 }
 

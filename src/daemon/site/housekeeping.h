@@ -15,4 +15,8 @@ void housekeeping_destroy(struct housekeeping *self);
  * time in memory has been shifted, and there is a new core, as after a reload. */
 server *server_wake(void *context);
 
+/* The same, but a commit that was put off stays so, and jobs may have ended in memory alone. It is
+ * for the callbacks that a stream of short jobs makes, which are to share that commit. */
+server *server_wake_sharing(void *context);
+
 #endif
