@@ -8,6 +8,7 @@
 #include "daemon/jobs/live_job.h"
 #include "daemon/jobs/requeue.h"
 #include "daemon/jobs/updates.h"
+#include "daemon/site/drains.h"
 #include "daemon/sync/sync.h"
 #include "formats/io/json_values.h"
 
@@ -154,7 +155,8 @@ static void act(server *self, http_request *request, const verb *action)
     notes warnings = {0};
     error err;
     json_t *body = name && !action->check_options ? json_object() : http_body_json(request, &err);
-    client_order order = {caller_of(self, request), body, json_array(), &warnings};
+    client_order order = {caller_of(self, request), body, json_array(), &warnings,
+                          drains_next_over};
     json_t *answer = json_pack("{so}", "ids", order.ids);
     json_t *names = NULL;
     http_status status = STATUS_OK;

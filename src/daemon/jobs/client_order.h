@@ -10,6 +10,8 @@ typedef struct {
     json_t *options; /* the request's body, without its list of jobs; it has been checked */
     json_t *ids;     /* gains those of the jobs that are acted on */
     notes *warnings;
+    /* When a planned drain is to take a run's GPUs, or NEVER. */
+    instant (*next_drain)(const server *self, const live_run *run);
 } client_order;
 
 /* The hold that a job has once this caller has held it. */

@@ -14,7 +14,6 @@
 #include "daemon/jobs/job_runs.h"
 #include "daemon/jobs/launches.h"
 #include "daemon/jobs/live_job.h"
-#include "daemon/site/drains.h"
 #include "formats/io/json_values.h"
 
 static const attribute extension = {.type = TYPE_DURATION, .low = 1};
@@ -175,12 +174,13 @@ static const live_job *find_passed_job(const server *self, const live_job *runne
     return job;
 }
 
-static bool may_lengthen(const server *self, const live_job *job, const json_t *request, error *err)
+static bool may_lengthen(const server *self, const client_order *order, const live_job *job,
+                         const json_t *request, error *err)
 {
     duration limit = request_grant(request).time_limit;
     if (!job->run || limit <= job_granted(job)->time_limit)
         return true;
-    instant drained = drains_next_over(self, job->run);
+    instant drained = order->next_drain(self, job->run);
     if (instant_after(job->run->start - job->run->served, limit) > drained)
         return error_set(err,
                          "it would run into the drain that begins in %s; give it less time, or ask "
@@ -239,7 +239,7 @@ static bool revise_each(server *self, const client_order *order, const scope *na
         if (!request)
             return false;
         json_array_append_new(out->requests, request);
-        if (!order->asker.administrator && !may_lengthen(self, job, request, err)) {
+        if (!order->asker.administrator && !may_lengthen(self, order, job, request, err)) {
             result->status = STATUS_FORBIDDEN;
             return false;
         }
