@@ -57,7 +57,9 @@ static void thread(ordered_entry *entries, ordered_set *set, int previous, int n
         set->first = next;
     else
         entries[previous].neighbour[RIGHT] = next;
-    if (next != NONE)
+    if (next == NONE)
+        set->last = previous;
+    else
         entries[next].neighbour[LEFT] = previous;
 }
 
@@ -65,6 +67,14 @@ static void attach_as_leaf(ordered_entry *entries, ordered_set *set, int item)
 {
     ordered_entry *entry = &entries[item];
     int *link = &set->root;
+    /* Queues and timers mostly grow at their ends, and the last item has no right child. */
+    if (set->last != NONE && !sort_key_precedes(entry->key, entries[set->last].key)) {
+        entry->parent = entry->neighbour[LEFT] = set->last;
+        link = &entries[set->last].child[RIGHT];
+        for (int above = set->last; above != NONE && entries[above].lightest > entry->weight;
+             above = entries[above].parent)
+            entries[above].lightest = entry->weight;
+    }
     while (*link != NONE) {
         ordered_entry *above = &entries[*link];
         int side = sort_key_precedes(entry->key, above->key) ? LEFT : RIGHT;

@@ -29,10 +29,10 @@ typedef ARRAY(ordered_entry) ordered_forest;
 
 typedef struct {
     int root;
-    int first; /* NONE when the set is empty */
+    int first, last; /* NONE when the set is empty */
 } ordered_set;
 
-#define EMPTY_SET ((ordered_set){NONE, NONE})
+#define EMPTY_SET ((ordered_set){NONE, NONE, NONE})
 
 /* Adds an item that is in none of the forest's sets, after any with an equal key. */
 void ordered_insert(ordered_forest *forest, ordered_set *set, int item, sort_key key,

@@ -51,7 +51,7 @@ core *core_create(const cluster *site, policy rules, instant now)
     nodes_init(&self->nodes, site);
     jobs_init(&self->jobs, now);
     runs_init(&self->runs);
-    timeline_init(&self->pass.claims, site->nodes.count);
+    timeline_init(&self->pass.claims, site);
     self->caps = caps_create();
     self->preemptible = preemptible_create(site);
     self->what_if = what_if_create();

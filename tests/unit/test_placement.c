@@ -113,7 +113,7 @@ SEEDED_TEST(a_shape_is_placed_whenever_it_could_be, 300)
     free_list free;
     timeline claims;
     free_list_init(&free, site);
-    timeline_init(&claims, site->nodes.count);
+    timeline_init(&claims, site);
     clutter(dice, &free, &claims);
     for (int job = 0; job < 20; job++) {
         placement_view view = {&free, one_in(dice, 2) ? &claims : NULL,

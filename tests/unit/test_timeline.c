@@ -82,7 +82,7 @@ static void check_one_pass(random_stream *dice, timeline *claims)
 SEEDED_TEST(a_stay_may_use_the_least_that_is_free_while_it_lasts, 200)
 {
     timeline claims;
-    timeline_init(&claims, NODES);
+    timeline_init(&claims, &(cluster){.nodes.count = NODES});
     for (int pass = 0; pass < 3; pass++) {
         check_one_pass(dice, &claims);
         timeline_clear(&claims);

@@ -31,6 +31,29 @@ static bool is_open_to(const placement_view *view, const shape *wanted, block_id
     return !wanted->rules.exclusive || block_is_empty(view, block);
 }
 
+/* The last block before `end` whose count is at least `least`, or NONE. On a full cluster few are,
+ * so it skips them by runs of a fixed length, which a compiler can test at once. */
+static block_id last_block_with(const int *counts, block_id end, int least)
+{
+    enum { RUN = 16 };
+    for (;; end -= RUN) {
+        if (end < RUN || counts[end - 1] >= least)
+            break;
+        int enough = 0;
+        for (int i = 0; i < RUN; i++)
+            enough |= counts[end - RUN + i] >= least;
+        if (enough)
+            break;
+    }
+    while (end > 0 && counts[end - 1] < least)
+        end--;
+    return end > 0 ? end - 1 : NONE;
+}
+
+#define EACH_BLOCK_WITH(name, view, counts, least)                                                 \
+    for (block_id name = (view)->free->block_gpus.count;                                           \
+         ((name) = last_block_with(counts, name, least)) != NONE;)
+
 static node_id fullest_node_in(const placement_view *view, const shape *wanted, block_id block)
 {
     const free_node *nodes = view->free->nodes.items;
@@ -50,9 +73,11 @@ static bool place_on_one(const placement_view *view, const shape *wanted, placem
     const int *with_room = free_list_block_nodes_with(view->free, wanted->gpus);
     node_id best = NONE;
     int fewest = INT_MAX;
-    for (block_id block = block_gpus->count - 1; block >= 0 && fewest > wanted->gpus; block--) {
+    EACH_BLOCK_WITH (block, view, with_room, 1) {
         int free = block_gpus->items[block];
-        if (with_room[block] == 0 || free >= fewest)
+        if (fewest <= wanted->gpus)
+            break;
+        if (free >= fewest)
             continue;
         node_id fullest = fullest_node_in(view, wanted, block);
         if (fullest != NONE && is_open_to(view, wanted, block)) {
@@ -88,14 +113,9 @@ static const int *useful_upper_bounds(const placement_view *view, const shape *w
 /* Whether nothing but free GPUs decides which of a block's nodes are useful. */
 static bool is_counted_exactly(const placement_view *view, const shape *wanted, block_id block)
 {
-    if (!wanted->plain || view->ranks || wanted->min_per_node != wanted->max_per_node ||
-        wanted->max_per_node > BLOCK_LEVELS)
-        return false;
-    if (view->claims && view->claims->holds.count > 0)
-        ARRAY_EACH (id, members_of(view, block))
-            if (view->claims->first_hold.items[*id] != NONE)
-                return false;
-    return true;
+    return wanted->plain && !view->ranks && wanted->min_per_node == wanted->max_per_node &&
+           wanted->max_per_node <= BLOCK_LEVELS &&
+           !(view->claims && timeline_touches(view->claims, block));
 }
 
 static block_supplies count_supplies(const placement_view *view, const shape *wanted,
@@ -106,9 +126,7 @@ static block_supplies count_supplies(const placement_view *view, const shape *wa
     int least = blocks_min_useful(topo, wanted->nodes, wanted->rules);
     bool one_block = least == wanted->nodes;
     block_supplies supplies = {0};
-    for (block_id block = topo->blocks.count - 1; block >= 0; block--) {
-        if (at_most[block] < least)
-            continue;
+    EACH_BLOCK_WITH (block, view, at_most, least) {
         int useful = is_counted_exactly(view, wanted, block)
                          ? at_most[block]
                          : useful_nodes_in(view, wanted, block, max_lesser);
@@ -171,9 +189,8 @@ static bool roomiest_blocks_have_enough(const placement_view *view, const shape 
         return true;
     int blocks_with[MAX_COUNTED + 1] = {0};
     const int *at_most = useful_upper_bounds(view, wanted);
-    for (block_id block = 0; block < topo->blocks.count; block++)
-        if (at_most[block] > 0)
-            blocks_with[min_int(at_most[block], MAX_COUNTED)]++;
+    EACH_BLOCK_WITH (block, view, at_most, 1)
+        blocks_with[min_int(at_most[block], MAX_COUNTED)]++;
     int allowed = (int)divide_up(wanted->nodes, topo->sizes.items[0]);
     int found = 0;
     for (int nodes = MAX_COUNTED; nodes > 0 && allowed > 0; nodes--) {

@@ -12,16 +12,18 @@ static bool begins_during(claim_term term, stay_period stay)
     return stay.from < term.from && term.from < gone_by[term.kind];
 }
 
-void timeline_init(timeline *self, int nodes)
+void timeline_init(timeline *self, const cluster *site)
 {
-    *self = (timeline){0};
-    ARRAY_PAD(&self->first_hold, nodes, NONE);
+    *self = (timeline){.site = site};
+    ARRAY_PAD(&self->first_hold, site->nodes.count, NONE);
+    ARRAY_PAD(&self->holds_in_block, site->topology.blocks.count, 0);
 }
 
 void timeline_unshare(timeline *self)
 {
     ARRAY_UNSHARE(&self->holds);
     ARRAY_UNSHARE(&self->first_hold);
+    ARRAY_UNSHARE(&self->holds_in_block);
     ARRAY_UNSHARE(&self->terms);
 }
 
@@ -29,13 +31,23 @@ void timeline_free(timeline *self)
 {
     ARRAY_FREE(&self->holds);
     ARRAY_FREE(&self->first_hold);
+    ARRAY_FREE(&self->holds_in_block);
     ARRAY_FREE(&self->terms);
+}
+
+static void count_in_block(timeline *self, node_id which, int change)
+{
+    block_id block = topology_block_of(&self->site->topology, which);
+    if (block != NONE)
+        self->holds_in_block.items[block] += change;
 }
 
 void timeline_clear(timeline *self)
 {
-    ARRAY_EACH (each, &self->holds)
+    ARRAY_EACH (each, &self->holds) {
         self->first_hold.items[each->node] = NONE;
+        count_in_block(self, each->node, -1);
+    }
     self->holds.count = self->terms.count = 0;
 }
 
@@ -51,6 +63,7 @@ static void add_holds(timeline *self, const placement *where, const placement *s
             added.spare = spare->items[i].amount;
         *first = self->holds.count;
         ARRAY_PUSH(&self->holds, added);
+        count_in_block(self, part->node, 1);
     }
 }
 

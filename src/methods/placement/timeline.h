@@ -8,7 +8,7 @@
 #define METE_METHODS_PLACEMENT_TIMELINE_H
 
 #include "base/instant.h"
-#include "model/resources.h"
+#include "model/cluster.h"
 
 /* When a stay begins, and by when it is sure to have gone. */
 typedef struct {
@@ -44,13 +44,15 @@ typedef struct {
 } node_hold;
 
 typedef struct {
+    const cluster *site;
     ARRAY(node_hold) holds;
-    int_array first_hold;    /* for each node */
+    int_array first_hold; /* for each node */
+    int_array holds_in_block;
     ARRAY(claim_term) terms; /* of each claim */
     claim_kind weakest; /* that restricts a stay; a copy raises it, to ask what is in the way */
 } timeline;
 
-void timeline_init(timeline *self, int nodes);
+void timeline_init(timeline *self, const cluster *site);
 void timeline_unshare(timeline *self);
 void timeline_free(timeline *self);
 void timeline_clear(timeline *self);
@@ -69,6 +71,12 @@ void timeline_claim_for_maintenance(timeline *self, const placement *where, stay
 
 /* Notes a new stay, which uses up the spare room beside any claim that begins during it. */
 void timeline_occupy(timeline *self, const placement *where, stay_period stay);
+
+/* Whether any claim is on a node of the block. */
+static inline bool timeline_touches(const timeline *self, block_id block)
+{
+    return self->holds_in_block.items[block] > 0;
+}
 
 /* Cuts `available`, which is free on a node as a stay begins, down to what the stay may use. */
 void timeline_restrict(const timeline *self, node_id which, stay_period stay, resources *available);

@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "base/int_map.h"
 #include "methods/placement/placement.h"
 #include "methods/placement/shape_table.h"
 #include "replay/outage_feed.h"
@@ -37,7 +38,8 @@ typedef struct {
     const schedule *plan;
     bool placed; /* otherwise the schedule names no GPUs, and only their count is followed */
     shape_table *shapes;
-    const shape **job_shapes; /* as far as they have been looked up */
+    int_map spec_ids;
+    ARRAY(const shape *) spec_shapes; /* by those ids */
     free_list free;
     int capacity, held;
     ARRAY(shape_demand) waiting;
@@ -49,8 +51,9 @@ typedef struct {
 static const shape *shape_of(idle_sweep *self, int job)
 {
     const job_spec *asked = self->setting->history->jobs.items[job].spec;
-    if (self->job_shapes[job] || asked->gpus == 0)
-        return self->job_shapes[job];
+    int id = int_map_add(&self->spec_ids, (int64_t)(intptr_t)asked);
+    if (id < self->spec_shapes.count)
+        return self->spec_shapes.items[id];
     shape_request request =
         shapes_job_request(self->setting->site, asked, &self->setting->terms.items[job]);
     request.cpus = request.most_gpus = 0;
@@ -58,7 +61,9 @@ static const shape *shape_of(idle_sweep *self, int job)
     request.elastic = false;
     request.uses_headroom = true;
     error ignored;
-    return self->job_shapes[job] = shapes_intern(self->shapes, &request, &ignored);
+    ARRAY_PUSH(&self->spec_shapes,
+               asked->gpus > 0 ? shapes_intern(self->shapes, &request, &ignored) : NULL);
+    return self->spec_shapes.items[id];
 }
 
 static bool is_under_a_cap(const account_tree *tree, account_id id)
@@ -287,7 +292,6 @@ void idle_measure(const experiment *setting, const schedule *plan, const job_lif
     const cluster *site = setting->site;
     int jobs = setting->history->jobs.count;
     idle_sweep self = {setting, plan, plan->spans.count > 0, .shapes = shapes_create(site)};
-    self.job_shapes = memory_zeroed((size_t)jobs, sizeof(const shape *));
     self.capacity = cluster_gpu_parts(site, site->devices, false);
     free_list_init(&self.free, site);
     keyed_list changes = list_changes(plan, lives, jobs);
@@ -304,5 +308,6 @@ void idle_measure(const experiment *setting, const schedule *plan, const job_lif
     shapes_destroy(self.shapes);
     ARRAY_FREE(&self.waiting);
     ARRAY_FREE(&self.scratch);
-    free((void *)self.job_shapes);
+    ARRAY_FREE(&self.spec_ids.slots);
+    ARRAY_FREE(&self.spec_shapes);
 }
