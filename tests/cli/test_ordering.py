@@ -27,6 +27,13 @@ class ShortFirst(ReplayTest):
                                         job(quick, DAY + 2, HOUR, 8, user=quick), history=history),
                              [quick, slow])
 
+    def test_jobs_of_seconds_do_not_put_a_heavy_account_before_a_new_one(self):
+        history = [job("long", 0, 9 * HOUR, 4, "heavy", user="bob"),
+                   *batch("tiny", 3, 0, 1, 4, "heavy", user="ann")]
+        self.assertEqual(self.order(job("heavy", DAY + 1, 1, 8, "heavy", user="ann"),
+                                    job("new", DAY + 1, 1, 8, "new"), history=history,
+                                    accounts={"heavy": 1, "new": 1, "z": 1}), ["new", "heavy"])
+
     def test_priority_goes_before_length(self):
         self.assertEqual(self.order(job("short", DAY + 1, MINUTE, 8, time_limit=MINUTE),
                                     job("urgent", DAY + 2, HOUR, 8, time_limit=DAY, priority=6)),
@@ -101,6 +108,34 @@ class Reservations(ReplayTest):
         for overdue in HOUR, 9 * DAY:
             wait = self.wait_of_wide(fair_share={"overdue": overdue})
             self.assertTrue(overdue <= wait <= overdue + 3 * HOUR, wait)
+
+
+class OwedAccounts(ReplayTest):
+    """A heavy account keeps eight nodes full, and has a long queue of wide jobs too."""
+
+    def wait_of_light(self, *jobs, **keys):
+        heavy = [*stream("small", range(0, 9 * DAY, 10 * MINUTE), 12 * HOUR, 1, "heavy"),
+                 *stream("wide", range(0, 9 * DAY, 2 * HOUR), 6 * HOUR, 32, "heavy",
+                         time_limit=DAY)]
+        plan = self.replay(site(8, protection=8 * HOUR, **keys), [*heavy, *jobs])
+        return [plan.start(each["id"]) - each["submit"] for each in jobs]
+
+    def test_a_wide_job_waits_for_little_more_than_the_protection(self):
+        for submit in 3 * DAY, 4 * DAY + 5 * HOUR, 6 * DAY + 17 * HOUR:
+            (wait,) = self.wait_of_light(job("light", submit, HOUR, 24, "light"))
+            self.assertLess(wait, 9 * HOUR)
+
+    def test_several_accounts_have_nodes_reserved_at_once(self):
+        waits = self.wait_of_light(*[job(name, 3 * DAY, DAY, 16, name) for name in "ab"])
+        self.assertLess(max(waits), 9 * HOUR)
+
+    def test_a_heavy_accounts_overdue_jobs_leave_the_other_its_share(self):
+        jobs = [each for user in "abcdef" for each in
+                stream(user, range(0, 21 * DAY, 6 * HOUR), 8 * HOUR, 32, "heavy", user=user,
+                       time_limit=DAY)]
+        light = stream("light", range(0, 21 * DAY, 3 * HOUR), 9 * HOUR, 16, "light")
+        plan = self.replay(site(8, protection=8 * HOUR), [*jobs, *light])
+        self.assertGreater(plan.mean_held("light", WEEK, 3 * WEEK), 30)
 
 
 class Nodes(ReplayTest):

@@ -140,7 +140,8 @@ TEST(after_a_failure_a_resumable_job_keeps_its_place_and_another_is_gone)
         fragile.resumable = false;
         job_id lost = rig_submit(driver, fragile, FOREVER);
         job_id resumed = rig_submit_endless(driver, "owner", 4, FOREVER);
-        job_id later = rig_submit_endless(driver, "owner", 8, FOREVER);
+        rig_submit_endless(driver, "owner", 4, FOREVER);
+        job_id later = rig_submit_endless(driver, "owner", 4, FOREVER);
         rig_run_until(driver, HOUR);
         rig_set_node(driver, 0, NODE_DOWN);
         rig_run_until(driver, 2 * HOUR);

@@ -15,7 +15,7 @@ TEST(a_waiting_job_keeps_its_place_unless_its_priority_changes)
     rig *driver = rig_from_text(SITE, POLICY_METE);
     job_id jobs[4];
     for (int i = 0; i < COUNT_OF(jobs); i++)
-        jobs[i] = submit_for_an_hour(driver, "a", 8);
+        jobs[i] = submit_for_an_hour(driver, "a", i == 2 ? 6 : 8);
     rig_run_until(driver, MINUTE);
     job_request narrower = rig_request(driver, "a", 6);
     rig_update(driver, jobs[1], narrower);

@@ -25,20 +25,17 @@ TEST(the_last_run_counts_for_half)
     predictor_free(&lengths);
 }
 
-TEST(a_new_kind_borrows_from_its_user_and_a_newcomer_from_anyone)
+TEST(a_new_kind_borrows_from_its_user_and_from_nobody_else)
 {
     predictor lengths = {0};
     job_traits wide = SMALL;
     job_traits colleague = SMALL;
     wide.gpus = 8;
     colleague.user = 2;
-    job_traits newcomer = {.account = 2, .user = 3, .gpus = 1, .time_limit = FOREVER};
     learn(&lengths, SMALL, 5 * MINUTE);
     assert_int_equal(predict(&lengths, wide), 5 * MINUTE);
     assert_int_equal(predict(&lengths, colleague), HOUR);
-    assert_int_equal(predict(&lengths, newcomer), 5 * MINUTE);
     learn(&lengths, wide, DAY);
-    assert_int_equal(predict(&lengths, newcomer), HOUR);
     assert_int_equal(predict(&lengths, wide), DAY);
     assert_int_equal(predict(&lengths, SMALL), 5 * MINUTE);
     predictor_free(&lengths);
@@ -73,7 +70,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_last_run_counts_for_half),
-        cmocka_unit_test(a_new_kind_borrows_from_its_user_and_a_newcomer_from_anyone),
+        cmocka_unit_test(a_new_kind_borrows_from_its_user_and_from_nobody_else),
         cmocka_unit_test(a_limit_is_averaged_with_the_history_and_never_exceeded),
         cmocka_unit_test(many_kinds_are_kept_apart),
     };

@@ -67,13 +67,14 @@ static void evict_for(core *self, job_id id, const victim_selection *chosen, ins
  * it is then made again. A job that holds a reservation must not miss a run that it could take. */
 static wait_reason search(core *self, preemptor taker, victim_selection *chosen)
 {
-    bool holds = taker.job->overdue || taker.job->was_backfilled;
-    search_scope scope = holds ? AMONG_ALL_RUNS : AMONG_A_SAMPLE;
+    bool is_due = reservations_due(self, taker.id) <= start_after_preempting(self);
+    search_scope scope = {.reserved = is_due ? reservations_nodes(self, taker.id) : NULL};
     wait_reason reason = selection_choose(&taker, scope, chosen);
     if (reason != WAIT_NONE || !reservations_are_pending(self))
         return reason;
     reservations_compute(self);
     taker = preemptor_assess(self, taker.id);
+    scope.reserved = is_due ? reservations_nodes(self, taker.id) : NULL;
     return selection_choose(&taker, scope, chosen);
 }
 
@@ -102,7 +103,7 @@ bool evictions_serve_replica(core *self, job_id id, instant due)
     if (!starts_place_replica(self, id, &chosen->where)) {
         preemptor taker = preemptor_assess(self, id);
         if (!selection_is_possible(&taker) ||
-            selection_choose(&taker, AMONG_ALL_RUNS, chosen) != WAIT_NONE)
+            selection_choose(&taker, (search_scope){.all = true}, chosen) != WAIT_NONE)
             return false;
     } else if (due <= self->now) {
         starts_launch(self, id, &chosen->where);

@@ -54,11 +54,17 @@ static bool dooms(const core *self, const failed_search *failure, job_id id)
            (failed->time_limit <= request->time_limit || !maintenance_is_planned(self));
 }
 
-bool searches_are_worthwhile(const core *self, job_id id)
+bool searches_are_paused(const core *self, job_id id)
 {
     const line_searches *own = searches_of(self, id);
-    if (!own || self->jobs.waiting.entries.items[id].sequence < own->first_sequence)
+    return !own || self->jobs.waiting.entries.items[id].sequence < own->first_sequence;
+}
+
+bool searches_are_worthwhile(const core *self, job_id id)
+{
+    if (searches_are_paused(self, id))
         return false;
+    const line_searches *own = searches_of(self, id);
     const failed_search *failures = self->dispatch->failed_searches.items;
     for (int i = own->last_failure; i != NONE; i = failures[i].previous)
         if (dooms(self, &failures[i], id))

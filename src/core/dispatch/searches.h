@@ -14,6 +14,9 @@ bool searches_could_succeed(const core *self);
 /* Opens a line's searches for this pass, and says whether any of its jobs may make one. */
 bool searches_open(core *self, int line);
 
+/* Whether a waiting job came before its line's pause, or that has not been opened. */
+bool searches_are_paused(const core *self, job_id id);
+
 /* Whether a waiting job should make one. Its line must have been opened. */
 bool searches_are_worthwhile(const core *self, job_id id);
 

@@ -96,8 +96,12 @@ static wait_reason find_place(core *self, const job *which, placement *found)
         known->stay.ends <= stay.ends)
         return known->reason;
     stay_period moment = stay_between(self->now, self->now);
+    /* Reservations are planned only once a job could start. After that, most that are tried do. */
+    bool is_planned = !reservations_are_pending(self) && reservations_compute(self);
+    if (is_planned && fits_beside_claims(self, which, wanted, stay, found))
+        return WAIT_NONE;
     bool fits_now = fits(self, which, wanted, moment, found);
-    if (fits_now &&
+    if (fits_now && !is_planned &&
         (!reservations_compute(self) || fits_beside_claims(self, which, wanted, stay, found)))
         return WAIT_NONE;
     bool unchanged = known->shape == wanted && known->upsets == self->nodes.upsets;

@@ -40,8 +40,7 @@ preemptor preemptor_assess(core *self, job_id id)
     self->preemption->assessments++;
     ARRAY_PAD(&self->preemption->permissions, self->site->accounts.accounts.count,
               (account_permissions){0});
-    int line = jobs_line(job_at(self, id)->request.account, ALLOCATED);
-    return (preemptor){self, id, job_at(self, id), queue_oldest(&self->jobs.waiting, line)};
+    return (preemptor){self, id, job_at(self, id)};
 }
 
 static permission up_to(account_id branch, int64_t allowance)
@@ -60,6 +59,17 @@ static permission permission_to_even_out(const preemptor *self, account_id other
                             request->shape->weight);
 }
 
+/* Since when the longest-waiting job of the preemptor's account has waited. */
+static instant backlog_since(const preemptor *self)
+{
+    struct preemption *module = self->core->preemption;
+    if (module->backlog_assessment != module->assessments)
+        module->backlog_since = queue_oldest(&self->core->jobs.waiting,
+                                             jobs_line(self->job->request.account, ALLOCATED));
+    module->backlog_assessment = module->assessments;
+    return module->backlog_since;
+}
+
 static permission permission_by_budget(const preemptor *self, account_id other)
 {
     ranking order = usage_ranking(self->core);
@@ -68,17 +78,24 @@ static permission permission_by_budget(const preemptor *self, account_id other)
     if (due.used_far_more)
         return ANYTHING;
     permission to_share = up_to(due.branch, due.excess);
+    /* A few small runs of accounts within their shares could keep an owed job off every node. Their
+     * allowance is empty, so they go only if nothing else will do. */
+    if (self->job->ground == GROUND_OWED && self->core->site->fair_share.overdue == UNSTATED) {
+        to_share.top_priority = MAX_PRIORITY;
+        to_share.started_before = NEVER;
+        return to_share;
+    }
     /* GPUs that went to a burst while this account waited stay there while the burst is due.
      * Otherwise the two would trade places at the end of every minimum runtime. */
-    if (due.used_far_less)
-        to_share.started_before = self->backlog_since;
+    if (due.used_far_less && due.excess > 0)
+        to_share.started_before = backlog_since(self);
     return to_share;
 }
 
 static permission work_out_permission(const preemptor *self, account_id other, time_kind kind)
 {
     const job *taker = self->job;
-    bool outranks_all = taker->request.is_replica || taker->overdue;
+    bool outranks_all = taker->request.is_replica || taker->ground == GROUND_OVERDUE;
     if (taker->kind == ALLOCATED && (kind == UNALLOCATED || outranks_all))
         return ANYTHING;
     if (taker->kind != kind || taker->request.shape->gpus == 0)

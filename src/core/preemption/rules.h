@@ -8,6 +8,8 @@
  *   too if a manager set its priority;
  * - between accounts, the ranking says how much an allocated job may take, and an unallocated one
  *   takes only resumable runs that even out their holdings;
+ * - a job that reserves nodes because its account is owed GPUs may take any other account's run,
+ *   unless the site has its own wait for overdue jobs;
  * - the holder of a reservation may take the runs that backfilled it;
  * - anyone may take what an elastic job holds above its low end. */
 #ifndef METE_CORE_PREEMPTION_RULES_H
@@ -26,7 +28,6 @@ typedef struct {
     core *core;
     job_id id;
     const job *job;
-    instant backlog_since; /* of its account's longest-waiting job */
 } preemptor;
 
 preemptor preemptor_assess(core *self, job_id id);

@@ -4,10 +4,11 @@
 #include "core/tables/preemptible.h"
 
 enum {
-    MAX_RUNS_ALL_SEEN = 1024,
     /* A sample looks at this many runs, and more for a job of many nodes. */
     MIN_LOOKS = 96,
     LOOKS_PER_NODE = 8,
+    /* It tries this many zones for each, since most have nothing to take. */
+    ZONES_PER_LOOK = 3,
     /* It is large enough once it has this many times the GPUs that the job needs. */
     CHOICE_FACTOR = 4,
     MIN_SAMPLE_GPUS = 32,
@@ -84,12 +85,14 @@ static bool wants_more(const sampler *self)
     return self->looks_owed > 0 || (self->looks_left > 0 && self->gpus_left > 0);
 }
 
-/* Goes once round the zones that have unallocated work, or round those that have none. */
+/* Goes on round the zones that have unallocated work, or round those that have none. */
 static void sweep(sampler *self, bool with_unallocated)
 {
     const struct preemptible_index *index = self->taker->core->preemptible;
     int *next = &self->taker->core->preemption->next_zone;
-    for (int i = 0; i < index->zones.count && wants_more(self); i++) {
+    int most =
+        min_int(index->zones.count, ZONES_PER_LOOK * max_int(self->looks_left, self->looks_owed));
+    for (int i = 0; i < most && wants_more(self); i++) {
         if ((index->zones.items[*next].unallocated_portions > 0) == with_unallocated)
             look_into(self, *next);
         *next = *next + 1 < index->zones.count ? *next + 1 : 0;
@@ -98,22 +101,40 @@ static void sweep(sampler *self, bool with_unallocated)
 
 bool sample_is_everything(const core *self)
 {
-    return self->preemptible->runs <= MAX_RUNS_ALL_SEEN;
+    return self->preemptible->runs <= self->limits.runs_all_seen;
 }
 
-void sample_victims(const preemptor *taker, victim_search *search)
+static void offer_zones_under(const preemptor *taker, const placement *where, victim_search *search)
+{
+    const struct preemptible_index *index = taker->core->preemptible;
+    int last = NONE;
+    ARRAY_EACH (part, where) {
+        int zone_id = preemptible_zone_of(index, taker->core->site, part->node);
+        if (zone_id != last)
+            ARRAY_EACH (each, &index->zones.items[zone_id].runs)
+                preemptor_offer(taker, search, each->run);
+        last = zone_id;
+    }
+}
+
+void sample_victims(const preemptor *taker, const placement *reserved, victim_search *search)
 {
     const shape *wanted = taker->job->request.shape;
-    double crowding = (double)MAX_RUNS_ALL_SEEN / taker->core->preemptible->runs;
+    int all_seen = taker->core->limits.runs_all_seen;
+    double crowding = (double)all_seen / taker->core->preemptible->runs;
     sampler self = {
         .taker = taker,
         .search = search,
         .min_in_zone = min_in_a_block(taker->core->site, wanted),
         .looks_left = MIN_LOOKS + LOOKS_PER_NODE * wanted->nodes + wanted->max_per_node,
         .gpus_left = max_int(CHOICE_FACTOR * wanted->gpus, MIN_SAMPLE_GPUS),
-        .looks_owed = (int)(MAX_RUNS_ALL_SEEN * crowding * crowding),
+        .looks_owed = (int)(all_seen * crowding * crowding),
     };
     preemptor_list_nearest(taker, search);
+    if (reserved) {
+        offer_zones_under(taker, reserved, search);
+        return;
+    }
     if (taker->core->preemptible->unallocated_portions > 0)
         sweep(&self, true);
     self.looks_left = max_int(self.looks_left, MIN_LOOKS);

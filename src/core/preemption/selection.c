@@ -130,10 +130,10 @@ wait_reason selection_choose(const preemptor *taker, search_scope scope, victim_
 {
     core *self = taker->core;
     chosen->victims.count = 0;
-    if (scope == AMONG_ALL_RUNS || sample_is_everything(self))
+    if (scope.all || sample_is_everything(self))
         preemptor_list_all(taker, &chosen->scratch);
     else
-        sample_victims(taker, &chosen->scratch);
+        sample_victims(taker, scope.reserved, &chosen->scratch);
     add_leavers(self, &chosen->scratch);
     free_list *draft = what_if_begin(self);
     bool under_caps = make_room_under_caps(taker, draft, chosen);

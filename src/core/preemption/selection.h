@@ -23,7 +23,11 @@ static inline instant start_after_preempting(const core *self)
 /* A cheap test of whether a search could succeed. */
 bool selection_is_possible(const preemptor *taker);
 
-typedef enum { AMONG_ALL_RUNS, AMONG_A_SAMPLE } search_scope;
+/* Which runs a search looks at: all, or those in the way of a reservation, or else a sample. */
+typedef struct {
+    bool all;
+    const placement *reserved; /* may be NULL */
+} search_scope;
 
 /* Fills `chosen` and returns WAIT_NONE, or returns what prevents the job from starting. */
 wait_reason selection_choose(const preemptor *taker, search_scope scope, victim_selection *chosen);

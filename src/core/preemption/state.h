@@ -26,6 +26,8 @@ struct preemption {
      */
     ARRAY(account_permissions) permissions; /* by account */
     ARRAY(int64_t) listed_in;               /* by run */
+    int64_t backlog_assessment;
+    instant backlog_since;
 };
 
 #endif

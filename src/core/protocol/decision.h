@@ -46,6 +46,14 @@ typedef enum {
     WAIT_MAINTENANCE, /* it would not end before maintenance begins, or that has begun */
 } wait_reason;
 
+/* Why a waiting job keeps a reservation until it starts, if it does. */
+typedef enum {
+    NO_GROUND,
+    GROUND_OWED,    /* its account is owed GPUs */
+    GROUND_OVERDUE, /* it has waited long, and may preempt any unprotected run */
+    GROUNDS
+} reservation_ground;
+
 /* What decides a waiting job's place in the order. */
 typedef struct {
     bool unallocated;
@@ -53,7 +61,8 @@ typedef struct {
     bool under_share; /* its account is */
     duration predicted_length;
     instant overdue_from; /* may be past, or NEVER */
-    bool holds_nodes;     /* it is overdue, and has its pool's reservation */
+    instant owed_from;    /* when it may reserve nodes as its account is owed GPUs; likewise */
+    reservation_ground ground;
 } order_facts;
 
 #endif

@@ -10,10 +10,11 @@
  * are tried. */
 enum { MAX_CANDIDATES = 4 };
 
-/* A pool's reservations: those for overdue jobs go by their kind of time. */
-enum { ORDINARY = TIME_KINDS, RESERVATIONS_PER_POOL };
+/* A holder's plan is for the same job each time and seldom changes, so it stands longer. */
+enum { HOLDER_PAUSE_FACTOR = 6 };
 
 typedef struct {
+    int64_t key; /* see key_of() */
     job_id holder;
     int64_t serial;      /* of the holder, or 0 */
     earliest_start plan; /* from NEVER if none was found */
@@ -26,13 +27,13 @@ typedef struct {
 } reservation;
 
 struct reservations {
-    ARRAY(reservation) all; /* by pool */
+    ARRAY(reservation) all;
 
     /* The rest is made anew by each pass. */
     bool services_have_claimed;
     int_array candidates;
     int planned;        /* how many of them have been dealt with */
-    int_array ordinary; /* the indexes of those that have been laid */
+    int_array ordinary; /* the indexes of those that have been laid, but for overdue jobs' */
     projection scratch;
 };
 
@@ -71,18 +72,47 @@ void reservations_begin_pass(core *self)
     module->candidates.count = module->planned = module->ordinary.count = 0;
 }
 
-static int index_for(const job *which)
+/* A holder has a reservation of its own. The others compete for their pool's. */
+static int64_t key_of(const job *which)
 {
-    return which->request.shape->allowed.pool * RESERVATIONS_PER_POOL +
-           (which->overdue ? (int)which->kind : ORDINARY);
+    return which->ground != NO_GROUND ? which->serial : -1 - which->request.shape->allowed.pool;
+}
+
+static reservation *find(const core *self, job_id id)
+{
+    int64_t key = key_of(job_at(self, id));
+    ARRAY_EACH (each, &self->reservations->all)
+        if (each->key == key)
+            return each;
+    return NULL;
+}
+
+static bool is_abandoned(const core *self, const reservation *which)
+{
+    const job *holder = jobs_find(self, which->holder);
+    return which->key > 0 && which->pass < self->pass.number &&
+           (!holder || key_of(holder) != which->key);
+}
+
+static reservation *add(core *self, job_id id)
+{
+    struct reservations *module = self->reservations;
+    int index = 0;
+    while (index < module->all.count && !is_abandoned(self, &module->all.items[index]))
+        index++;
+    ARRAY_PAD(&module->all, index + 1, (reservation){0});
+    reservation *added = &module->all.items[index];
+    earliest_start_free(&added->plan);
+    *added = (reservation){key_of(job_at(self, id)), id, .replan_at = INT64_MIN};
+    return added;
 }
 
 void reservations_ask(core *self, job_id id)
 {
     struct reservations *module = self->reservations;
-    int index = index_for(job_at(self, id));
-    ARRAY_PAD(&module->all, index + 1, (reservation){.replan_at = INT64_MIN});
-    reservation *wanted = &module->all.items[index];
+    reservation *wanted = find(self, id);
+    if (!wanted)
+        wanted = add(self, id);
     if (wanted->pass != self->pass.number) {
         wanted->pass = self->pass.number;
         wanted->candidates = 0;
@@ -113,7 +143,7 @@ static void replan(core *self, reservation *kept, job_id id)
         earliest_start old = kept->plan;
         kept->plan = timed;
         timed = old;
-    } else if (holder->overdue &&
+    } else if (holder->ground == GROUND_OVERDUE &&
                (keeps_its_nodes || earliest_start_guess(self, id, &kept->plan.where))) {
         hold_untimed(self, &kept->plan);
     } else {
@@ -123,7 +153,8 @@ static void replan(core *self, reservation *kept, job_id id)
     kept->holder = id;
     kept->serial = holder->serial;
     kept->upsets = self->nodes.upsets;
-    kept->replan_at = self->now + self->limits.search_pause;
+    kept->replan_at = self->now + self->limits.search_pause *
+                                      (holder->ground == NO_GROUND ? 1 : HOLDER_PAUSE_FACTOR);
 }
 
 /* A plan that stands leaves nothing spare on its nodes, since nobody counts that between passes. */
@@ -131,9 +162,11 @@ static void reserve(core *self, job_id id)
 {
     struct reservations *module = self->reservations;
     const job *holder = job_at(self, id);
-    reservation *kept = &module->all.items[index_for(holder)];
+    reservation *kept = find(self, id);
+    if (!kept || kept->pass != self->pass.number) /* its ground has changed since it asked */
+        return;
     bool is_new = kept->serial != holder->serial;
-    bool stands = self->now < kept->replan_at && !(is_new && holder->overdue);
+    bool stands = self->now < kept->replan_at;
     if (kept->laid || (stands && is_new))
         return;
     if (!stands)
@@ -146,8 +179,8 @@ static void reserve(core *self, job_id id)
     timeline_claim(&self->pass.claims, &kept->plan.where, stands ? NULL : &kept->plan.spare,
                    kept->plan.stay);
     kept->laid = true;
-    if (!holder->overdue)
-        ARRAY_PUSH(&module->ordinary, index_for(holder));
+    if (holder->ground != GROUND_OVERDUE)
+        ARRAY_PUSH(&module->ordinary, (int)(kept - module->all.items));
 }
 
 /* The answer can change with each start, so it is not remembered. */
@@ -174,23 +207,28 @@ bool reservations_compute(core *self)
     return self->pass.claims.terms.count > 0;
 }
 
+static const earliest_start *plan_of(const core *self, job_id id)
+{
+    const reservation *kept = find(self, id);
+    return kept && kept->serial == job_at(self, id)->serial ? &kept->plan : NULL;
+}
+
 instant reservations_due(const core *self, job_id id)
 {
-    const struct reservations *module = self->reservations;
-    int index = index_for(job_at(self, id));
-    bool has_one =
-        index < module->all.count && module->all.items[index].serial == job_at(self, id)->serial;
-    return has_one ? module->all.items[index].plan.stay.from : NEVER;
+    const earliest_start *plan = plan_of(self, id);
+    return plan ? plan->stay.from : NEVER;
+}
+
+const placement *reservations_nodes(const core *self, job_id id)
+{
+    return reservations_due(self, id) == NEVER ? NULL : &plan_of(self, id)->where;
 }
 
 bool reservations_is_draining(const core *self, job_id id)
 {
-    if (reservations_due(self, id) != SOME_DAY)
-        return false;
-    const job *holder = job_at(self, id);
-    const reservation *kept = &self->reservations->all.items[index_for(holder)];
-    return !placement_is_free(&(placement_view){.free = &self->nodes.free}, holder->request.shape,
-                              &kept->plan.where);
+    return reservations_due(self, id) == SOME_DAY &&
+           !placement_is_free(&(placement_view){.free = &self->nodes.free},
+                              job_at(self, id)->request.shape, reservations_nodes(self, id));
 }
 
 /* Both must be in order of node. */

@@ -1,6 +1,6 @@
 /* Reservations: claims on the nodes that a blocked job can have soonest, which later jobs may
- * backfill but not delay. Each pool of nodes has one for an overdue job of either kind of time, and
- * one for the first other job that asks.
+ * backfill but not delay. A job with a ground to keep one has its own, and each pool of nodes has
+ * one more, for the first other job that asks.
  *
  * A policy asks for them again in each pass, and they are planned afresh, so none is stale.
  * Planning is dear, so it waits until some later job could start, which on a full cluster is
@@ -34,6 +34,9 @@ bool reservations_compute(core *self);
 /* When a job's reservation falls due, as it was last planned: SOME_DAY if it has no time, and NEVER
  * if no nodes could be found for it or it has none. */
 instant reservations_due(const core *self, job_id id);
+
+/* Its nodes, as they were last planned; or NULL if it is due NEVER. */
+const placement *reservations_nodes(const core *self, job_id id);
 
 /* Whether a job holds nodes with no time on them, and they are still in use. */
 bool reservations_is_draining(const core *self, job_id id);

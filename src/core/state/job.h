@@ -2,7 +2,7 @@
 #ifndef METE_CORE_STATE_JOB_H
 #define METE_CORE_STATE_JOB_H
 
-#include "core/protocol/request.h"
+#include "core/protocol/decision.h"
 
 /* The two kinds of GPU time, which are queued, ranked and recorded apart. */
 typedef enum { ALLOCATED, UNALLOCATED, TIME_KINDS } time_kind;
@@ -31,15 +31,15 @@ typedef struct {
     int run;        /* an index, while it is placed */
     int elastic;    /* its index among the elastic runs, or NONE */
     int failed_starts;
-    int planned_gpus;      /* the planner's width for a moldable job, or 0 */
-    int64_t planned_place; /* in the order of the plans, which count on from each other; or 0 */
-    int history;           /* its kind, for the predictor */
-    instant queued_since;  /* its age in the order, which it keeps when its node fails */
-    duration waited;       /* before its earlier runs */
-    duration worked;       /* the length of those runs */
-    instant reserves_from; /* it could find no nodes to reserve, and does not look again before */
-    bool overdue;          /* it is waiting, and holds its pool's reservation until it starts */
-    bool gains_nodes;      /* and that is for nodes which its account does not have yet */
+    int planned_gpus;          /* the planner's width for a moldable job, or 0 */
+    int64_t planned_place;     /* in the order of the plans, which count on from each other; or 0 */
+    int history;               /* its kind, for the predictor */
+    instant queued_since;      /* its age in the order, which it keeps when its node fails */
+    duration waited;           /* before its earlier runs */
+    duration worked;           /* the length of those runs */
+    reservation_ground ground; /* only while it waits */
+    instant reserves_from[GROUNDS]; /* it found no nodes to hold, and does not look again before */
+    bool gains_nodes;               /* it reserves nodes which its account does not have yet */
     bool withdrawn;
 
     /* A resize renews neither the protection nor the time limit. */
@@ -53,5 +53,11 @@ typedef struct {
     bool was_backfilled;   /* some job may have done so in this one's reservation */
     int64_t backfills_for; /* the serial of the job in whose reservation this one runs, or 0 */
 } job;
+
+/* Whether its time is charged, and its protection comes to an end. */
+static inline bool has_contract(const job *which)
+{
+    return which->kind == ALLOCATED && which->request.min_runtime != FOREVER;
+}
 
 #endif

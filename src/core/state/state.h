@@ -38,6 +38,7 @@ typedef struct {
     int waiting_by_kind[TIME_KINDS];
     int64_t waiting_gpus;
     int waiting_with_limit, waiting_moldable; /* the second are among the first */
+    int waiting_with_contract;                /* allocated, with an end to their protection */
     int widest;                               /* the most GPUs that any job so far could hold */
     int64_t first_planned, last_planned;      /* the places in the latest plan */
     instant next_plan;                        /* the waiting jobs need none before this */

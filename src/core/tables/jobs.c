@@ -69,7 +69,10 @@ void jobs_add(core *self, job_id id, const job_request *request)
     assert(id >= 0 && !jobs_find(self, id));
     ARRAY_PAD(&self->jobs.by_id, id + 1, (job){0});
     *job_at(self, id) =
-        (job){.serial = ++self->serials, .run = NONE, .elastic = NONE, .reserves_from = INT64_MIN};
+        (job){.serial = ++self->serials,
+              .run = NONE,
+              .elastic = NONE,
+              .reserves_from = {[GROUND_OWED] = INT64_MIN, [GROUND_OVERDUE] = INT64_MIN}};
     set_terms(self, job_at(self, id), request);
     node_ranks_note(&self->nodes.ranks, request->shape);
 }
@@ -79,6 +82,7 @@ static void count_waiting(core *self, const job *which, int change)
     self->jobs.waiting_gpus += (int64_t)change * which->request.shape->gpus;
     self->jobs.waiting_by_kind[which->kind] += change;
     usage_count_waiting(self, which, change);
+    self->jobs.waiting_with_contract += has_contract(which) ? change : 0;
     if (which->request.time_limit == FOREVER)
         return;
     self->jobs.waiting_with_limit += change;
@@ -126,7 +130,7 @@ void jobs_revise(core *self, job_id id, const job_request *request)
         which->serial = ++self->serials;
         which->was_backfilled = false;
         which->planned_gpus = 0;
-        which->overdue = false;
+        which->ground = NO_GROUND;
     }
     bool queued = which->state == JOB_WAITING;
     if (queued) {
@@ -194,7 +198,7 @@ void jobs_dequeue(core *self, job_id id, bool starting)
     if (job_at(self, id)->state != JOB_WAITING)
         return;
     count_waiting(self, job_at(self, id), -1);
-    job_at(self, id)->overdue = false;
+    job_at(self, id)->ground = NO_GROUND;
     if (starting) {
         job_at(self, id)->waited += self->now - job_at(self, id)->request.waiting_since;
         queue_note_served(&jobs->waiting, id, self->now);

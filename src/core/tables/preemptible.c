@@ -1,6 +1,6 @@
 #include "core/tables/preemptible.h"
 
-static int zone_of(const struct preemptible_index *self, const cluster *site, node_id which)
+int preemptible_zone_of(const struct preemptible_index *self, const cluster *site, node_id which)
 {
     block_id block = self->block_zones > 0 ? topology_block_of(&site->topology, which) : NONE;
     return block != NONE ? block : self->block_zones + which / NODES_PER_ZONE;
@@ -11,7 +11,7 @@ struct preemptible_index *preemptible_create(const cluster *site)
     struct preemptible_index *self = memory_zeroed(1, sizeof *self);
     self->block_zones = site->topology.kind == TOPOLOGY_BLOCK ? site->topology.blocks.count : 0;
     for (node_id id = 0; id < site->nodes.count; id++)
-        ARRAY_PAD(&self->zones, zone_of(self, site, id) + 1, (zone){0});
+        ARRAY_PAD(&self->zones, preemptible_zone_of(self, site, id) + 1, (zone){0});
     return self;
 }
 
@@ -52,7 +52,7 @@ static void count_in_zones(core *self, int index, int sign)
     int unallocated = owner_of(self, which)->kind == UNALLOCATED ? sign : 0;
     all->unallocated_portions += unallocated * which->where.count;
     ARRAY_EACH (part, &which->where) {
-        zone *home = &all->zones.items[zone_of(all, self->site, part->node)];
+        zone *home = &all->zones.items[preemptible_zone_of(all, self->site, part->node)];
         zone_run *entry = entry_for(home, index, owner_of(self, which));
         int gpus = sign * resources_gpus(&part->amount);
         home->gpus += gpus;

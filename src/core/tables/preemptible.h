@@ -40,6 +40,8 @@ struct preemptible_index *preemptible_create(const cluster *site);
 struct preemptible_index *preemptible_copy(const struct preemptible_index *self);
 void preemptible_destroy(struct preemptible_index *self);
 
+int preemptible_zone_of(const struct preemptible_index *self, const cluster *site, node_id which);
+
 /* Adds a run or takes it out, unless that has been done. */
 void preemptible_set(core *self, int index, bool preemptible);
 

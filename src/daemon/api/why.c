@@ -209,7 +209,13 @@ static void explain_order(const order_facts *facts, instant now, notes *order)
               "It is expected to run for %s. Short jobs go first, and long ones catch up as they "
               "wait.",
               duration_rough(facts->predicted_length).string);
-    if (facts->holds_nodes)
+    if (facts->ground == GROUND_OWED)
+        notes_add(order, "Its account is owed GPUs, so it keeps nodes reserved until it starts.");
+    else if (facts->ground == NO_GROUND && now < facts->owed_from &&
+             facts->owed_from < facts->overdue_from)
+        notes_add(order, "Its account is owed GPUs, so in %s it may reserve nodes.",
+                  duration_rough(facts->owed_from - now).string);
+    else if (facts->ground == GROUND_OVERDUE)
         notes_add(order, "It is overdue, and keeps nodes reserved until it starts.");
     else if (facts->overdue_from <= now)
         notes_add(order, "It is overdue, and such jobs have nodes reserved one at a time.");

@@ -7,7 +7,6 @@
 
 /* For a user's first job, if it states no limit. */
 #define DEFAULT_LENGTH HOUR
-#define SHORT_LENGTH (10 * MINUTE)
 
 enum { LIMIT_CLASSES = WORD_BITS + 1 };
 
@@ -17,7 +16,6 @@ void predictor_unshare(predictor *self)
     ARRAY_UNSHARE(&self->kinds.slots);
     ARRAY_UNSHARE(&self->by_user);
     ARRAY_UNSHARE(&self->by_kind);
-    ARRAY_UNSHARE(&self->has_ended);
 }
 
 void predictor_free(predictor *self)
@@ -26,7 +24,6 @@ void predictor_free(predictor *self)
     ARRAY_FREE(&self->kinds.slots);
     ARRAY_FREE(&self->by_user);
     ARRAY_FREE(&self->by_kind);
-    ARRAY_FREE(&self->has_ended);
 }
 
 int time_limit_class(duration limit)
@@ -40,8 +37,7 @@ int predictor_kind(predictor *self, job_traits traits)
     int request = traits.gpus * LIMIT_CLASSES + time_limit_class(traits.time_limit);
     int kind = int_map_add(&self->kinds, int_pair(user, request));
     ARRAY_PAD(&self->by_user, user + 1, 0);
-    ARRAY_PAD(&self->by_kind, kind + 1, (kind_history){.user = user, .account = traits.account});
-    ARRAY_PAD(&self->has_ended, traits.account + 1, false);
+    ARRAY_PAD(&self->by_kind, kind + 1, (kind_history){.user = user});
     return kind;
 }
 
@@ -55,16 +51,6 @@ void predictor_learn(predictor *self, int kind, duration length)
     kind_history *history = &self->by_kind.items[kind];
     blend(&history->recent, max_i64(length, SECOND));
     blend(&self->by_user.items[history->user], max_i64(length, SECOND));
-    self->has_ended.items[history->account] = true;
-    blend(&self->anyone, max_i64(length, SECOND));
-}
-
-/* A guess must not put a new account behind a heavy one whose jobs are known to be short. */
-static duration first_guess(const predictor *self, const kind_history *history)
-{
-    bool is_new = !self->has_ended.items[history->account];
-    return is_new && self->anyone > 0 && self->anyone < SHORT_LENGTH ? self->anyone
-                                                                     : DEFAULT_LENGTH;
 }
 
 /* A limit tells something that the history does not, so the two are averaged. Lengths vary over
@@ -74,7 +60,7 @@ duration predictor_length(const predictor *self, int kind, duration time_limit)
     const kind_history *history = &self->by_kind.items[kind];
     duration recent = history->recent ? history->recent : self->by_user.items[history->user];
     if (time_limit == FOREVER)
-        return recent ? recent : first_guess(self, history);
+        return recent ? recent : DEFAULT_LENGTH;
     if (recent == 0 || recent >= time_limit)
         return max_i64(time_limit, SECOND);
     return (duration)sqrt((double)recent * (double)time_limit);

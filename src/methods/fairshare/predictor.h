@@ -7,8 +7,6 @@
 #ifndef METE_METHODS_FAIRSHARE_PREDICTOR_H
 #define METE_METHODS_FAIRSHARE_PREDICTOR_H
 
-#include <stdbool.h>
-
 #include "base/instant.h"
 #include "base/int_map.h"
 
@@ -20,17 +18,14 @@ typedef struct {
 
 typedef struct {
     duration recent; /* a mean in which the last run counts for half; 0 before the first */
-    int account;
-    int user; /* an index into `by_user` */
+    int user;        /* an index into `by_user` */
 } kind_history;
 
 /* A zeroed one is ready. */
 typedef struct {
     int_map users, kinds;
     ARRAY(duration) by_user; /* like `recent` */
-    duration anyone;         /* likewise, for new accounts */
     ARRAY(kind_history) by_kind;
-    ARRAY(bool) has_ended; /* by account: some job of it */
 } predictor;
 
 void predictor_unshare(predictor *self);

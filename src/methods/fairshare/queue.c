@@ -61,6 +61,12 @@ static int family_for(queue *self, const shape *wanted)
     return vacant;
 }
 
+static void count_group(queue *self, const queue_group *which, int change)
+{
+    self->families.items[which->owner[OF_FAMILY]].groups += change;
+    self->lines.items[which->owner[OF_LINE]].groups[queue_user_of(self, which)->priority] += change;
+}
+
 static int new_group(queue *self, queue_group made)
 {
     if (self->unused_groups.count == 0) {
@@ -77,7 +83,7 @@ static int new_group(queue *self, queue_group made)
             self->groups.items[*first].previous[list] = id;
         *first = id;
     }
-    self->families.items[made.owner[OF_FAMILY]].groups++;
+    count_group(self, &made, 1);
     self->groups.items[id] = made;
     return id;
 }
@@ -93,7 +99,7 @@ static void retire_group(queue *self, int id)
         if (gone->next[list] != NONE)
             self->groups.items[gone->next[list]].previous[list] = gone->previous[list];
     }
-    self->families.items[gone->owner[OF_FAMILY]].groups--;
+    count_group(self, gone, -1);
     ARRAY_PUSH(&self->unused_groups, id);
 }
 
@@ -154,6 +160,15 @@ void queue_remove(queue *self, int job)
     if (group->jobs.first == NONE)
         retire_group(self, self->entries.items[job].group);
     self->waiting--;
+}
+
+bool queue_is_outranked(const queue *self, int job)
+{
+    const queue_ticket *ticket = &self->entries.items[job].ticket;
+    for (int higher = ticket->priority + 1; higher <= MAX_PRIORITY; higher++)
+        if (self->lines.items[ticket->line].groups[higher] > 0)
+            return true;
+    return false;
 }
 
 instant queue_oldest(const queue *self, int line)

@@ -56,6 +56,7 @@ typedef struct {
 
 typedef struct {
     int64_t turns[MAX_PRIORITY + 1]; /* the present one, at each priority */
+    int groups[MAX_PRIORITY + 1];    /* how many it has at each */
     int64_t newest;                  /* the sequence of the last job that joined */
 } queue_line;
 
@@ -115,6 +116,14 @@ static inline const queue_user *queue_user_of(const queue *self, const queue_gro
 {
     return &self->users.items[group->owner[OF_USER]];
 }
+
+static inline int queue_groups(const queue *self)
+{
+    return self->groups.count - self->unused_groups.count;
+}
+
+/* Whether a job of a higher priority waits in this one's line. */
+bool queue_is_outranked(const queue *self, int job);
 
 /* Since when the longest-waiting job of a line has waited; NEVER if it is empty. */
 instant queue_oldest(const queue *self, int line);

@@ -8,8 +8,9 @@ static const double CLEARLY_HIGHER = 1.1;
 /* Taking from an account that is within its share needs a wider margin. */
 static const double FAR_HIGHER = 1.25;
 
-/* An account under its share all but goes first. A job that is far more urgent can still pass,
- * unless the account is saturated, which counts twice. */
+/* An account under its share all but goes first. A job that is far more urgent can still pass. A
+ * saturated account's waits grow without end, so its weight is this much more extreme either way.
+ */
 static const double UNDER_SHARE_WEIGHT = 500;
 
 /* Added to the part of its share that an account has used, so that an idle one's weight is finite.
@@ -127,6 +128,11 @@ bool ranking_is_under_share(const ranking *self, account_id id)
     return is_saturated(self, id) ? ranking_used_less(self, id, 1) : holds_less(self, id);
 }
 
+bool ranking_is_owed(const ranking *self, account_id id)
+{
+    return ranking_is_under_share(self, id) && ranking_used_less(self, id, 1);
+}
+
 double ranking_weight(const ranking *self, account_id id)
 {
     if (self->shares[id].share <= 0)
@@ -134,7 +140,8 @@ double ranking_weight(const ranking *self, account_id id)
     double used = usage_for_share(self, id);
     double weight = 1 / (used + LEAST_USE);
     if (is_saturated(self, id))
-        return used <= 1 ? weight * UNDER_SHARE_WEIGHT * UNDER_SHARE_WEIGHT : weight;
+        return used <= 1 ? weight * UNDER_SHARE_WEIGHT * UNDER_SHARE_WEIGHT
+                         : weight / UNDER_SHARE_WEIGHT;
     return holds_less(self, id) ? weight * UNDER_SHARE_WEIGHT : weight;
 }
 

@@ -54,6 +54,9 @@ void ranking_find_contenders(const account_tree *tree, share_state *shares, int 
  * others do, so it is judged by its usage in the window. */
 bool ranking_is_under_share(const ranking *self, account_id id);
 
+/* Whether it is under its share, and has not had more than its share in the window either. */
+bool ranking_is_owed(const ranking *self, account_id id);
+
 /* Whether a contender has used no more in the window than this multiple of its part. */
 bool ranking_used_less(const ranking *self, account_id id, double times_share);
 

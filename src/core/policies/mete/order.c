@@ -8,10 +8,16 @@
 #include "core/tables/jobs.h"
 #include "core/usage/usage.h"
 
-enum { MAX_QUIET_GROUPS = 6 };
+enum { MAX_QUIET_GROUPS = 5 };
 
 /* Added to each wait, so that jobs which came within minutes of each other go by length alone. */
-#define HEAD_START (20 * MINUTE)
+#define HEAD_START (30 * MINUTE)
+
+/* Added to each length. Otherwise jobs of seconds would outweigh any difference in usage. */
+#define LEAST_LENGTH (5 * MINUTE)
+
+/* A job that would fill the free GPUs is this much more urgent, as a part of what it would be. */
+enum { FILLING_BONUS = 2 };
 
 /* A plan knows how jobs pack, but not how long they will take, so it may not put a job first that
  * is expected to be over this many times as long. */
@@ -40,10 +46,13 @@ bool pool_is_quiet(const core *self, const shape *wanted)
     return true;
 }
 
-static double urgency_of(const core *self, const job *which)
+/* Small jobs would otherwise break up every gap that a wide one could have filled. */
+static double urgency_of(const job_order *self, const job *which)
 {
-    double wait = (double)(self->now - which->queued_since + HEAD_START);
-    return wait * wait / (double)jobs_predicted_length(self, which);
+    double wait = (double)(self->core->now - which->queued_since + HEAD_START);
+    double filled = fmin(1, (double)which->request.shape->gpus / max_int(self->free_gpus, 1));
+    return wait * wait * (1 + FILLING_BONUS * filled) /
+           (double)(jobs_predicted_length(self->core, which) + LEAST_LENGTH);
 }
 
 /* Each priority has two tiers, since for one window a preempted job lets new ones go first. */
@@ -102,7 +111,7 @@ static void choose_within(job_order *self, contender *leaf)
         if (id != each->job) {
             each->job = id;
             each->tier = tier_of(scheduler, &job_at(scheduler, id)->request);
-            each->urgency = urgency_of(scheduler, job_at(scheduler, id));
+            each->urgency = urgency_of(self, job_at(scheduler, id));
         }
         if (leaf->best_offer == NONE ||
             goes_before(scheduler, each, &self->offers.items[leaf->best_offer]))
@@ -200,19 +209,30 @@ static void enter_what_fits(job_order *self)
     }
 }
 
+/* While a line pauses only its newest jobs search, and a line lists its newest groups first. */
+static void enter_line(job_order *self, int line)
+{
+    const queue *waiting = &self->core->jobs.waiting;
+    QUEUE_EACH_GROUP (group, waiting, OF_LINE, line) {
+        if (searches_are_paused(self->core, waiting->groups.items[group].jobs.first))
+            return;
+        enter(self, group);
+    }
+}
+
 static void enter_what_may_search(job_order *self)
 {
     const queue *waiting = &self->core->jobs.waiting;
     for (int line = (int)self->kind; line < waiting->lines.count; line += TIME_KINDS)
         if (queue_first_group(waiting, OF_LINE, line) != NONE && searches_open(self->core, line))
-            QUEUE_EACH_GROUP (group, waiting, OF_LINE, line)
-                enter(self, group);
+            enter_line(self, line);
 }
 
 void order_begin(job_order *self, core *scheduler, time_kind kind)
 {
     self->core = scheduler;
     self->kind = kind;
+    self->free_gpus = scheduler->nodes.free.free_gpus;
     self->contests++;
     self->last = NONE;
     self->offers.count = self->entrants.count = 0;

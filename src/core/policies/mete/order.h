@@ -1,10 +1,11 @@
 /* The order in which the mete policy offers waiting jobs.
  *
  * A job's *urgency* is the square of its wait over its predicted length, so short jobs go first and
- * long ones catch up. Within an account, jobs go by priority, then by their users' turns, and then
- * by urgency, unless a plan has ordered one user's jobs. Each account puts its first job forward.
- * From the leaves of the tree to its root, siblings then compete with that job's urgency times
- * their fair-share weight, so nothing inside one branch changes what another gets.
+ * long ones catch up. It is up to three times that if the job would fill the free GPUs. Within an
+ * account, jobs go by priority, then by their users' turns, and then by urgency, unless a plan has
+ * ordered one user's jobs. Each account puts its first job forward. From the leaves of the tree to
+ * its root, siblings then compete with that job's urgency times their fair-share weight, so nothing
+ * inside one branch changes what another gets.
  *
  * Only the groups that could start, on free GPUs or by a search for victims, take part. On a full
  * cluster those are few, however many jobs wait. */
@@ -33,6 +34,7 @@ typedef struct {
 typedef struct {
     core *core;
     time_kind kind;
+    int free_gpus; /* as it began */
     ARRAY(offer) offers;
     ARRAY(int64_t) offered_in; /* by group: the number of the last contest that it was in */
     int64_t contests;

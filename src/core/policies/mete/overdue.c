@@ -11,189 +11,180 @@
 #include "core/usage/usage.h"
 
 /* A pool rests for this many times what a drain cost it: its length times the part that it held. */
-enum { REST_FACTOR = 12 };
+enum { DRAIN_REST = 24 };
 
-/* A job for which no nodes could be found looks again after this long. */
-#define RETRY_PAUSE HOUR
+/* And for this many times what the job took from those that it passed. If they have half of the
+ * shares, age gets about a seventh of the pool. */
+enum { PASSING_REST = 12 };
 
-void overdue_unshare(overdue_state *self)
+static const double WELL_OVER_SHARE = 1.25;
+
+/* One look at the queue. */
+typedef struct {
+    overdue_state *state;
+    holder_list *holders;
+    core *core;
+    time_kind kind;
+    scored_list overdue; /* the first jobs of their groups, by their waits */
+} review;
+
+static overdue_pool *pool_for(const review *self, const shape *wanted)
 {
-    for (time_kind kind = 0; kind < TIME_KINDS; kind++)
-        ARRAY_UNSHARE(&self->pools[kind]);
-    self->candidates = (scored_list){0};
-}
-
-void overdue_free(overdue_state *self)
-{
-    for (time_kind kind = 0; kind < TIME_KINDS; kind++)
-        ARRAY_FREE(&self->pools[kind]);
-    ARRAY_FREE(&self->candidates);
-}
-
-static overdue_pool *pool_for(overdue_state *self, time_kind kind, const shape *wanted)
-{
-    ARRAY_PAD(&self->pools[kind], wanted->allowed.pool + 1,
-              (overdue_pool){.rests_until = INT64_MIN});
-    return &self->pools[kind].items[wanted->allowed.pool];
+    ARRAY_PAD(&self->state->pools, wanted->allowed.pool + 1,
+              (overdue_pool){.rests_until = INT64_MIN, .searches_at_cap = INT64_MIN});
+    return &self->state->pools.items[wanted->allowed.pool];
 }
 
 /* Emptying nodes with no time on it leaves GPUs idle, and if the backlog that this builds makes
- * more jobs overdue, it never stops. So the pool then rests in proportion, unless the site has its
- * own rule. */
-static void release(overdue_pool *pool, const core *self)
+ * more jobs overdue, it never stops. A site that has its own rule gets no rest for that. */
+static void release(const review *self, overdue_pool *pool)
 {
-    double cost = pool->drained * (double)(self->now - pool->granted_at);
-    if (self->site->fair_share.overdue == UNSTATED)
-        pool->rests_until = self->now + (duration)(REST_FACTOR * cost);
+    instant now = self->core->now;
+    double cost = pool->drained * (double)(now - pool->granted_at);
+    bool is_stated = self->core->site->fair_share.overdue != UNSTATED;
+    pool->rests_until =
+        now + (duration)((is_stated ? 0 : DRAIN_REST * cost) + PASSING_REST * pool->passed_over);
     pool->serial = 0;
+    self->state->review_at = now;
 }
 
-static bool may_search(overdue_pool *pool, core *self)
+/* The shares of the accounts whose waiting jobs have as good a right to the GPUs, or a better. */
+static double share_passed_over(const core *self, job_id id)
 {
-    if (!searches_could_succeed(self))
-        return false;
-    wake_by(self, pool->search_at);
-    if (self->now < pool->search_at)
-        return false;
-    pool->search_at = self->now + self->limits.search_pause;
-    return true;
-}
-
-/* If an account that is crowded out only took over its own nodes, one job after another, it would
- * never catch up. So its holder leaves those to the next in line, and waits for the ones that it
- * holds. */
-static bool lets_its_group_pass(core *self, job_id id)
-{
-    return job_at(self, id)->gains_nodes && reservations_is_draining(self, id) &&
-           queue_skip(&self->jobs.waiting, id);
-}
-
-/* Keeping nodes free does nothing for a job that is at a cap, or whose nodes are down. */
-static void serve_holder(overdue_pool *pool, core *self)
-{
-    job_id id = pool->holder;
-    if (lets_its_group_pass(self, id)) {
-        reservations_ask(self, id);
-        return;
+    const queue *waiting = &self->jobs.waiting;
+    const job *which = job_at(self, id);
+    ranking shares = usage_ranking(self);
+    account_id own = which->request.account;
+    double sum = queue_is_outranked(waiting, id) ? shares.shares[own].fraction : 0;
+    for (int line = (int)which->kind; line < waiting->lines.count; line += TIME_KINDS) {
+        account_id other = line / TIME_KINDS;
+        if (other != own && queue_first_group(waiting, OF_LINE, line) != NONE &&
+            (which->kind == UNALLOCATED || ranking_used_less(&shares, other, WELL_OVER_SHARE)))
+            sum += shares.shares[other].fraction;
     }
-    wait_reason reason = starts_try(self, id);
-    if ((reason == WAIT_BUSY || reason == WAIT_RESERVED) && may_search(pool, self))
-        reason = evictions_try(self, id, reason);
-    if (reason == WAIT_BUSY || reason == WAIT_RESERVED) {
-        reservations_ask(self, id);
-        starts_pass_over(self, id, reason);
-        return;
-    }
-    job_at(self, id)->overdue = false;
-    release(pool, self);
+    return sum;
 }
 
-/* A job for which no nodes can be found, as services hold them, must not keep others from having
- * the reservation. */
-static bool gives_up(overdue_pool *pool, core *self)
+/* For how long others cannot have its GPUs back. */
+static duration expected_stay(const core *self, const job *which)
 {
-    if (reservations_due(self, pool->holder) != NEVER)
-        return false;
-    job_at(self, pool->holder)->overdue = false;
-    job_at(self, pool->holder)->reserves_from = self->now + RETRY_PAUSE;
-    pool->serial = 0;
-    return true;
+    const job_request *request = &which->request;
+    return has_contract(which) ? min_i64(request->min_runtime, request->time_limit)
+                               : jobs_predicted_length(self, which);
 }
 
-static void grant(overdue_pool *pool, core *self, job_id id)
+static void grant(const review *self, overdue_pool *pool, job_id id)
 {
-    job *which = job_at(self, id);
-    *pool = (overdue_pool){id, which->serial, self->now, .search_at = self->now,
-                           .rests_until = INT64_MIN};
-    which->overdue = true;
-    which->gains_nodes = which->kind == ALLOCATED && is_crowded_out(self, which);
-    serve_holder(pool, self);
-    if (!which->overdue)
+    core *scheduler = self->core;
+    job *which = job_at(scheduler, id);
+    double part = part_of_pool(which->request.shape);
+    pool->holder = id;
+    pool->serial = which->serial;
+    pool->granted_at = scheduler->now;
+    pool->passed_over =
+        share_passed_over(scheduler, id) * part * (double)expected_stay(scheduler, which);
+    which->gains_nodes = is_crowded_out(scheduler, which);
+    holders_add(self->holders, scheduler, id, GROUND_OVERDUE);
+    pool->drained =
+        which->ground != NO_GROUND && reservations_due(scheduler, id) == SOME_DAY ? part : 0;
+    if (which->ground != NO_GROUND)
         return;
-    reservations_compute(self);
-    const shape *wanted = which->request.shape;
-    if (!gives_up(pool, self) && reservations_due(self, id) == SOME_DAY)
-        pool->drained = (double)wanted->gpus / max_int(wanted->allowed.gpus, 1);
+    if (which->state == JOB_WAITING)
+        pool->passed_over = 0;
+    release(self, pool);
 }
 
 /* An overdue job that is at a cap goes first under it, and lets no other in until it has room. */
-static void serve_at_cap(core *self, job_id id)
+static void serve_at_cap(core *self, overdue_pool *pool, job_id id)
 {
     const job_request *request = &job_at(self, id)->request;
     wait_reason reason = starts_try(self, id);
-    if (reason == WAIT_CAP && searches_could_succeed(self) && self->limits.search_pause == 0)
+    if (reason == WAIT_CAP && searches_could_succeed(self) && pool->searches_at_cap <= self->now) {
+        pool->searches_at_cap = self->now + self->limits.search_pause;
         reason = evictions_try(self, id, reason);
+    }
     if (reason != WAIT_NONE && !caps_allow(self, request) &&
         caps_allow_beside_services(self, request) && nodes_could_hold(self, request->shape))
         caps_close(self, caps_breach(self, request, request->shape->gpus));
 }
 
-static bool is_open(const overdue_pool *pool, core *self)
+static bool has_come(const review *self, instant when)
 {
-    wake_by(self, pool->rests_until);
-    return pool->serial == 0 && pool->rests_until <= self->now;
+    return review_has_come(&self->state->review_at, self->core, when);
 }
 
-/* Lists the first jobs of a family's groups that are overdue. */
-static void review_family(overdue_state *self, core *scheduler, time_kind kind, int family)
+static bool is_open(const review *self, const overdue_pool *pool)
 {
+    return pool->serial == 0 && has_come(self, pool->rests_until);
+}
+
+/* Whether some job of a family may be overdue, and something could then be done for it. */
+static bool is_worth_a_look(const review *self, const queue_family *family)
+{
+    return family->groups > 0 &&
+           (is_open(self, pool_for(self, family->shape)) || caps_are_in_use(self->core)) &&
+           has_come(self,
+                    instant_after(family->oldest, shortest_wait_limit(self->core, family->shape)));
+}
+
+static double weighted_wait(const core *self, const job *which)
+{
+    ranking shares = usage_ranking(self);
+    double wait = (double)(self->now - which->request.waiting_since + 1);
+    return ranking_used_less(&shares, which->request.account, 1) ? 2 * wait : wait;
+}
+
+static void list_overdue(review *self, int family)
+{
+    core *scheduler = self->core;
     queue *waiting = &scheduler->jobs.waiting;
     instant oldest = NEVER;
-    usage_update_ranking(scheduler);
     QUEUE_EACH_GROUP (group, waiting, OF_FAMILY, family) {
         job_id id = waiting->groups.items[group].jobs.first;
         const job *which = job_at(scheduler, id);
         oldest = min_i64(oldest, overdue_clock(scheduler, id));
-        if (which->kind != kind || which->overdue)
+        if (which->kind != self->kind || which->ground == GROUND_OVERDUE)
             continue;
-        instant due = max_i64(overdue_from(scheduler, id), which->reserves_from);
-        if (which->reserves_from < due)
-            wake_by(scheduler, due);
-        double wait = (double)(scheduler->now - which->request.waiting_since + 1);
-        if (due <= scheduler->now)
-            ARRAY_PUSH(&self->candidates, (scored_item){wait, id});
+        instant due = overdue_from(scheduler, id);
+        /* A job that found no nodes is no reason to wake a cluster in which nothing changes. */
+        if (which->reserves_from[GROUND_OVERDUE] <= scheduler->now && has_come(self, due))
+            ARRAY_PUSH(&self->overdue, (scored_item){weighted_wait(scheduler, which), id});
     }
     waiting->families.items[family].oldest = oldest;
 }
 
-static void list_candidates(overdue_state *self, core *scheduler, time_kind kind)
+static void serve_overdue(review *self, job_id id)
 {
+    const job_request *request = &job_at(self->core, id)->request;
+    overdue_pool *pool = pool_for(self, request->shape);
+    if (is_open(self, pool) && caps_allow(self->core, request))
+        grant(self, pool, id);
+    else if (caps_apply(self->core, request) && job_at(self->core, id)->ground == NO_GROUND)
+        serve_at_cap(self->core, pool, id);
+}
+
+void overdue_review(overdue_state *state, holder_list *holders, core *scheduler, time_kind kind)
+{
+    review self = {state, holders, scheduler, kind, {0}};
+    ARRAY_EACH (pool, &state->pools)
+        if (pool->serial != 0 &&
+            !holders_has(scheduler, pool->holder, pool->serial, GROUND_OVERDUE))
+            release(&self, pool);
     const queue *waiting = &scheduler->jobs.waiting;
-    self->candidates.count = 0;
+    bool has_begun = false;
     for (int id = 0; id < waiting->families.count; id++) {
-        const queue_family *family = &waiting->families.items[id];
-        if (family->groups == 0 || !(is_open(pool_for(self, kind, family->shape), scheduler) ||
-                                     caps_are_in_use(scheduler)))
+        if (!is_worth_a_look(&self, &waiting->families.items[id]))
             continue;
-        duration shortest = shortest_wait_limit(scheduler, family->shape);
-        if (instant_after(family->oldest, shortest) <= scheduler->now)
-            review_family(self, scheduler, kind, id);
-        wake_by(scheduler, instant_after(family->oldest, shortest));
+        /* A cap is closed for one pass only, so where there are caps each pass must look. */
+        if (!has_begun && !caps_are_in_use(scheduler) &&
+            !review_is_due(&state->review_at, scheduler))
+            return;
+        has_begun = true;
+        usage_update_ranking(scheduler);
+        list_overdue(&self, id);
     }
-    scored_sort(&self->candidates);
-}
-
-static bool still_holds(const overdue_pool *pool, const core *self)
-{
-    const job *holder = jobs_find(self, pool->holder);
-    return holder && holder->serial == pool->serial && holder->overdue;
-}
-
-void overdue_serve(overdue_state *self, core *scheduler, time_kind kind)
-{
-    ARRAY_EACH (pool, &self->pools[kind]) {
-        if (pool->serial != 0 && !still_holds(pool, scheduler))
-            release(pool, scheduler);
-        if (pool->serial != 0 && !gives_up(pool, scheduler))
-            serve_holder(pool, scheduler);
-    }
-    list_candidates(self, scheduler, kind);
-    ARRAY_EACH (each, &self->candidates) {
-        const job *which = job_at(scheduler, each->item);
-        overdue_pool *pool = pool_for(self, kind, which->request.shape);
-        if (is_open(pool, scheduler) && caps_allow(scheduler, &which->request))
-            grant(pool, scheduler, each->item);
-        else if (caps_apply(scheduler, &which->request))
-            serve_at_cap(scheduler, each->item);
-    }
+    scored_sort(&self.overdue);
+    ARRAY_EACH (each, &self.overdue)
+        serve_overdue(&self, each->item);
+    ARRAY_FREE(&self.overdue);
 }

@@ -1,34 +1,37 @@
 /* The overdue rule, which bounds every wait.
  *
  * Most wide jobs start by themselves sooner or later, and draining nodes for one holds up all the
- * small ones. So a job gets a reservation only once it has waited long. Then it goes before all
- * others and keeps the reservation until it starts. Each pool of nodes has one such job at a time
- * for each kind of time, the one that has waited longest. wait_limit.h says how long is long. */
+ * small ones. So a job gets a reservation by its age only once it has waited long; wait_limit.h
+ * says how long. Then it is a holder, and may preempt any unprotected run. Each pool of nodes has
+ * one such job at a time for each kind of time, the one that has waited longest. The wait counts
+ * double if its account has not used its share.
+ *
+ * In a long queue there is always another such job. So that age does not then replace the order,
+ * the pool rests in proportion to what each took from others. */
 #ifndef METE_CORE_POLICIES_METE_OVERDUE_H
 #define METE_CORE_POLICIES_METE_OVERDUE_H
 
 #include "base/keyed_sort.h"
-#include "core/state/state.h"
+#include "core/policies/mete/holders.h"
 
 typedef struct {
-    job_id holder;  /* counts only while that job is overdue, and has this serial */
-    int64_t serial; /* or 0 */
+    job_id holder;
+    int64_t serial; /* of the holder, or 0 */
     instant granted_at;
-    double drained;      /* the part of the pool that is being emptied with no time on it */
-    instant search_at;   /* when the holder next looks for victims */
-    instant rests_until; /* there is no new holder before */
+    double drained;          /* the part of the pool that is being emptied with no time on it */
+    double passed_over;      /* GPU time that the holder takes, as time of the whole pool, times the
+                                shares of those that it passes */
+    instant rests_until;     /* there is no new holder before */
+    instant searches_at_cap; /* when a job that is at a cap next looks for victims */
 } overdue_pool;
 
-/* A zeroed one is ready. */
+/* For one kind of time. */
 typedef struct {
-    ARRAY(overdue_pool) pools[TIME_KINDS];
-    scored_list candidates; /* scratch */
+    ARRAY(overdue_pool) pools;
+    instant review_at;
 } overdue_state;
 
-void overdue_unshare(overdue_state *self);
-void overdue_free(overdue_state *self);
-
-/* Starts the overdue jobs of one kind of time that can start, and reserves nodes for the rest. */
-void overdue_serve(overdue_state *self, core *scheduler, time_kind kind);
+/* Names a holder in each pool that is ready for one, and serves overdue jobs that are at caps. */
+void overdue_review(overdue_state *state, holder_list *holders, core *scheduler, time_kind kind);
 
 #endif

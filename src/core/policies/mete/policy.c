@@ -5,6 +5,7 @@
 #include "core/elastic/resizing.h"
 #include "core/policies/mete/order.h"
 #include "core/policies/mete/overdue.h"
+#include "core/policies/mete/owed.h"
 #include "core/policies/mete/plans.h"
 #include "core/policies/mete/wait_limit.h"
 #include "core/policies/policies.h"
@@ -29,7 +30,9 @@ static int size(const cluster *site)
 }
 
 typedef struct {
-    overdue_state overdue;
+    holder_list holders[TIME_KINDS];
+    overdue_state overdue[TIME_KINDS];
+    instant owed_review_at;
     job_order order;
     duration shortest_protection; /* of the allocated jobs that have waited since the queue was last
                                      empty */
@@ -39,13 +42,20 @@ static void *create(core *self)
 {
     self->usage = usage_create(self->site, self->now);
     self->lengths = memory_zeroed(1, sizeof *self->lengths);
-    return memory_zeroed(1, sizeof(mete_state));
+    mete_state *made = memory_zeroed(1, sizeof *made);
+    made->owed_review_at = self->now;
+    for (time_kind kind = 0; kind < TIME_KINDS; kind++)
+        made->overdue[kind].review_at = self->now;
+    return made;
 }
 
 static void *copy(const void *state)
 {
     mete_state *made = memory_copy(state, 1, sizeof *made);
-    overdue_unshare(&made->overdue);
+    for (time_kind kind = 0; kind < TIME_KINDS; kind++) {
+        ARRAY_UNSHARE(&made->holders[kind]);
+        ARRAY_UNSHARE(&made->overdue[kind].pools);
+    }
     made->order = (job_order){0};
     return made;
 }
@@ -53,7 +63,10 @@ static void *copy(const void *state)
 static void destroy(void *state)
 {
     mete_state *self = state;
-    overdue_free(&self->overdue);
+    for (time_kind kind = 0; kind < TIME_KINDS; kind++) {
+        ARRAY_FREE(&self->holders[kind]);
+        ARRAY_FREE(&self->overdue[kind].pools);
+    }
     order_free(&self->order);
     free(self);
 }
@@ -74,16 +87,8 @@ static void enqueue(core *self, const job *which, queue_ticket *ticket)
             min_i64(state->shortest_protection, which->request.min_runtime);
 }
 
-/* A reservation before a job is overdue must cost others little: hardly anyone else waits, or the
- * jobs that pass it can be stopped when its time comes. */
-static bool reserves_early(const core *self, const job *which)
-{
-    const job_request *request = &which->request;
-    return !which->overdue && ((request->min_runtime != FOREVER && request->shape->nodes > 1) ||
-                               pool_is_quiet(self, request->shape));
-}
-
-/* Gives a job free GPUs, or victims, or perhaps a reservation. */
+/* Gives a job free GPUs, or victims, or a reservation for this pass if that holds up hardly anyone.
+ */
 static void serve_job(core *self, job_id id)
 {
     const job *which = job_at(self, id);
@@ -92,7 +97,8 @@ static void serve_job(core *self, job_id id)
         reason = evictions_try(self, id, reason);
     if (reason == WAIT_NONE)
         return;
-    if ((reason == WAIT_BUSY || reason == WAIT_RESERVED) && reserves_early(self, which))
+    if ((reason == WAIT_BUSY || reason == WAIT_RESERVED) && which->ground == NO_GROUND &&
+        pool_is_quiet(self, which->request.shape))
         reservations_ask(self, id);
     starts_pass_over(self, id, reason);
 }
@@ -102,7 +108,10 @@ static void serve(core *self, time_kind kind)
     mete_state *state = self->policy_state;
     if (self->jobs.waiting_by_kind[kind] == 0)
         return;
-    overdue_serve(&state->overdue, self, kind);
+    holders_serve(&state->holders[kind], self);
+    if (kind == ALLOCATED)
+        owed_review(&state->holders[kind], &state->owed_review_at, self);
+    overdue_review(&state->overdue[kind], &state->holders[kind], self, kind);
     order_begin(&state->order, self, kind);
     for (job_id id; (id = order_next(&state->order)) != NONE;)
         serve_job(self, id);
@@ -133,7 +142,8 @@ static void pass(core *self)
     evictions_follow_up(self);
     scaling_grow(self, evictions_serve_replica);
 
-    /* Overdue jobs go first, then the rest in order. Unallocated jobs come after all of those. */
+    /* Holders of reservations go first, then the rest in order. Unallocated jobs come after all of
+     * those. */
     queue_begin_round(&self->jobs.waiting, WAIT_BUSY);
     serve(self, ALLOCATED);
     serve(self, UNALLOCATED);
@@ -154,7 +164,8 @@ static order_facts explain(core *self, job_id id)
         .under_share = ranking_is_under_share(&shares, which->request.account),
         .predicted_length = jobs_predicted_length(self, which),
         .overdue_from = overdue_from(self, id),
-        .holds_nodes = which->overdue,
+        .owed_from = owed_from(self, id),
+        .ground = which->ground,
     };
 }
 
