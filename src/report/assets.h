@@ -18,7 +18,14 @@ extern const char asset_line_chart_js[];
 extern const char asset_block_map_js[];
 extern const char asset_plan_map_js[];
 extern const char asset_marks_js[];
+extern const char asset_policy_switch_js[];
+extern const char asset_replay_data_js[];
+extern const char asset_rack_map_js[];
 extern const char asset_gpu_map_js[];
+extern const char asset_tables_js[];
+extern const char asset_account_views_js[];
+extern const char asset_job_views_js[];
+extern const char asset_lookup_js[];
 extern const char asset_dashboard_js[];
 
 #endif

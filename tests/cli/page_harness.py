@@ -1,35 +1,31 @@
-"""Reports as a browser shows them. The tests of one file share one Chromium."""
-import functools
-import unittest
-
+"""Reports as a browser shows them. The tests of one class share one browser."""
 from browser import Browser, needs_browser
 from harness import MeteTest
-
-
-@functools.cache
-def shared_browser():
-    browser = Browser()
-    unittest.addModuleCleanup(shared_browser.cache_clear)
-    unittest.addModuleCleanup(browser.close)
-    return browser
 
 
 @needs_browser
 class PageTest(MeteTest):
     """No page may log a problem, or fetch anything."""
 
+    kind = Browser
+
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = cls.kind()
+        cls.addClassCleanup(cls.browser.close)
+
     def setUp(self):
         super().setUp()
-        self.browser = shared_browser()
         self.page = self.folder / "report.html"
 
     def tearDown(self):
         self.assertEqual(self.browser.problems, [])
-        self.assertLessEqual({url.partition("#")[0] for url in self.browser.requests},
-                             {self.page.resolve().as_uri()})
+        # Firefox draws a menu's arrow with a font of its own, from a data: address.
+        own = (self.page.resolve().as_uri(), "data:font/")
+        self.assertEqual([url for url in self.browser.requests if not url.startswith(own)], [])
 
-    def show(self, *command, width=1200):
-        self.mete(*command, "--report", self.page)
+    def show(self, *command, width=1200, env=None):
+        self.mete(*command, "--report", self.page, env=env)
         self.browser.open(self.page, width)
 
     def readout(self):

@@ -63,7 +63,7 @@ class RackReplayTest(MeteTest):
         self.assertIn("runs no slower", " ".join(shown.split()))
         page = (self.folder / "r.html").read_text()
         self.assertEqual(page.count('<figure class="rack-map"'), 2)
-        self.assertIn(">r2<", page)
+        self.assertIn("&#34;r2&#34;", page)
 
     def test_without_racks_nothing_is_said_of_them(self):
         self.write("cluster.yaml", RACKS.splitlines()[0])

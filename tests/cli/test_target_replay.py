@@ -66,7 +66,7 @@ class Replay(MeteTest):
     def test_the_table_and_the_page_show_the_domains(self):
         site = self.write("site.yaml", NODES + ACCOUNTS + TARGETS)
         shown = self.mete("replay", "jobs.csv", "--cluster", site, "--report", "page.html").stdout
-        self.assertRegex(shown, r"Share error, points +[\d.]+")
+        self.assertRegex(shown, r"Target error, points +[\d.]+")
         self.assertRegex(shown, r"\nlife +75.0% ")
         page = (self.folder / "page.html").read_text()
         self.assertEqual(page.count("<figcaption><b>life</b>"), 3)

@@ -91,17 +91,16 @@ TEST(a_million_jobs_fit_in_five_megabytes)
 {
     char *page = report_on(1000000);
     assert_in_range(strlen(page), 1, 5000000);
-    assert_contains(page, "Of 1,000,000 runs");
+    assert_contains(page, "of the 1,000,000 jobs");
     assert_contains(page, "Of 1,000 accounts");
     assert_null(strstr(page, "<<"));
     free(page);
 }
 
-TEST(few_runs_are_exact_on_any_cluster)
+TEST(few_jobs_are_all_there_on_any_cluster)
 {
     char *page = report_on(100);
-    assert_contains(page, "Every run is drawn exactly.");
-    assert_null(strstr(page, "\"grid\":"));
+    assert_contains(page, "The page has every job");
     free(page);
 }
 
@@ -117,7 +116,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_million_jobs_fit_in_five_megabytes),
-        cmocka_unit_test(few_runs_are_exact_on_any_cluster),
+        cmocka_unit_test(few_jobs_are_all_there_on_any_cluster),
         cmocka_unit_test(no_jobs_make_a_page_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

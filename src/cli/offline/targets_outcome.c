@@ -79,11 +79,11 @@ static table *tabulate_errors(const control_scores *of)
     table *rows = table_create();
     TABLE_COLUMNS(rows, ALIGN_LEFT, "");
     TABLE_COLUMNS(rows, ALIGN_RIGHT, "Uncontrolled", "Controlled", "Lowest possible");
-    table_add_cell(rows, STYLE_PLAIN, "Share error, points");
+    table_add_cell(rows, STYLE_PLAIN, "Target error, points");
     measure_add_cell(rows, UNIT_POINTS, deviation_mae(&of->uncontrolled));
     measure_add_cell(rows, UNIT_POINTS, deviation_mae(&of->controlled));
     measure_add_cell(rows, UNIT_POINTS, of->lowest_mae);
-    table_add_cell(rows, STYLE_PLAIN, "Share error, RMS");
+    table_add_cell(rows, STYLE_PLAIN, "Target error, RMS");
     measure_add_cell(rows, UNIT_POINTS, deviation_rmse(&of->uncontrolled));
     measure_add_cell(rows, UNIT_POINTS, deviation_rmse(&of->controlled));
     table_end_row(rows);

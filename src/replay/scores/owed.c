@@ -23,6 +23,14 @@ typedef struct {
     double owed, paid, got;
 } balance;
 
+/* All the accounts' balances. */
+typedef struct {
+    const cluster *site;
+    balance *balances; /* by account_id */
+    scores *into;
+    owed_observer observer; /* if there is one */
+} settlement;
+
 static void settle_week(balance *self)
 {
     self->owed += self->week_owed;
@@ -31,14 +39,28 @@ static void settle_week(balance *self)
     self->week_owed = self->week_got = 0;
 }
 
-static void advance_to(balance *self, int64_t when)
+static void observe(const settlement *all, account_id id, int64_t until)
 {
+    const balance *self = &all->balances[id];
+    double ways = all->site->gpu_ways;
+    all->observer.take(all->observer.context,
+                       (owed_span){id, all->into->begin + self->since * SECOND,
+                                   all->into->begin + until * SECOND, (double)self->demand / ways,
+                                   fmin((double)self->demand, self->entitled) / ways,
+                                   (double)self->held / ways});
+}
+
+static void advance_to(const settlement *all, account_id id, int64_t when)
+{
+    balance *self = &all->balances[id];
     while (self->since < when) {
         int64_t week_end = (self->since / WEEK_S + 1) * WEEK_S;
         int64_t until = min_i64(when, week_end);
         double seconds = (double)(until - self->since);
         self->week_owed += fmin((double)self->demand, self->entitled) * seconds;
         self->week_got += (double)self->held * seconds;
+        if (all->observer.take)
+            observe(all, id, until);
         self->since = until;
         if (until == week_end)
             settle_week(self);
@@ -85,18 +107,19 @@ static keyed_list list_changes(const experiment *setting, const schedule *plan,
     return changes;
 }
 
-static void close_balances(const cluster *site, balance *balances, scores *into)
+static void close_balances(const settlement *all)
 {
+    scores *into = all->into;
     double owed = 0;
     double paid = 0;
     into->owed_delivered_worst = NAN;
     for (account_id id = 0; id < into->accounts.count; id++) {
-        balance *each = &balances[id];
-        advance_to(each, (into->end - into->begin) / SECOND);
+        balance *each = &all->balances[id];
+        advance_to(all, id, (into->end - into->begin) / SECOND);
         settle_week(each);
         account_scores *score = &into->accounts.items[id];
-        score->owed_gpu_hours = each->owed / HOUR_S / site->gpu_ways;
-        score->got_gpu_hours = each->got / HOUR_S / site->gpu_ways;
+        score->owed_gpu_hours = each->owed / HOUR_S / all->site->gpu_ways;
+        score->got_gpu_hours = each->got / HOUR_S / all->site->gpu_ways;
         score->owed_delivered = each->owed > 0 ? each->paid / each->owed : NAN;
         into->owed_delivered_worst = fmin(into->owed_delivered_worst, score->owed_delivered);
         owed += each->owed;
@@ -106,8 +129,10 @@ static void close_balances(const cluster *site, balance *balances, scores *into)
 }
 
 /* Brings in the budgets that hold from `when`, and returns the time at which they next change. */
-static instant change_budgets(const cluster *site, instant when, balance *balances, scores *into)
+static instant change_budgets(const settlement *all, instant when)
 {
+    const cluster *site = all->site;
+    scores *into = all->into;
     instant next = budgets_next_change(&site->accounts, when);
     double part =
         next >= into->end && when == into->begin
@@ -115,8 +140,8 @@ static instant change_budgets(const cluster *site, instant when, balance *balanc
             : (double)(min_i64(next, into->end) - when) / (double)(into->end - into->begin);
     budget *in_force = budgets_at(&site->accounts, when);
     for (account_id id = 0; id < into->accounts.count; id++) {
-        advance_to(&balances[id], (when - into->begin) / SECOND);
-        balances[id].entitled =
+        advance_to(all, id, (when - into->begin) / SECOND);
+        all->balances[id].entitled =
             in_force[id].fraction * cluster_gpu_parts(site, site->devices, false);
         into->accounts.items[id].share += in_force[id].fraction * part;
     }
@@ -124,23 +149,38 @@ static instant change_budgets(const cluster *site, instant when, balance *balanc
     return next;
 }
 
-void owed_measure(const experiment *setting, const schedule *plan, const job_life *lives,
-                  scores *into)
+static void settle(const experiment *setting, const schedule *plan, const job_life *lives,
+                   scores *into, owed_observer observer)
 {
-    const cluster *site = setting->site;
     balance *balances = memory_zeroed((size_t)into->accounts.count, sizeof *balances);
-    instant next = change_budgets(site, into->begin, balances, into);
+    settlement all = {setting->site, balances, into, observer};
+    instant next = change_budgets(&all, into->begin);
     keyed_list changes = list_changes(setting, plan, lives, into);
     ARRAY_EACH (change, &changes) {
         while (next <= into->begin + change->key * SECOND)
-            next = change_budgets(site, next, balances, into);
+            next = change_budgets(&all, next);
+        advance_to(&all, change->item / 2, change->key);
         balance *each = &balances[change->item / 2];
-        advance_to(each, change->key);
         *(change->item % 2 ? &each->held : &each->demand) += change->amount;
     }
     while (next < into->end)
-        next = change_budgets(site, next, balances, into);
+        next = change_budgets(&all, next);
     ARRAY_FREE(&changes);
-    close_balances(site, balances, into);
+    close_balances(&all);
     free(balances);
+}
+
+void owed_measure(const experiment *setting, const schedule *plan, const job_life *lives,
+                  scores *into)
+{
+    settle(setting, plan, lives, into, (owed_observer){0});
+}
+
+void owed_follow(const experiment *setting, const schedule *plan, const job_life *lives,
+                 const scores *of, owed_observer observer)
+{
+    scores again = {.begin = of->begin, .end = of->end};
+    ARRAY_PAD(&again.accounts, of->accounts.count, (account_scores){0});
+    settle(setting, plan, lives, &again, observer);
+    ARRAY_FREE(&again.accounts);
 }

@@ -8,6 +8,23 @@
 void owed_measure(const experiment *setting, const schedule *plan, const job_life *lives,
                   scores *into);
 
+/* A time within one week, in which nothing changed for an account. The amounts are in GPUs, and
+ * count only the work that budgets pay for. */
+typedef struct {
+    account_id account;
+    instant from, until;
+    double wanted, owed, held;
+} owed_span;
+
+typedef struct {
+    void (*take)(void *context, owed_span span);
+    void *context;
+} owed_observer;
+
+/* Tells the observer of every span behind those figures in `of`. */
+void owed_follow(const experiment *setting, const schedule *plan, const job_life *lives,
+                 const scores *of, owed_observer observer);
+
 /* The schedule's value. Work is counted at a job's narrowest width, so GPUs that add no speed add
  * no value. */
 double value_measure(const experiment *setting, const schedule *plan, const job_life *lives);

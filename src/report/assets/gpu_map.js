@@ -1,100 +1,154 @@
-// Reads out the run that the reader points at, or else the cell that sums up smaller ones.
-/* global hideReadout, showReadout */
+// <gpu-map>: the runs of one policy on the GPUs that they held. Those of jobs that the page had no
+// room for are summed up in cells beneath them.
+/* global BlockMap, describeNodes, formatDuration, formatMoment, formatNumber, livesUnder */
+/* global outlineOf, replayLoaded, stepAt */
+/* exported GpuMap */
 "use strict";
 
 /**
- * A run's left and right edges in plot units, its GPUs, and a heading followed by its details.
- * @typedef {[left: number, right: number, gpus: [number, number][], details: string[]]} Run
- *
  * A cell is empty if no summed-up run touched it. `busy` and `lead` are percentages.
  * @typedef {[] | [busy: number, leader: number, lead: number, interruptions: number]} Cell
- * @typedef {{width: number, edges: string[]}} TimeSteps
- * @typedef {{x: number, y: number, pixelX: number, pixelY: number}} MapSpot
- * @typedef {{gpusPerRow: number, steps: TimeSteps, rows: {name: string, cells: Cell[]}[]}} Grid
- * @typedef {{width: number, gpus: number, fields: string[], runs: Run[], grid?: Grid}} GpuMap
+ * @typedef {{gpusPerRow: number, step: number, rows: {name: string, cells: Cell[]}[]}} Cells
+ *
+ * @typedef {Block & {describe: () => Finding}} TellingBlock
  */
 
-/**
- * The run nearest to the spot, if one is within `reach` pixels.
- * @param {GpuMap} map
- * @param {MapSpot} spot
- * @param {number} reach
- * @returns {Readout | undefined}
- */
-function readRun(map, spot, reach) {
-    let nearest;
-    for (const run of map.runs) {
-        const across = Math.max(0, run[0] / map.width - spot.x, spot.x - run[1] / map.width);
-        for (const [first, count] of run[2]) {
-            const top = first / map.gpus;
-            const down = Math.max(0, top - spot.y, spot.y - top - count / map.gpus);
-            const pixels = Math.max(across / spot.pixelX, down / spot.pixelY);
-            if (pixels <= reach) {
-                reach = pixels;
-                nearest = run;
+/** @type {Record<string, "bar" | "dot" | undefined>} */
+const MARKS = {"preempted": "bar", "node failed": "dot"};
+
+/** @extends {BlockMap<Rows & {policy: number}, TellingBlock>} */
+class GpuMap extends BlockMap {
+    constructor() {
+        super();
+        /** @type {Replay | undefined} */
+        this.replay = undefined;
+        /** @type {TellingBlock[] | undefined} */
+        this.made = undefined;
+        replayLoaded.then(replay => {
+            this.replay = replay;
+            this.redraw();
+        });
+    }
+
+    blocks() {
+        const replay = this.replay;
+        if (replay && !this.made) {
+            this.made = this.cellBlocks(replay)
+                .concat(this.replicaBlocks(replay), this.runBlocks(replay));
+        }
+        return this.made || [];
+    }
+
+    /** @param {TellingBlock} block */
+    describe(block) {
+        return block.describe();
+    }
+
+    /**
+     * @param {Replay} replay
+     * @returns {TellingBlock[]}
+     */
+    runBlocks(replay) {
+        return livesUnder(replay, this.chart.policy).flatMap(life => life.runs.flatMap(run => {
+            const color = replay.index.accounts[life.job.account][1];
+            const describe = () => this.describeRun(replay, life, run);
+            const {from, until} = run;
+            const mark = MARKS[run.outcome];
+            return run.ranges.map(([first, count]) =>
+                ({from, until, first, count, color, label: "", mark, describe}));
+        }));
+    }
+
+    /**
+     * @param {Replay} replay
+     * @param {Life} life
+     * @param {Run} run
+     * @returns {Finding}
+     */
+    describeRun({index}, {job, runs, waited}, run) {
+        const nodes = describeNodes(index, run.ranges);
+        const more = nodes.length > 3 ? ` and ${nodes.length - 3} more` : "";
+        const several = runs.length > 1;
+        const facts = {
+            "Name": job.name,
+            "User": job.user,
+            "Account": index.accounts[job.account][0],
+            "GPUs": formatNumber(run.gpus),
+            "Nodes": nodes.slice(0, 3).join(" ") + more,
+            "Run": several ? `${runs.indexOf(run) + 1} of ${runs.length}` : "",
+            "Submitted": formatMoment(index.period, job.submit),
+            "Started": formatMoment(index.period, run.from),
+            "Ended": formatMoment(index.period, run.until),
+            "Waited": formatDuration(run.from - run.ready) + (run === runs[0] ? "" : " to resume"),
+            "Waited in all": several ? formatDuration(waited) : "",
+            "Outcome": run.outcome,
+        };
+        return {
+            heading: `Job ${job.id}`,
+            rows: Object.entries(facts).map(([label, value]) => ({label, value}))
+                .filter(row => row.value),
+            boxes: runs.flatMap(({from, until, ranges}) => ranges.map(([first, count]) =>
+                outlineOf(this.chart, {from, until, first, count}))).slice(0, 500),
+            address: `job=${job.row}`,
+        };
+    }
+
+    /**
+     * @param {Replay} replay
+     * @returns {TellingBlock[]}
+     */
+    replicaBlocks({index}) {
+        const replicas = index.policies[this.chart.policy].replicas;
+        return replicas.map(([service, from, until, first, count]) => ({
+            from, until, first, count, color: index.servicesColor,
+            describe: () => ({
+                heading: `Service ${index.services[service]}`,
+                rows: [
+                    {label: "Nodes", value: describeNodes(index, [[first, count]]).join(" ")},
+                    {label: "Started", value: formatMoment(index.period, from)},
+                    {label: "Ended", value: formatMoment(index.period, until)},
+                ],
+                boxes: [outlineOf(this.chart, {from, until, first, count})],
+            }),
+        }));
+    }
+
+    /**
+     * @param {Replay} replay
+     * @returns {TellingBlock[]}
+     */
+    cellBlocks({cells}) {
+        const {period, policy, rows: gpus} = this.chart;
+        const {gpusPerRow, step, rows} = cells[policy] || {gpusPerRow: 1, step: 1, rows: []};
+        return rows.flatMap((row, number) => row.cells.flatMap((cell, column) => {
+            if (cell.length === 0) {
+                return [];
             }
-        }
+            const {from, until, label} = stepAt({period, step}, period.begin, column);
+            const first = number * gpusPerRow;
+            const extent = {from, until, first, count: Math.min(gpusPerRow, gpus - first)};
+            const [busy, color, , interruptions] = cell;
+            const describe = () => ({
+                heading: "Smaller runs, summed up",
+                rows: [{label: "Nodes", value: row.name}, {label: "Time", value: label},
+                    ...this.describeCell(cell)],
+                boxes: [outlineOf(this.chart, extent)],
+            });
+            const mark = interruptions > 0 ? /** @type {const} */ ("dot") : undefined;
+            return [{...extent, color, opacity: Math.max(busy, 1) / 100, mark, describe}];
+        }));
     }
-    return nearest && describeRun(map, nearest);
-}
 
-/**
- * @param {GpuMap} map
- * @param {Run} run
- * @returns {Readout}
- */
-function describeRun(map, [, , , [heading, ...values]]) {
-    const rows = map.fields.map((label, index) => ({label, value: values[index]}));
-    return {heading: `Job ${heading}`, rows: rows.filter(row => row.value)};
-}
-
-/**
- * @param {Element} figure
- * @param {GpuMap} map
- * @param {MapSpot} spot
- * @returns {Readout | undefined}
- */
-function readCell(figure, {grid, gpus}, spot) {
-    if (!grid) {
-        return undefined;
-    }
-    const {width, edges} = grid.steps;
-    const index = Math.min(Math.floor(spot.x / width), edges.length - 2);
-    const row = Math.floor(spot.y * gpus / grid.gpusPerRow);
-    const cell = grid.rows[row].cells[index];
-    if (cell.length === 0) {
-        return undefined;
-    }
-    const [busy, leader, lead, interruptions] = cell;
-    const entry = /** @type {Element} */ (figure.querySelector(`li[data-color="${leader}"]`));
-    return {
-        heading: "Smaller runs, summed up",
-        rows: [
-            {label: "Nodes", value: grid.rows[row].name},
-            {label: "Time", value: `${edges[index]} to ${edges[index + 1]}`},
+    /** @param {number[]} cell */
+    describeCell([busy, color, lead, interruptions]) {
+        const figure = /** @type {Element} */ (this.closest("figure"));
+        const leader = /** @type {Element} */ (figure.querySelector(`li[data-color="${color}"]`));
+        return [
             {label: "Busy", value: `${busy || "under 1"}% of what larger runs left`},
-            {label: "Mostly", value: `${entry.textContent} (${lead}%)`, color: leader},
+            {label: "Mostly", value: `${leader.textContent} (${lead}%)`, color},
             {label: "Cut short", value: String(interruptions)},
-        ],
-    };
+        ];
+    }
 }
 
-for (const figure of document.querySelectorAll(".gpu-map")) {
-    /** @type {GpuMap} */
-    const map = JSON.parse(/** @type {HTMLScriptElement} */ (figure.querySelector("script")).text);
-    const chart = /** @type {SVGSVGElement} */ (figure.querySelector(".chart"));
-    chart.onmouseleave = hideReadout;
-    chart.onpointermove = chart.onpointerdown = ({clientX, clientY}) => {
-        const {left, top, width, height} = chart.getBoundingClientRect();
-        const [x, y] = [(clientX - left) / width, (clientY - top) / height];
-        const spot = {x, y, pixelX: 1 / width, pixelY: 1 / height};
-        // The last resort is for runs too thin to point at.
-        const readout = x >= 0 && x < 1 && y >= 0 && y < 1 &&
-            (readRun(map, spot, 0) || readCell(figure, map, spot) || readRun(map, spot, 3));
-        if (readout) {
-            showReadout(readout, clientX, clientY);
-        } else {
-            hideReadout();
-        }
-    };
-}
+customElements.define("gpu-map", GpuMap);

@@ -1,5 +1,5 @@
 // <line-chart>: a few quantities over time, each a mean over equal steps.
-/* global TimePlot, element, formatMoment, formatNumber, legendOf, styled */
+/* global DAY, TimePlot, element, formatMoment, formatNumber, legendOf, styled */
 /* exported lineFigure, stepAt */
 "use strict";
 
@@ -13,7 +13,8 @@
  * @typedef {{name: string, color: number, style: LineStyle, means: number[],
  *            mayOverflow?: boolean}} Line
  * @typedef {{title: string, unit: string, reach: number, shadedFrom?: number, shadedUntil?: number,
- *            small?: boolean, maxSteps?: number, lines: Line[]} & TimeGrid} Lines
+ *            small?: boolean, maxSteps?: number, links?: {weeks: number, prefix: string},
+ *            lines: Line[]} & TimeGrid} Lines
  */
 
 /**
@@ -153,7 +154,10 @@ class LineChart extends TimePlot {
         const {index, from, until, label} = stepAt(chart, time);
         const rows = chart.lines.map(({name, color, means}) =>
             ({label: name, color, value: formatNumber(means[index]) + this.chart.unit}));
-        return {heading: label, rows, boxes: [{from, until, top: 0, height: 1}]};
+        const {weeks, prefix} = chart.links || {weeks: 0, prefix: ""};
+        const week = Math.floor((time - chart.period.begin) / (7 * DAY)) + 1;
+        const address = week <= weeks ? `${prefix}week=${week}` : undefined;
+        return {heading: label, rows, boxes: [{from, until, top: 0, height: 1}], address};
     }
 
     /** @type {(spot: Spot, across: number, down: number) => Spot} */

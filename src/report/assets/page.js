@@ -1,4 +1,4 @@
-// What every page does: builds elements, switches between policies, and gets ready for paper.
+// What every page does: builds elements, and gets ready for paper.
 // Text from the page's data enters the document only as text nodes.
 /* exported element, styled, button, formatNumber */
 "use strict";
@@ -40,22 +40,6 @@ function formatNumber(value) {
     const maximumFractionDigits = value < 1 ? 2 : value < 100 ? 1 : 0;
     return value.toLocaleString("en", {maximumFractionDigits});
 }
-
-/** @param {Element} switcher */
-function addChoices(switcher) {
-    const panels = [...switcher.children];
-    const buttons = panels.map((panel, index) =>
-        button(panel.children[0].textContent || "", () => choose(index)));
-    /** @param {number} chosen */
-    const choose = chosen => panels.forEach((panel, index) => {
-        panel.classList.toggle("chosen", index === chosen);
-        buttons[index].setAttribute("aria-pressed", String(index === chosen));
-    });
-    switcher.prepend(styled("div", "choices", ...buttons));
-    choose(panels.length - 1);
-}
-
-document.querySelectorAll(".switcher").forEach(addChoices);
 
 /**
  * A canvas cannot follow the page to paper by itself. So the page takes its printed width and

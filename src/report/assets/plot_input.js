@@ -61,16 +61,19 @@ function pressKey(plot, event) {
 function listenToReader(plot) {
     const surface = plot.surface;
     let pressedAt = NaN;
+    let tappedAt = [NaN, NaN];
     surface.tabIndex = 0;
     surface.setAttribute("role", "application");
     surface.onkeydown = event => pressKey(plot, event);
     surface.onblur = surface.onpointercancel = () => plot.dropCursor();
-    surface.ondblclick = () => plot.showAll();
     surface.onpointermove = event => pointAt(plot, event);
     surface.onpointerleave = event => event.pointerType === "touch" || plot.dropCursor();
     surface.onpointerdown = event => {
-        // A tap only reads out, since a finger has had no way to see where it would lead.
-        pressedAt = event.pointerType === "touch" ? NaN : event.clientX;
+        // A finger cannot hover, so one tap reads out and only a second there leads on.
+        const moved = Math.hypot(event.clientX - tappedAt[0], event.pageY - tappedAt[1]);
+        const isFirstTap = event.pointerType === "touch" && !(plot.cursor && moved < 12);
+        pressedAt = isFirstTap ? NaN : event.clientX;
+        tappedAt = [event.clientX, event.pageY];
         surface.focus({preventScroll: true});
         pointAt(plot, event);
     };

@@ -82,7 +82,7 @@ class TimePlot extends HTMLElement {
 
     connectedCallback() {
         this.classList.add("time-plot");
-        this.replaceChildren(this.surface, ...this.chart.small ? [] : [this.zoomButtons()]);
+        this.replaceChildren(this.surface, this.zoomButtons());
         this.sizes.observe(this.surface);
         addEventListener("restyle", this.rebuild);
     }
@@ -183,6 +183,7 @@ class TimePlot extends HTMLElement {
         const length = Math.max(until - from, 10);
         const first = Math.max(begin, Math.min(from, end - length));
         this.zoomed = length < end - begin ? [first, first + length] : undefined;
+        this.classList.toggle("zoomed", Boolean(this.zoomed));
         this.redraw();
     }
 

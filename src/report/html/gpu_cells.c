@@ -24,6 +24,11 @@ int gpu_cells_rows(const gpu_cells *self)
     return (int)divide_up(self->gpus, self->gpus_per_row);
 }
 
+time_grid gpu_cells_columns(const gpu_cells *self)
+{
+    return self->columns;
+}
+
 gpu_cells *gpu_cells_create(int gpus, int gpus_per_row, time_grid columns)
 {
     gpu_cells *self = memory_zeroed(1, sizeof *self);

@@ -39,6 +39,7 @@ typedef struct {
 } cell_summary;
 
 int gpu_cells_rows(const gpu_cells *self);
+time_grid gpu_cells_columns(const gpu_cells *self);
 gpu_block gpu_cells_extent(const gpu_cells *self, int row, int column);
 cell_summary gpu_cells_summary(const gpu_cells *self, int row, int column);
 

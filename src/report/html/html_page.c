@@ -44,7 +44,7 @@ void html_page_open(text *out, const char *title_format, ...)
 
 void html_page_write(text *page, FILE *file)
 {
-    close_page(page, asset_gpu_map_js);
+    close_page(page, "");
     (void)fwrite(page->characters, 1, page->length, file);
     text_free(page);
 }
@@ -133,9 +133,7 @@ void html_switcher_open(text *out)
 
 void html_panel_open(text *out, const char *name)
 {
-    text_append(out, "<div class=\"panel\">\n<h3>");
-    html_append_name(out, name);
-    text_append(out, "</h3>\n");
+    text_printf(out, "<div class=\"panel\" style=\"--policy:'%s'\">\n<h3>%s</h3>\n", name, name);
 }
 
 void html_panel_close(text *out)

@@ -24,6 +24,10 @@ static void append_plot(text *out, const line_chart *chart)
     html_append_json(&members, chart->unit);
     if (chart->shaded_from < chart->grid.whole.end)
         text_printf(&members, ",\"shadedFrom\":%.15g", (double)chart->shaded_from / SECOND);
+    if (chart->max_shown_steps > 0)
+        text_printf(&members, ",\"maxSteps\":%d", chart->max_shown_steps);
+    if (chart->linked_weeks > 0)
+        text_printf(&members, ",\"links\":{\"weeks\":%d,\"prefix\":\"\"}", chart->linked_weeks);
     text_append(&members, ",\"lines\":[");
     for (int i = 0; i < chart->line_count; i++) {
         text_append(&members, i ? "," : "");

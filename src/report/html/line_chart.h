@@ -23,6 +23,8 @@ typedef struct {
     double reach;        /* the axis goes at least this high, so that charts can share a scale */
     instant shaded_from; /* the time after this is set apart; NEVER for none */
     bool small;          /* one of many: it has fewer labels and no legend */
+    int max_shown_steps; /* unless it is 0, steps are joined until the reader zooms in */
+    int linked_weeks;    /* a click in one of the first so many leads to #week=N */
 } line_chart;
 
 void line_chart_draw(text *out, const line_chart *chart);

@@ -40,16 +40,17 @@ const measure headline_measures[] = {
     {"Unmet demand", "The part of the services' demand for which they held no GPUs.",
      NUMBER(unmet_demand), UNIT_FINE_RATIO, LOWER_IS_BETTER, .needs = NEEDS_SERVICES},
     {"Owed time delivered",
-     "Week by week, an account is owed the lesser of its demand and its share. This is the part of "
+     "Week by week, an account is owed the lesser of its demand and its budget. This is the part "
+     "of "
      "that which accounts received.",
      NUMBER(owed_delivered), UNIT_RATIO, HIGHER_IS_BETTER},
     {"Worst account", "The part of its owed time that the worst-served account received.",
      NUMBER(owed_delivered_worst), UNIT_RATIO, HIGHER_IS_BETTER},
-    {"Share error, points",
-     "How far a domain's share of the GPU time used in a window lay from its target, averaged over "
+    {"Target error, points",
+     "How far a domain's part of the GPU time used in a window lay from its target, averaged over "
      "windows and domains.",
      NUMBER(share_mae), UNIT_POINTS, LOWER_IS_BETTER, .needs = NEEDS_DOMAINS},
-    {"Share error, RMS", "The root mean square of the same, in which large misses count for more.",
+    {"Target error, RMS", "The root mean square of the same, in which large misses count for more.",
      NUMBER(share_rmse), UNIT_POINTS, LOWER_IS_BETTER, .needs = NEEDS_DOMAINS, .detail = true},
     {"Jobs finished a day", "Within the period.", NUMBER(jobs_per_day), UNIT_COUNT,
      HIGHER_IS_BETTER, .needs = NEEDS_DOMAINS, .detail = true},

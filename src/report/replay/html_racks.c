@@ -1,23 +1,14 @@
 /* The report's rack view: how full each rack was over time, and how much of that was split jobs. */
 #include "report/replay/html_sections.h"
 
-#include <math.h>
-
 #include "base/arithmetic.h"
 #include "base/notation/time_text.h"
 #include "replay/scores/score_parts.h"
-#include "report/html/chart_axes.h"
+#include "report/html/gpu_chart.h"
 #include "report/html/html_escape.h"
+#include "report/html/time_plot.h"
 
-enum {
-    MAX_STEPS = 200,
-    MAX_ROWS = 32,
-    ROW_PIXELS = 28,
-    MIN_CHART_HEIGHT = 120,
-    PLOT_WIDTH = 4000,
-    ROW_HEIGHT = 100, /* in the plot's units */
-    ROW_GAP = 12,
-};
+enum { MAX_STEPS = 200, MAX_ROWS = 32, ROW_PIXELS = 28, MIN_CHART_HEIGHT = 140 };
 
 /* Stacked from the floor of a row. */
 typedef enum { LAYER_SPLIT, LAYER_WHOLE, LAYERS } layer;
@@ -93,24 +84,23 @@ static void add_runs(rack_chart *self, const experiment *setting, const schedule
         add_run(self, plan, stay, 1, LAYER_WHOLE);
 }
 
-/* A staircase that stands on the floor of a row. */
-static void draw_layer(text *out, const rack_chart *self, int index, layer which)
+/* Rack in assets/rack_map.js describes this. */
+static void append_rack(text *out, const rack_chart *self, int index, const char *name)
 {
-    const rack_row *row = &self->rows[index];
-    double *means = series_means(row->up_to[which]);
-    int bottom = (index + 1) * ROW_HEIGHT - ROW_GAP;
-    text_printf(out, "<path class=\"runs\" data-color=\"%d\" d=\"M0 %d", (int)layers[which].shade,
-                bottom);
-    long height = 0;
-    for (int step = 0; step < self->grid.count; step++) {
-        long next = lround((ROW_HEIGHT - ROW_GAP) * means[step] / max_int(row->gpus, 1));
-        double across = period_fraction(self->grid.whole, time_grid_edge(&self->grid, step));
-        if (next != height)
-            text_printf(out, "H%ldV%ld", lround(PLOT_WIDTH * across), bottom - next);
-        height = next;
+    text_printf(out, "%s{\"gpus\":%d,\"name\":", index ? "," : "", self->rows[index].gpus);
+    html_append_json(out, name_shortened(name).string);
+    for (layer each = 0; each < LAYERS; each++) {
+        double *means = series_means(self->rows[index].up_to[each]);
+        text_append(out, each ? "," : ",\"layers\":[");
+        means_append_json(out, means, self->grid.count);
+        free(means);
     }
-    text_printf(out, "H%dV%dz\"/>\n", PLOT_WIDTH, bottom);
-    free(means);
+    text_append(out, "]}");
+}
+
+static const char *row_name(const rack_chart *self, int index)
+{
+    return names_get(&self->site->topology.block_names, index * self->racks_per_row);
 }
 
 static void draw_chart(text *out, const rack_chart *self)
@@ -121,30 +111,35 @@ static void draw_chart(text *out, const rack_chart *self)
     for (layer each = 0; each < LAYERS; each++)
         html_legend_entry(out, layers[each].shade, layers[each].name);
     text_append(out, "</ul></figcaption>\n");
-    chart_open(out, "GPUs held in each rack over time");
-    for (int i = 0; i < self->row_count; i++) {
-        const char *name = names_get(&self->site->topology.block_names, i * self->racks_per_row);
-        chart_level(out, (double)i / self->row_count, name_shortened(name).string);
-    }
-    time_axis_draw(out, self->grid.whole, 9);
-    chart_plot_open(out, PLOT_WIDTH, self->row_count * ROW_HEIGHT);
-    for (int i = 0; i < self->row_count; i++) {
-        text_printf(out, "<path class=\"idle\" d=\"M0 %dh%dv%dH0z\"/>\n", i * ROW_HEIGHT,
-                    PLOT_WIDTH, ROW_HEIGHT - ROW_GAP);
-        draw_layer(out, self, i, LAYER_WHOLE);
-        draw_layer(out, self, i, LAYER_SPLIT);
-    }
-    chart_plot_close(out);
-    chart_close(out);
+    text members = time_plot_begin("GPUs held in each rack over time", self->grid.whole);
+    text_printf(&members, ",\"step\":%.15g,\"rows\":%d,\"layers\":[",
+                (double)self->grid.step / SECOND, self->row_count);
+    for (layer each = 0; each < LAYERS; each++)
+        text_printf(&members, "%s{\"name\":\"%s\",\"color\":%d}", each ? "," : "",
+                    layers[each].name, (int)layers[each].shade);
+    text_append(&members, "],\"levels\":[");
+    for (int i = 0; i < self->row_count; i++)
+        chart_level_append_json(&members, i, row_name(self, i));
+    text_append(&members, "],\"racks\":[");
+    for (int i = 0; i < self->row_count; i++)
+        append_rack(&members, self, i, row_name(self, i));
+    text_append(&members, "]");
+    time_plot_finish(out, "rack-map", &members);
     text_append(out, "</figure>\n");
 }
 
 static void append_panel(text *out, const replay_view *view, const policy_result *entry)
 {
+    html_panel_open(out, entry->name);
+    if (entry->plan.spans.count == 0) {
+        html_remark(out, "There is no chart for “%s”, which does not say which GPUs it used.",
+                    entry->name);
+        html_panel_close(out);
+        return;
+    }
     rack_chart chart;
     rack_chart_init(&chart, view);
     add_runs(&chart, view->setting, &entry->plan);
-    html_panel_open(out, entry->name);
     draw_chart(out, &chart);
     html_remark(out, "Each value is a mean over %s.", duration_exact(chart.grid.step).string);
     if (chart.racks_per_row > 1)
@@ -161,10 +156,7 @@ void html_racks_section(text *out, const replay_view *view)
     html_section_open(out, "racks", "Every rack over time",
                       "Each row is a rack, filled as far as its GPUs were held. A split job "
                       "crosses more racks’ edges than block rules would allow.");
-    html_switcher_open(out);
     ARRAY_EACH (entry, &view->results->policies)
-        if (entry->plan.spans.count > 0)
-            append_panel(out, view, entry);
-    html_switcher_close(out);
+        append_panel(out, view, entry);
     html_section_close(out);
 }

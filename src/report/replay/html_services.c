@@ -7,7 +7,7 @@
 #include "report/html/line_chart.h"
 #include "report/measures/measures.h"
 
-enum { MAX_STEPS = 340, MAX_CHARTS = 12 };
+enum { MAX_STEPS = 340, MAX_CHARTS = 12, MAX_LISTED = 100 };
 
 /* Over months a day's rise and fall would be averaged away. */
 static period period_to_chart(const replay_view *view, const service *terms)
@@ -74,11 +74,10 @@ static void append_row(text *out, const char *name, const policy_result *entry, 
 
 static void append_table(text *out, const replay_view *view)
 {
-
     const cluster *site = view->setting->site;
     html_table_open(out, "services");
     HTML_HEADINGS(out, "Service", "Policy", "Demand", "Held", "Short", "Unmet");
-    for (int index = 0; index < site->services.count; index++)
+    for (int index = 0; index < min_int(site->services.count, MAX_LISTED); index++)
         ARRAY_EACH (entry, &view->results->policies)
             if (entry->scores.services.count > 0)
                 append_row(out, site->services.items[index].name, entry, index);
@@ -98,5 +97,8 @@ void html_services_section(text *out, const replay_view *view)
     for (int index = 0; index < count && index < MAX_CHARTS; index++)
         draw_service(out, view, index);
     append_table(out, view);
+    if (count > MAX_CHARTS)
+        html_remark(out, "Of %d services, the first %d have charts and the first %d are listed.",
+                    count, MAX_CHARTS, min_int(count, MAX_LISTED));
     html_section_close(out);
 }

@@ -6,7 +6,7 @@
 #include "replay/scores/service_trace.h"
 #include "report/html/line_chart.h"
 
-enum { MAX_STEPS = 200 };
+enum { MAX_STEPS = 2400, MAX_SHOWN_STEPS = 240 };
 
 typedef enum { GPUS_HELD, JOBS_WAITING, GPUS_WAITING } quantity;
 
@@ -77,7 +77,9 @@ static void draw_quantity(text *out, const replay_view *view, quantity what, con
                                        .lines = lines,
                                        .line_count = count,
                                        .reach = what == GPUS_HELD ? 100 : 0,
-                                       .shaded_from = view->scored.end});
+                                       .shaded_from = view->scored.end,
+                                       .max_shown_steps = MAX_SHOWN_STEPS,
+                                       .linked_weeks = view->weeks});
     for (int i = 0; i < count; i++)
         free(means[i]);
     free(means);
@@ -89,14 +91,15 @@ void html_timeline_section(text *out, const replay_view *view)
     html_section_open(out, "timeline", "Occupancy and the queue",
                       "How full the cluster was, and how much work was waiting for it. A job waits "
                       "from its submission to its first start, and again between its runs. Lines "
-                      "that agree hide each other; point at a name to pick one out.");
+                      "that agree hide each other; point at a name to pick one out. Drag across a "
+                      "chart to zoom in, and click for that week’s accounts and jobs.");
     draw_quantity(out, view, GPUS_HELD,
                   view->setting->site->services.count
                       ? "GPUs in use, by jobs and by demand that is met"
                       : "GPUs in use");
     draw_quantity(out, view, JOBS_WAITING, "Jobs waiting");
     draw_quantity(out, view, GPUS_WAITING, "GPUs waited for");
-    html_remark(out, "Each value is a mean over %s. %s%s",
+    html_remark(out, "Each value is a mean over %s or more. %s%s",
                 duration_exact(time_grid_over(view->shown, MAX_STEPS).step).string,
                 view->shown.dated ? "" : "Time is counted from the beginning of the period. ",
                 view->scored.end < view->shown.end

@@ -9,8 +9,6 @@
 #include "base/notation/time_text.h"
 #include "report/html/html_escape.h"
 
-enum { MAX_ACCOUNTS = 24 };
-
 static const struct {
     int max_gpus;
     const char *name;
@@ -41,14 +39,14 @@ static int size_class_of(int gpus)
     return index;
 }
 
-static void measure_sizes(wait_table *table, int column, const workload *history,
+static void measure_sizes(wait_table *self, int column, const workload *history,
                           const job_life *lives)
 {
     wait_list waits[SIZE_CLASSES] = {0};
     for (int i = 0; i < history->jobs.count; i++)
         wait_list_add(&waits[size_class_of(history->jobs.items[i].spec->gpus)], &lives[i]);
     for (int row = 0; row < SIZE_CLASSES; row++)
-        wait_list_close(&waits[row], &(spread){0}, &table->waits[row * table->columns + column]);
+        wait_list_close(&waits[row], &(spread){0}, &self->waits[row * self->columns + column]);
 }
 
 static void append_cell(text *out, spread wait, double longest_mean, color shade)
@@ -65,37 +63,37 @@ static void append_cell(text *out, spread wait, double longest_mean, color shade
                 100 * fmax(0, wait.mean) / longest_mean);
 }
 
-static void append_row(text *out, const replay_view *view, const wait_table *table, int row,
+static void append_row(text *out, const replay_view *view, const wait_table *self, int row,
                        double longest_mean)
 {
-    const spread *waits = &table->waits[(size_t)row * table->columns];
+    const spread *waits = &self->waits[(size_t)row * self->columns];
     int jobs = 0;
-    for (int column = 0; column < table->columns; column++)
+    for (int column = 0; column < self->columns; column++)
         jobs = max_int(jobs, waits[column].count);
     if (jobs == 0)
         return;
     text_append(out, "<tr><th scope=\"row\">");
-    html_append_name(out, table->names[row]);
+    html_append_name(out, self->names[row]);
     text_printf(out, " <small>%s</small></th>", number_counted(jobs, "job").string);
-    for (int column = 0; column < table->columns; column++)
+    for (int column = 0; column < self->columns; column++)
         append_cell(out, waits[column], longest_mean, replay_view_policy_color(view, column));
     html_row_close(out);
 }
 
-static void append_table(text *out, const replay_view *view, const wait_table *table)
+static void append_table(text *out, const replay_view *view, const wait_table *self)
 {
     double longest_mean = 1;
-    for (int i = 0; i < table->rows * table->columns; i++)
-        if (table->waits[i].count > 0)
-            longest_mean = fmax(longest_mean, table->waits[i].mean);
+    for (int i = 0; i < self->rows * self->columns; i++)
+        if (self->waits[i].count > 0)
+            longest_mean = fmax(longest_mean, self->waits[i].mean);
     html_table_open(out, "waits");
     text_append(out, "<thead><tr>");
-    html_column_heading(out, table->heading);
+    html_column_heading(out, self->heading);
     ARRAY_EACH (entry, &view->results->policies)
         html_column_heading(out, entry->name);
     text_append(out, "</tr></thead>\n");
-    for (int row = 0; row < table->rows; row++)
-        append_row(out, view, table, row, longest_mean);
+    for (int row = 0; row < self->rows; row++)
+        append_row(out, view, self, row, longest_mean);
     html_table_close(out);
 }
 
@@ -104,32 +102,33 @@ static void append_by_size(text *out, const replay_view *view)
     const char *names[SIZE_CLASSES];
     for (int row = 0; row < SIZE_CLASSES; row++)
         names[row] = size_classes[row].name;
-    wait_table table = {"By job size", names, SIZE_CLASSES, view->results->policies.count, NULL};
-    table.waits = memory_zeroed((size_t)table.rows * table.columns, sizeof *table.waits);
-    for (int column = 0; column < table.columns; column++)
-        measure_sizes(&table, column, view->setting->history, view->lives[column]);
-    append_table(out, view, &table);
-    free(table.waits);
+    wait_table self = {"By job size", names, SIZE_CLASSES, view->results->policies.count, NULL};
+    self.waits = memory_zeroed((size_t)self.rows * self.columns, sizeof *self.waits);
+    for (int column = 0; column < self.columns; column++)
+        measure_sizes(&self, column, view->setting->history, view->lives[column]);
+    append_table(out, view, &self);
+    free(self.waits);
 }
 
 static void append_by_account(text *out, const replay_view *view)
 {
-    const char *names[MAX_ACCOUNTS];
-    wait_table table = {"By account", names, min_int(MAX_ACCOUNTS, view->leaves.count),
-                        view->results->policies.count, NULL};
-    table.waits = memory_zeroed((size_t)table.rows * table.columns, sizeof *table.waits);
-    for (int row = 0; row < table.rows; row++) {
-        account_id leaf = view->leaves.items[row];
+    const char *names[MAX_CHARTED_ACCOUNTS];
+    int_array leaves = replay_view_featured(view, MAX_CHARTED_ACCOUNTS);
+    wait_table self = {"By account", names, leaves.count, view->results->policies.count, NULL};
+    self.waits = memory_zeroed((size_t)self.rows * self.columns, sizeof *self.waits);
+    for (int row = 0; row < self.rows; row++) {
+        account_id leaf = leaves.items[row];
         names[row] = replay_view_account_name(view, leaf);
-        for (int column = 0; column < table.columns; column++)
-            table.waits[row * table.columns + column] =
+        for (int column = 0; column < self.columns; column++)
+            self.waits[row * self.columns + column] =
                 view->results->policies.items[column].scores.accounts.items[leaf].total_wait;
     }
-    append_table(out, view, &table);
-    if (table.rows < view->leaves.count)
-        html_remark(out, "These are the %d of %s accounts that asked for the most GPU time.",
-                    table.rows, number_grouped(view->leaves.count, 0).string);
-    free(table.waits);
+    append_table(out, view, &self);
+    if (self.rows < view->leaves.count)
+        html_remark(out, "These are the %d of %s accounts that fared worst or asked for most.",
+                    self.rows, number_grouped(view->leaves.count, 0).string);
+    ARRAY_FREE(&leaves);
+    free(self.waits);
 }
 
 void html_waits_section(text *out, const replay_view *view)

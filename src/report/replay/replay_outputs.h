@@ -25,8 +25,8 @@ json_t *comparison_scores_json(const cluster *site, const scores *of);
 void shadow_print(const json_t *document, const terminal *screen);
 void shadow_write_csv(FILE *out, const json_t *document);
 
-/* One self-contained page. It stays under 5 MB with up to four policies, whatever the size of the
- * workload and the cluster. The caller checks `out` for errors. */
+/* One self-contained page. It stays under 5 MB, whatever the size of the workload and the
+ * cluster. The caller checks `out` for errors. */
 void html_report_write(FILE *out, const comparison *results);
 
 /* What each method contributes, if the comparison says: on a terminal, and as part of a page. */

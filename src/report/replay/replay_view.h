@@ -6,6 +6,16 @@
 #include "report/html/html_page.h"
 #include "report/html/series.h"
 
+enum { MAX_LISTED_ACCOUNTS = 100, MAX_CHARTED_ACCOUNTS = 24, MAX_REPORT_WEEKS = 260 };
+
+/* Who fared worst under a policy. Each account or job is NONE if nobody fared badly in that way. */
+typedef struct {
+    account_id worst_account; /* by the part of its owed time that it got */
+    int longest_wait;         /* a job, of those whose waits are scored */
+    int *longest_wait_in;     /* the same, by account_id */
+    int most_runs, run_count; /* a job, and how often it ran */
+} policy_extremes;
+
 typedef struct {
     const comparison *results;
     const experiment *setting;
@@ -15,11 +25,25 @@ typedef struct {
     int *rank;          /* by account_id: its place in `leaves`, or NONE */
     job_life **lives;   /* by policy, then job */
     instant **ready_at; /* by policy, then stretch: when its job began to wait for it */
+
+    int weeks;                 /* of the scored period, that the reader can choose */
+    policy_extremes *extremes; /* by policy */
+    int_array featured;        /* the accounts that are listed: those that fared worst come first */
 } replay_view;
 
 /* `results` must outlive the view. */
 replay_view *replay_view_create(const comparison *results);
 void replay_view_destroy(replay_view *self);
+
+/* For those two alone. */
+void replay_view_find_extremes(replay_view *self);
+void replay_view_free_extremes(replay_view *self);
+
+/* At most so many featured accounts, in the order of `leaves`. The caller frees the list. */
+int_array replay_view_featured(const replay_view *self, int most);
+
+/* The week, from 1, in which a time lies; or 0 if the reader cannot choose it. */
+int replay_view_week(const replay_view *self, instant when);
 
 color replay_view_policy_color(const replay_view *self, int index);
 
