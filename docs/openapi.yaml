@@ -531,6 +531,17 @@ paths:
                 required: [input, cluster, period, assumptions, policies]
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/plan:
+    get:
+      summary: The coming day, as the scheduler means to spend it
+      responses:
+        "200":
+          description: The plan, under the keys of `mete plan --json`
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Plan"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/activity:
     get:
       summary: GPUs held and waited for over the last day
@@ -1192,6 +1203,82 @@ components:
                   runs_out:
                     $ref: "#/components/schemas/Time"
                     description: At its mean pace; null if it has ended, or will lapse first
+
+    PlanScores:
+      description: Amounts are in GPU-steps
+      type: object
+      required: [policy, value, utilization, jobs_finished, jobs_left_out, unmet_demand, held_idle, gap]
+      properties:
+        policy: {enum: [mete, fifo]}
+        value: {type: number}
+        utilization: {type: number}
+        jobs_finished: {type: integer}
+        jobs_left_out: {type: integer}
+        unmet_demand: {type: integer}
+        held_idle: {type: integer}
+        gap: {type: number, description: The part of the upper bound that is not reached}
+
+    PlannedJob:
+      type: object
+      required: [name, id, user, account, priority]
+      properties:
+        name: {type: string, description: Its id if it has none}
+        id: {type: integer}
+        user: {type: string}
+        account: {type: string}
+        priority: {type: integer}
+
+    Plan:
+      allOf: [{$ref: "#/components/schemas/PlanScores"}]
+      unevaluatedProperties: false
+      required: [upper_bound, fifo, from, until, step, steps, gpus, services, jobs, left_out]
+      properties:
+        upper_bound: {type: number}
+        fifo: {$ref: "#/components/schemas/PlanScores"}
+        from: {type: number, description: The present}
+        until: {type: number, description: "A day later, or sooner on a very busy cluster"}
+        step: {$ref: "#/components/schemas/Duration"}
+        steps: {type: integer}
+        gpus: {type: integer}
+        services:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [name, served, unmet_demand, held_idle, value, gpus]
+            properties:
+              name: {type: string}
+              served: {type: integer}
+              unmet_demand: {type: integer}
+              held_idle: {type: integer}
+              value: {type: number}
+              gpus: {type: array, items: {type: integer}, description: What it holds in each step}
+        jobs:
+          description: The present runs, and then the coming ones in order. A job may have several.
+          type: array
+          items:
+            allOf: [{$ref: "#/components/schemas/PlannedJob"}]
+            unevaluatedProperties: false
+            required: [start, end, gpus, value, from, until, running, predicted]
+            properties:
+              start: {type: integer, description: Its first step}
+              end: {type: integer, description: The step after its last within the plan}
+              gpus: {type: integer}
+              value: {type: number}
+              from: {type: number, description: When it starts or started}
+              until: {type: number, description: "When it ends, which may be beyond the plan"}
+              running: {type: boolean}
+              predicted: {type: boolean, description: "It has no time limit, so its end is a guess"}
+        left_out:
+          description: Up to 1,000 of the jobs that do not start within the plan
+          type: array
+          items:
+            allOf: [{$ref: "#/components/schemas/PlannedJob"}]
+            unevaluatedProperties: false
+            required: [cause, reason]
+            properties:
+              cause: {enum: [arrives_too_late, services, nodes, other_jobs]}
+              reason: {type: string}
 
     Activity:
       type: object

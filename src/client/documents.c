@@ -124,6 +124,7 @@ const char *job_reason_phrase(const json_t *job)
         {"throttle", "array throttle"},
         {"busy", "resources in use"},
         {"reserved", "kept for another"},
+        {"plan", "kept by the plan"},
         {"turn", "not its turn"},
         {"cap", "at its GPU cap"},
         {"drained", "nodes drained"},

@@ -39,9 +39,9 @@ run_id core_apply(core *self, const event *what, instant now);
 /* Decides what should happen now. The result lasts until the next pass. */
 const pass_result *core_pass(core *self, instant now);
 
-/* Whether a plan would help the next pass: at most every half hour, and only if there is a choice.
- * If so the driver should make one, which takes about a millisecond, and apply it as an event. It
- * is only advice. The caller frees the plan. */
+/* Whether a plan would help the next pass: only if there is a choice, and at most every half hour
+ * unless a job is announced. If so the driver should make one, which takes up to a millisecond, and
+ * apply it as an event. The caller frees the plan. */
 bool core_wants_plan(const core *self, instant now);
 job_plan core_make_plan(const core *self, instant now);
 
@@ -84,19 +84,56 @@ job_supply core_supply(const core *self, job_id id);
  * so and names a request that would start, and returns true. */
 bool core_advise(const core *self, job_id id, text *advice);
 
-/* When a waiting job will start if nothing else arrives and every run lasts to its limit; or NEVER
- * if that is not found within a bounded number of passes. It runs a copy of the core forward. */
+/* The longest time limit, and apart from that the longest minimum runtime, with which a waiting job
+ * could use the GPUs that are free now although they are claimed for later. Each is 0 if there is
+ * none. */
+typedef struct {
+    duration time_limit, min_runtime;
+} valley_terms;
+
+valley_terms core_valley_terms(const core *self, job_id id, instant now);
+
+/* When a job will start if only the announced ones arrive and every run lasts to its limit; or
+ * NEVER if that is not found within a bounded number of passes. It runs a copy of the core forward.
+ */
 instant core_forecast(const core *self, job_id id, instant now);
 
-/* The same for a job whose EVENT_SUBMITTED will come at `arrives`. */
-instant core_forecast_arrival(const core *self, const event *submitted, instant arrives,
-                              instant now);
+/* The same for a job that the core would know of after this EVENT_ANNOUNCED. */
+instant core_forecast_arrival(const core *self, const event *announced, instant now);
 
 /* Visits the starts of that same future in their order, until `visit` returns false or the passes
  * run out. When only runs with no limit are left, it ends them and goes on, so the starts after
  * that have an order but are `at` NEVER. */
 typedef bool start_visitor(void *context, job_id id, instant at);
 void core_forecast_starts(const core *self, instant now, start_visitor *visit, void *context);
+
+/* The coming day as the scheduler means to spend it: the same future, but each job takes as long as
+ * a plan allows for it, which is a prediction if it has no limit. */
+typedef struct {
+    job_id job;
+    int service; /* of a replica; else NONE */
+    int priority, gpus;
+    instant from, until; /* it may be under way, and may last beyond the day */
+    bool stopped;        /* before it has finished */
+} planned_run;
+
+/* A job that has yet to start, at the low end of its range. */
+typedef struct {
+    job_id job;
+    int priority, gpus;
+    instant ready; /* since when it waits, or its begin time */
+    duration length;
+} planned_work;
+
+typedef struct {
+    instant from, until;     /* less than a day, if the passes ran out */
+    ARRAY(planned_run) runs; /* the present ones, and then in order of start */
+    int running;             /* how many are present */
+    ARRAY(planned_work) work;
+} day_plan;
+
+day_plan core_day_plan(const core *self, instant now);
+void day_plan_free(day_plan *self);
 
 /* What an account has used in the window, with all below it, in weight times milliseconds. Asking
  * moves the core's present to `now`. */

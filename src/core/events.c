@@ -32,7 +32,7 @@ static void stop_waiting(core *self, job_id id, bool starting)
 static void update(core *self, job_id id, const job_request *request)
 {
     const job *which = jobs_find(self, id);
-    if (!which || which->request.is_replica)
+    if (!which || which->request.is_replica || which->state == JOB_ANNOUNCED)
         return;
     if (which->state == JOB_PLACED) {
         runs_revise(self, id, request);
@@ -178,6 +178,9 @@ run_id events_apply(core *self, const event *what)
     switch (what->kind) {
     case EVENT_SUBMITTED:
         submit(self, what->job, &what->request);
+        break;
+    case EVENT_ANNOUNCED:
+        jobs_announce(self, what->job, &what->request);
         break;
     case EVENT_UPDATED:
         update(self, what->job, &what->request);

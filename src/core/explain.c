@@ -46,7 +46,8 @@ static bool fits_without_replicas(const core *self, const job *which)
 wait_reason core_why(const core *self, job_id id)
 {
     const job *which = jobs_find(self, id);
-    if (!which || which->state == JOB_PLACED || which->state == JOB_STANDBY)
+    if (!which || which->state == JOB_PLACED || which->state == JOB_STANDBY ||
+        which->state == JOB_ANNOUNCED)
         return WAIT_NONE;
     if (which->state != JOB_WAITING)
         return which->state == JOB_BACKING_OFF ? WAIT_BACKOFF : WAIT_EVICTION;
@@ -70,6 +71,7 @@ const char *wait_reason_phrase(wait_reason reason)
         [WAIT_NODES_DOWN] = "too many of the nodes that it needs are drained or down",
         [WAIT_EVICTION] = "other jobs are being stopped to make room for it",
         [WAIT_BACKOFF] = "its last start failed, and will be tried again",
+        [WAIT_PLAN] = "the plan keeps the free GPUs for a more valuable job with a begin time",
         [WAIT_BLOCKS] = "enough nodes are free, but not in the blocks that it asks for",
         [WAIT_SERVICE] = "the free GPUs are reserved for a service",
         [WAIT_NO_ROOM_BESIDE_SERVICES] =
@@ -111,4 +113,34 @@ bool core_advise(const core *self, job_id id, text *advice)
         text_printf(advice, "; it would start now with %s", text_string(&cheaper));
     text_free(&cheaper);
     return true;
+}
+
+static bool fits_for(const core *self, const job *which, stay_period stay)
+{
+    placement_view view = {&self->nodes.free, &self->pass.claims, .stay = stay};
+    return placement_fits(&view, which->request.shape);
+}
+
+/* Only the start of a claim can be the last moment by which a job must have gone. */
+valley_terms core_valley_terms(const core *self, job_id id, instant now)
+{
+    valley_terms best = {0};
+    const job *which = jobs_find(self, id);
+    if (!which || which->state != JOB_WAITING)
+        return best;
+    const job_request *request = &which->request;
+    instant limit = instant_after(now, request->time_limit);
+    ARRAY_EACH (claim, &self->pass.claims.terms) {
+        instant gone = claim->from;
+        if (gone >= min_i64(limit, SOME_DAY))
+            continue;
+        if (gone - now > best.time_limit && fits_for(self, which, stay_between(now, gone)))
+            best.time_limit = gone - now;
+        duration protection = gone - now - request->grace;
+        stay_period yielding = {now, request->resumable ? gone : limit, gone, limit};
+        if (protection > best.min_runtime && protection < request->min_runtime &&
+            fits_for(self, which, yielding))
+            best.min_runtime = protection;
+    }
+    return best;
 }

@@ -67,6 +67,7 @@ typedef struct {
     bool terms_in_doubt;  /* a start has changed their source, so older ones are better */
     job_role role;
     job_phase phase;
+    instant begin; /* when a barrier with the key "begin" lifts, if no other will follow; or 0 */
     job_barrier barrier;
     admission_rule admission;
     int admission_gpus; /* that letting it go would let start */

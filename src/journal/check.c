@@ -86,7 +86,7 @@ static bool repeat_event(checker *self, recorded_event *read)
 {
     if (!fits_site(read, self->site))
         return error_set(self->err, "it names a node, an account or a service that the site lacks");
-    if (read->what.kind == EVENT_SUBMITTED || read->what.kind == EVENT_UPDATED) {
+    if (journal_has_request(read->what.kind)) {
         shape_request needs = needs_of(read, self->site);
         read->what.request.shape = shapes_intern(self->shapes, &needs, self->err);
         if (!read->what.request.shape)

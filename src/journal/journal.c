@@ -58,8 +58,7 @@ core *journal_core(const journal *self)
 
 run_id journal_apply(journal *self, const event *what, const job_spec *asked, instant now)
 {
-    assert((what->kind != EVENT_SUBMITTED && what->kind != EVENT_UPDATED) || asked ||
-           what->request.is_replica);
+    assert(!journal_has_request(what->kind) || asked || what->request.is_replica);
     record_new_accounts(self, now);
     run_id answer = core_apply(self->core, what, now);
     record(self, now, journal_event_name(what->kind), journal_event_to_json(what, asked, answer));

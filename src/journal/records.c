@@ -27,6 +27,7 @@ static const char *const event_names[] = {
     [EVENT_FORECAST] = "forecast",
     [EVENT_SURGE] = "surge",
     [EVENT_UPDATED] = "updated",
+    [EVENT_ANNOUNCED] = "announced",
 };
 
 static const field_spec event_fields[] = {
@@ -95,7 +96,13 @@ static const field_spec portion_fields[] = {
     {0},
 };
 
-static const field_spec plan_fields[] = {FIELD(planned_job, job), FIELD(planned_job, gpus), {0}};
+static const field_spec plan_fields[] = {
+    FIELD(planned_job, job),
+    FIELD(planned_job, gpus),
+    FIELD(planned_job, by_value),
+    FIELD(planned_job, later),
+    {0},
+};
 
 static const field_spec band_fields[] = {FIELD(band_step, from), FIELD(band_step, replicas), {0}};
 

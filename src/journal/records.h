@@ -40,4 +40,9 @@ json_t *speedup_model_to_json(const speedup_model *learned);
 /* Leaves out any entry that makes no sense. The caller frees the result, which is not revised. */
 speedup_model speedup_model_from_json(const json_t *object);
 
+static inline bool journal_has_request(event_kind kind)
+{
+    return kind == EVENT_ANNOUNCED || kind == EVENT_SUBMITTED || kind == EVENT_UPDATED;
+}
+
 #endif

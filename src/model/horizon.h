@@ -8,6 +8,15 @@
 #include "base/instant.h"
 #include "base/names.h"
 
+enum {
+    MAX_PLAN_GPUS = 1 << 17,
+    MAX_PLAN_STEPS = 10000,
+    MAX_PLAN_CELLS = 1 << 25,
+    MAX_PLAN_WORK = 1000000000,
+};
+
+#define DEFAULT_SHORTFALL_PENALTY 5
+
 /* It runs without interruption on one aligned block, and ends inside the horizon. */
 typedef struct {
     double priority;

@@ -162,7 +162,7 @@ typedef struct {
     MEMBER(TYPE_TEXT, array, 0, .high = MAX_EXPRESSION_LENGTH, .column = "",                       \
            .flag = "array", .letter = 'a', .value = "INDEXES", .group = GROUP_BATCH,               \
            .help = "one task for each index; 0-99%4 runs four at a time", .sbatch = "array")       \
-    MEMBER(TYPE_TIME, begin, UNSTATED, .column = "",                                               \
+    MEMBER(TYPE_TIME, begin, UNSTATED,                                                             \
            .flag = "begin", .letter = 'b', .value = "TIME", .group = GROUP_BATCH,                  \
            .help = "start no sooner than a date, 18:00 or now+2h", .sbatch = "begin")              \
     MEMBER(TYPE_FLAG, hold, false, .column = "", .flag = "hold", .letter = 'H',                    \

@@ -162,7 +162,7 @@ void workload_add_unstarted(workload *self, workload_job job)
     job.start = UNSTATED;
     job.run_time = 0;
     job.end = job.end == UNSTATED ? NEVER : job.end;
-    if (job.spec->gpus > 0 && job.submit != UNSTATED && job.end > job.submit)
+    if (job.spec->gpus > 0 && job.submit != UNSTATED && job.end > workload_ready_time(&job))
         ARRAY_PUSH(&self->unstarted, job);
 }
 
@@ -183,7 +183,7 @@ bool workload_ran_at(const workload_job *job, instant when)
 
 bool workload_ended_by(const workload_job *job, instant when)
 {
-    return (job->start == UNSTATED ? job->submit : job->start) + job->run_time <= when;
+    return (job->start == UNSTATED ? workload_ready_time(job) : job->start) + job->run_time <= when;
 }
 
 double workload_gpu_hours(const workload *self)

@@ -101,6 +101,12 @@ void workload_add_unstarted(workload *self, workload_job job);
 /* Removes the jobs whose id has been set to NULL, and returns how many they were. */
 int workload_remove_marked(workload *self);
 
+/* From when a job may start: its submission, or its begin time if that is later. */
+static inline instant workload_ready_time(const workload_job *which)
+{
+    return which->spec->begin > which->submit ? which->spec->begin : which->submit;
+}
+
 /* Whether the log has the job start before this time, and end after it. */
 bool workload_ran_at(const workload_job *job, instant when);
 

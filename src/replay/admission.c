@@ -82,9 +82,14 @@ bool admission_make(admission *self, experiment *setting, notes *remarks, error 
                         "no job can ever fit on this cluster; describe a cluster that can hold "
                         "them, or use --gpus N for a flat pool");
     ARRAY_RESERVE(&self->arrivals, history->jobs.count);
-    for (int index = 0; index < history->jobs.count; index++)
-        ARRAY_PUSH(&self->arrivals, (keyed){history->jobs.items[index].submit, .item = index});
+    for (int index = 0; index < history->jobs.count; index++) {
+        const workload_job *job = &history->jobs.items[index];
+        ARRAY_PUSH(&self->arrivals, (keyed){workload_ready_time(job), .item = index});
+        if (workload_ready_time(job) > job->submit)
+            ARRAY_PUSH(&self->notices, (keyed){job->submit, .item = index});
+    }
     keyed_sort(&self->arrivals);
+    keyed_sort(&self->notices);
     return admit_services(self, setting->site, err);
 }
 
@@ -106,4 +111,5 @@ void admission_free(admission *self)
     ARRAY_FREE(&self->shapes);
     ARRAY_FREE(&self->replica_shapes);
     ARRAY_FREE(&self->arrivals);
+    ARRAY_FREE(&self->notices);
 }

@@ -16,7 +16,8 @@ typedef struct {
     shape_table *table;
     ARRAY(job_shapes) shapes;            /* for each of the workload's jobs */
     ARRAY(const shape *) replica_shapes; /* for each service */
-    keyed_list arrivals;                 /* each job by its submission time */
+    keyed_list arrivals;                 /* each job by the time from which it may start */
+    keyed_list notices;                  /* those with a later begin time, by their submission */
 } admission;
 
 /* Removes the jobs that can never fit from the experiment, counts them there, and names them in

@@ -15,7 +15,7 @@ static int64_t peak_use(const workload *history)
 {
     keyed_list changes = {0};
     ARRAY_EACH (job, &history->jobs) {
-        instant start = job->start == UNSTATED ? job->submit : job->start;
+        instant start = job->start == UNSTATED ? workload_ready_time(job) : job->start;
         /* Twice the time, so that at any one moment ends come before starts. */
         ARRAY_PUSH(&changes, (keyed){2 * (start / SECOND) + 1, .amount = job->spec->gpus});
         ARRAY_PUSH(&changes,
@@ -143,8 +143,9 @@ static void bind_unstarted(experiment *self, account_id *payers, notes *remarks)
         job_terms terms = job_terms_grant(site, job->spec, payer);
         int64_t parts = cluster_gpu_parts(site, job->spec->gpus, terms.on_part);
         double gpus = fmin(cluster_parts_as_gpus(site, parts * job->copies), site->devices);
-        ARRAY_PUSH(&self->unserved, (unserved_demand){payer, job->user, gpus, terms.min_runtime > 0,
-                                                      job->submit, job->end, terms.time_limit});
+        ARRAY_PUSH(&self->unserved,
+                   (unserved_demand){payer, job->user, gpus, terms.min_runtime > 0,
+                                     workload_ready_time(job), job->end, terms.time_limit});
     }
     if (unpaid > 0)
         notes_add(remarks, "%s (so the waits of %s job%s that never started are not counted)",

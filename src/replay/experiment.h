@@ -66,10 +66,10 @@ void experiment_destroy(experiment *self);
 experiment *experiment_open(cluster *site, workload *history, adjustments changes);
 bool experiment_bind(experiment *self, notes *remarks, error *err);
 
-/* When a replay learns of a job. */
+/* When a job joins a replay's queue. */
 static inline instant experiment_arrival(const experiment *self, const workload_job *job)
 {
-    return job->submit > self->opens ? job->submit : self->opens;
+    return workload_ready_time(job) > self->opens ? workload_ready_time(job) : self->opens;
 }
 
 /* So many GPUs of the job with this index, in parts: see cluster_gpu_parts(). */

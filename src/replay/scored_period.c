@@ -36,7 +36,7 @@ static bool check_bounds(const experiment *self, instant covered, error *err)
 {
     instant last = self->last_submit;
     ARRAY_EACH (job, &self->history->jobs)
-        last = max_i64(last, max_i64(job->start, job->submit) + job->run_time);
+        last = max_i64(last, max_i64(job->start, workload_ready_time(job)) + job->run_time);
     if (self->changes.from != UNSTATED && self->changes.to != UNSTATED && self->end <= self->begin)
         return error_set(err, "--to is not after --from; give a later date");
     if (self->begin < last && self->end > max_i64(self->begin, self->first_submit))
@@ -84,12 +84,24 @@ static instant scaled(const experiment *self, instant when)
     return self->opens + (int64_t)llround(seconds) * SECOND;
 }
 
+static void scale_job(const experiment *self, workload_job *job)
+{
+    job->submit = scaled(self, job->submit);
+    if (job->spec->begin == UNSTATED)
+        return;
+    job_spec spec = *job->spec;
+    spec.begin = scaled(self, spec.begin);
+    job->spec = workload_intern(self->history, &spec);
+}
+
 static bool scale_arrivals(experiment *self, error *err)
 {
     double load = self->changes.load;
     if (!islessgreater(load, 1))
         return true;
     instant last = max_i64(self->last_submit, self->changes.to);
+    ARRAY_EACH (job, &self->history->jobs)
+        last = max_i64(last, job->spec->begin);
     if ((double)(last - self->opens) / load > (double)MAX_DURATION)
         return error_set(err,
                          "--load: %g stretches the history over thousands of years; use a "
@@ -99,14 +111,14 @@ static bool scale_arrivals(experiment *self, error *err)
               self->recorded ? ", so their recorded starts are not shown" : "");
     self->recorded = false;
     ARRAY_EACH (job, &self->history->jobs) {
-        job->submit = scaled(self, job->submit);
+        scale_job(self, job);
         if (!workload_ran_at(job, self->opens))
             job->start = UNSTATED;
     }
     ARRAY_EACH (job, &self->history->unstarted) {
-        duration waited = job->end - job->submit;
-        job->submit = scaled(self, job->submit);
-        job->end = job->end == NEVER ? NEVER : job->submit + waited;
+        duration waited = job->end - workload_ready_time(job);
+        scale_job(self, job);
+        job->end = job->end == NEVER ? NEVER : workload_ready_time(job) + waited;
     }
     self->last_submit = scaled(self, self->last_submit);
     self->begin = scaled(self, self->begin);

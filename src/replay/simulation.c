@@ -35,7 +35,8 @@ typedef struct {
     simulation_options options;
     core *scheduler;
     instant now;
-    int submitted, ended;
+    int announced, submitted, ended;
+    job_id *announced_as; /* by index in the workload; NULL if no job has a begin time */
     ARRAY(simulated_job) jobs;
     int_array unused_ids;
     name_table classes;
@@ -87,7 +88,7 @@ static bool lacks_funds(const simulation *self, int index)
            self->now >= allocation_meter_end(&self->allocations, terms->account);
 }
 
-/* `kind` is EVENT_SUBMITTED or EVENT_UPDATED. */
+/* `kind` is EVENT_ANNOUNCED, EVENT_SUBMITTED or EVENT_UPDATED. */
 static void tell_terms(simulation *self, event_kind kind, job_id id)
 {
     int index = self->jobs.items[id].index;
@@ -102,16 +103,36 @@ static void tell_terms(simulation *self, event_kind kind, job_id id)
     }
     job_request request = core_job_request(job->spec, &terms, needs);
     request.user = job->user;
-    request.waiting_since = job->submit;
+    request.waiting_since = workload_ready_time(job);
     if (*job_spec_class(job->spec))
         request.class = names_add(&self->classes, job_spec_class(job->spec));
     core_apply(self->scheduler, &(event){kind, id, .request = request}, self->now);
 }
 
-static job_id submit(simulation *self, int index)
+static job_id new_job(simulation *self, int index)
 {
     duration work = self->setting->history->jobs.items[index].run_time;
-    job_id id = new_id(self, (simulated_job){.index = index, .work_left = (double)work});
+    return new_id(self, (simulated_job){.index = index, .work_left = (double)work});
+}
+
+/* A job whose begin time came before the replay opened needs no notice. */
+static bool is_announced(const simulation *self, int index)
+{
+    const workload_job *job = &self->setting->history->jobs.items[index];
+    return workload_ready_time(job) > max_i64(job->submit, self->setting->opens);
+}
+
+static void announce(simulation *self, int index)
+{
+    if (!is_announced(self, index))
+        return;
+    self->announced_as[index] = new_job(self, index);
+    tell_terms(self, EVENT_ANNOUNCED, self->announced_as[index]);
+}
+
+static job_id submit(simulation *self, int index)
+{
+    job_id id = is_announced(self, index) ? self->announced_as[index] : new_job(self, index);
     tell_terms(self, EVENT_SUBMITTED, id);
     return id;
 }
@@ -298,6 +319,12 @@ static instant next_arrival(const simulation *self)
     return self->submitted < arrivals->count ? arrivals->items[self->submitted].key : NEVER;
 }
 
+static instant next_notice(const simulation *self)
+{
+    const keyed_list *notices = &self->admitted->notices;
+    return self->announced < notices->count ? notices->items[self->announced].key : NEVER;
+}
+
 static instant next_end(const simulation *self)
 {
     return ordered_major(&self->end_forest, self->by_end.first);
@@ -305,7 +332,8 @@ static instant next_end(const simulation *self)
 
 static instant next_event(const simulation *self)
 {
-    return min_i64(min_i64(next_arrival(self), next_end(self)), outage_feed_time(&self->outages));
+    instant next_job = min_i64(next_arrival(self), next_notice(self));
+    return min_i64(min_i64(next_job, next_end(self)), outage_feed_time(&self->outages));
 }
 
 static void follow_budgets(simulation *self)
@@ -336,6 +364,8 @@ static void report_events(simulation *self)
         self->next_demand = demand_feed_apply(&self->demand, self->scheduler, self->now, beginning);
     if (self->now == self->setting->opens)
         inherit_jobs(self);
+    while (next_notice(self) <= self->now)
+        announce(self, self->admitted->notices.items[self->announced++].item);
     while (next_arrival(self) == self->now) {
         submit(self, self->admitted->arrivals.items[self->submitted++].item);
         self->last_change = self->now;
@@ -372,7 +402,7 @@ static instant services_until(const experiment *setting)
 static bool only_services_remain(const simulation *self)
 {
     const cluster *site = self->setting->site;
-    if (site->services.count == 0 || self->running_jobs > 0 ||
+    if (site->services.count == 0 || self->running_jobs > 0 || next_arrival(self) != NEVER ||
         self->now < services_until(self->setting))
         return false;
     duration longest_curve = 0;
@@ -422,10 +452,12 @@ schedule simulate(const experiment *setting, const admission *jobs, simulation_o
     demand_feed_init(&self.demand, setting->site);
     gpu_picker_init(&self.picker, setting->site);
     ARRAY_RESERVE(&self.plan.stretches, jobs->arrivals.count);
+    if (jobs->notices.count > 0)
+        self.announced_as = memory_zeroed((size_t)jobs->arrivals.count, sizeof(job_id));
     if (setting->site->services.count > 0)
         self.next_demand = setting->opens;
     self.now = min_i64(next_event(&self), self.next_demand);
-    if (next_arrival(&self) < setting->opens)
+    if (min_i64(next_arrival(&self), next_notice(&self)) < setting->opens)
         self.now = setting->opens;
     self.scheduler = core_create(setting->site, options.rules, self.now);
     budget_feed_init(&self.budgets, &setting->site->accounts, self.now);
@@ -439,6 +471,7 @@ schedule simulate(const experiment *setting, const admission *jobs, simulation_o
     outage_feed_free(&self.outages);
     ARRAY_FREE(&self.jobs);
     ARRAY_FREE(&self.unused_ids);
+    free(self.announced_as);
     names_free(&self.classes);
     ARRAY_FREE(&self.end_forest);
     return self.plan;

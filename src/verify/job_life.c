@@ -34,6 +34,9 @@ static void check_start(audit *self, const job_so_far *record, const stretch *ro
     instant submit = audit_job(self, row)->submit;
     if (row->start < submit)
         audit_fault(self, row, "it starts before its submission at %lld", in_seconds(submit));
+    else if (row->start < audit_spec(self, row)->begin)
+        audit_fault(self, row, "it starts before its begin time at %lld",
+                    in_seconds(audit_spec(self, row)->begin));
     if (!last)
         return;
     if (row->start < last->end)

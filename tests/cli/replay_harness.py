@@ -11,7 +11,7 @@ COLUMNS = ("id", "submit", "duration", "gpus", "account", "user", "priority", "t
            "min_runtime", "resumable", "nodes", "gpu_type", "segment", "spread_segments",
            "consolidate_segments", "exclusive", "elastic", "class", "speedup",
            "widths", "speedup_guess", "grace", "qos",
-           "partition")
+           "partition", "begin")
 
 
 class Run(NamedTuple):

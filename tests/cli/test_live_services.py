@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import sqlite3
 import time
@@ -44,6 +45,19 @@ class ServiceTest(ServiceCase):
         self.assertEqual(self.job(too_long)["runs"], [])
         self.assertEqual(self.get("/v1/services/chat")["failures"], 0)
         self.assertGreater(self.audit()["decisions"], 6)
+
+    def test_why_names_the_terms_that_let_a_job_into_a_valley(self):
+        curve = [1, 1, 1, 4, 4, 4]
+        phase = int(time.time() - MONDAY) // 3600 % len(curve)
+        self.start(step="1h", demand=curve[-phase:] + curve[:-phase], command=None)
+        kept_out = self.submit("true", gpus=2, time_limit=86400)
+        until(lambda: self.job(kept_out)["reason"] == "service")
+        advice = " ".join(self.get(f"/v1/jobs/{kept_out}/why")["advice"])
+        for flag in "--time", "--min-runtime":
+            terms = re.search(rf"With ({flag}) ([12]h\w*) it could", advice)
+            self.assertTrue(terms, advice)
+            self.mete("run", "--gpus", 2, *terms.groups(), "--", "true")
+        self.assertEqual(self.job(kept_out)["state"], "pending")
 
     def test_a_replica_counts_once_it_is_ready_even_across_a_restart(self):
         self.start(demand=4, replica_gpus=2, ready_command="test -e $METE_PORT.ready")

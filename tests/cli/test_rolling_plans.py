@@ -58,6 +58,16 @@ class Order(ReplayTest):
         self.assertEqual(self.order(self.waiting("old", 1, 2), self.waiting("new", 4 * HOUR, 2)),
                          ["old", "new"])
 
+    def test_a_fresh_job_passes_anothers_stale_one_of_higher_priority_only_for_a_gain(self):
+        self.assertEqual(self.order(self.waiting("stale", 1, 2, priority=7, user="other"),
+                                    self.waiting("fresh", 4 * HOUR, 2, priority=6)),
+                         ["stale", "fresh"])
+        for owner, second in ("other", "fresh"), ("", "stale"):
+            plan = self.replay(site(1, protection=None), [
+                job("first", 0, DAY, 8), job("stale", 1, HOUR, 1, priority=7, user=owner),
+                job("fresh", 23 * HOUR, HOUR, 8, priority=6)])
+            self.assertEqual(plan.all[1].job, second)
+
     def test_a_plan_takes_no_turn_from_another_user_or_a_higher_priority(self):
         for columns in ({"user": "other"}, {"priority": 6}):
             with self.subTest(columns):
@@ -69,6 +79,73 @@ class Order(ReplayTest):
         self.assertEqual(self.order(job("old", 1, HOUR, 8), job("new", 4 * HOUR, 2 * HOUR, 8),
                                     job("urgent", 4 * HOUR, HOUR, 8, priority=9)),
                          ["urgent", "old", "new"])
+
+
+class BeginTimes(ReplayTest):
+    """One node, on which nothing is preempted."""
+
+    def starts(self, *jobs, policy="mete"):
+        plan = self.replay(site(1, protection=None), list(jobs), policy)
+        return {run.job: run.start for run in plan.all}
+
+    @staticmethod
+    def announced(account="a", priority=9):
+        return job("announced", 0, 4 * HOUR, 8, account, begin=HOUR, time_limit=4 * HOUR,
+                   priority=priority)
+
+    @staticmethod
+    def ready(name, hours, account="a", gpus=8):
+        return job(name, 0, int(hours * HOUR), gpus, account, time_limit=int(hours * HOUR),
+                   priority=2)
+
+    def test_no_policy_starts_a_job_before_its_begin_time_or_counts_that_as_a_wait(self):
+        for policy in "fifo", "backfill", "slurm", "mete":
+            with self.subTest(policy):
+                start = self.starts(self.announced(), policy=policy)["announced"]
+                self.assertTrue(HOUR <= start <= HOUR + MINUTE, start)
+                scores = self.mete_json("replay", "jobs.csv", "--cluster", "cluster.yaml",
+                                        "--policy", policy)["policies"][policy]
+                self.assertEqual(scores["wait_s"]["max"], start - HOUR)
+
+    def test_gpus_wait_for_a_more_valuable_job_and_short_work_fills_the_gap(self):
+        jobs = self.announced(), self.ready("long", 9), self.ready("short", 1)
+        self.assertEqual(self.starts(*jobs), {"short": 0, "announced": HOUR, "long": 5 * HOUR})
+
+    def test_they_do_not_wait_for_a_less_valuable_one(self):
+        self.assertEqual(self.starts(self.announced(priority=1), self.ready("long", 9))["long"], 0)
+
+    def test_they_do_not_wait_at_the_cost_of_another_account(self):
+        self.assertEqual(self.starts(self.announced("b"), self.ready("long", 9))["long"], 0)
+
+    def test_they_do_not_wait_for_a_job_that_cannot_use_them(self):
+        cluster = {"nodes": [{"names": "a", "gpus": 8, "type": "a100"},
+                             {"names": "h", "gpus": 8, "type": "h100"}]}
+        plan = self.replay(cluster, [job("first", 0, DAY, 8, gpu_type="h100", time_limit=DAY),
+                                     job("long", 1, DAY, 8, gpu_type="a100", priority=1),
+                                     {**self.announced(), "gpu_type": "h100", "begin": 600}])
+        self.assertEqual(plan.runs("long")[0].start, 1)
+
+    def test_a_range_leaves_room_for_an_announced_job(self):
+        plan = self.replay(site(1, protection=None), [
+            job("range", 0, 20 * HOUR, "4-8", time_limit=20 * HOUR, priority=2),
+            {**self.announced(), "gpus": 4}])
+        self.assertEqual([(run.start, run.gpus) for run in plan.all], [(0, 4), (HOUR, 4)])
+
+    def test_the_verifier_finds_a_start_before_the_begin_time(self):
+        self.write("jobs.csv", "id,submit,begin,duration,gpus\na,0,100,50,1\n")
+        self.write("schedule.csv", "job,start,end,gpus,placement,outcome\n"
+                                   "a,99,149,1,n1:0,completed\n")
+        self.write("cluster.yaml", "nodes: [{names: n1, gpus: 1}]\n")
+        said = self.mete("verify", "jobs.csv", "--cluster", "cluster.yaml", "schedule.csv",
+                         status=1)
+        self.assertIn("starts before its begin time at 100", said.stdout + said.stderr)
+
+    def test_begin_times_survive_a_conversion_and_follow_the_load(self):
+        self.write("jobs.csv", "id,submit,duration,gpus,begin\na,0,50,1,\nb,200,50,1,1000\n")
+        self.assertEqual(self.mete("convert", "jobs.csv").stdout,
+                         (self.folder / "jobs.csv").read_text())
+        self.mete("replay", "jobs.csv", "--load", 2, "--policy", "mete", "--schedule", "out.csv")
+        self.assertIn("\nb,500,550,", (self.folder / "out.csv").read_text())
 
 
 class Ranges(ReplayTest):

@@ -208,7 +208,8 @@ class Preemption(LiveTest):
     def test_a_job_that_begins_later_has_an_expected_start(self):
         self.serve(gpus=2)
         began = self.job(self.start_blocker(time_limit=7200))["started"]
-        narrow, wide = (self.submit("true", gpus=gpus, begin=began + 3600) for gpus in (1, 2))
+        narrow, wide = (self.submit("true", gpus=gpus, begin=began + 3600, time_limit=60)
+                        for gpus in (1, 2))
         for job, wait in ((narrow, 3600), (wide, 7200)):
             why = self.get(f"/v1/jobs/{job}/why")
             self.assertEqual(why["reason"], "begin")

@@ -36,7 +36,7 @@ static const struct {
     {"cap", "AssocGrpGRES"},  {"configuration", "BadConstraints"},
     {"drained", "NodeDown"},  {"maintenance", "Reservation"},
     {"pending", "Resources"}, {"failed", "NonZeroExitCode"},
-    {"timeout", "TimeLimit"},
+    {"timeout", "TimeLimit"}, {"plan", "Priority"},
 };
 
 static const state_row *state_of(const json_t *job)

@@ -60,11 +60,14 @@ static bool fits_beside_claims(const core *self, const job *which, const shape *
 }
 
 /* Widens a moldable job that is about to start on `found`: to the width that a plan gave it, or
- * over the GPUs that no other waiting job wants. */
+ * over the GPUs that no other job wants, which only a plan can tell if some are announced. */
 static void choose_width(core *self, job *which, placement *found)
 {
     int64_t unwanted = self->nodes.free.free_gpus - self->jobs.waiting_gpus;
-    int64_t widest = max_i64(unwanted, which->planned_gpus);
+    bool others_come = timer_earliest(&self->jobs.announced) < self->now + PLAN_HORIZON;
+    int64_t widest = others_come && which->planned_gpus > 0
+                         ? which->planned_gpus
+                         : max_i64(unwanted, which->planned_gpus);
     stay_period stay = jobs_stay(self, which, self->now);
     placement wider = {0};
     for (const shape *each = which->request.shape->wider; each && each->gpus <= widest;

@@ -47,6 +47,11 @@ typedef enum {
        only its time limit, priority, grace period and whether it can resume, so the driver must
        send any other change once it waits again. A longer limit may delay a reservation. */
     EVENT_UPDATED,
+
+    /* job, request, whose `waiting_since` is the time from which the job may start. Plans allow for
+       it, but it joins the queue only by EVENT_SUBMITTED under the same id. Until then it may be
+       announced again with other terms, or withdrawn. */
+    EVENT_ANNOUNCED,
 } event_kind;
 
 /* Names a speed-up model. Each user has their own, since anyone can name any class and report any
@@ -94,9 +99,11 @@ typedef struct {
 typedef struct {
     job_id job;
     int gpus;
+    bool by_value; /* its account's jobs differ in priority, or one of them is announced */
+    bool later;    /* the plan does not start it at once */
 } planned_job;
 
-/* Waiting jobs in the order in which they had best start, each with its best width. */
+/* Jobs in the order in which they had best be served, each with its best width. */
 typedef ARRAY(planned_job) job_plan;
 
 /* An event about a job or run that has gone is ignored, except that a start with a placement is

@@ -142,6 +142,11 @@ int services_wanted(const core *self, int index, instant when)
     return self->services->hold_peak ? plan->peak : service_plan_at(plan, when);
 }
 
+instant services_next_change(const core *self, int index, instant when)
+{
+    return service_plan_next(&self->services->all.items[index].plan, when);
+}
+
 instant services_next_review(const core *self)
 {
     instant next = NEVER;

@@ -34,6 +34,9 @@ void services_surge(core *self, int index, int replicas);
 /* How many replicas a service should have at a time that is not past. */
 int services_wanted(const core *self, int index, instant when);
 
+/* The first time after `when` at which that number may change. */
+instant services_next_change(const core *self, int index, instant when);
+
 /* The first time at which some service needs a pass. */
 instant services_next_review(const core *self);
 

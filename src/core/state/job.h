@@ -9,6 +9,7 @@ typedef enum { ALLOCATED, UNALLOCATED, TIME_KINDS } time_kind;
 
 typedef enum {
     JOB_ABSENT,      /* the id is not in use */
+    JOB_ANNOUNCED,   /* it may start only later, and is known only to plans */
     JOB_WAITING,     /* in the queue */
     JOB_BACKING_OFF, /* out of the queue for a while, after a failed start */
     JOB_PREEMPTING,  /* it has a claim on GPUs that are being freed for it */
@@ -33,6 +34,8 @@ typedef struct {
     int failed_starts;
     int planned_gpus;          /* the planner's width for a moldable job, or 0 */
     int64_t planned_place;     /* in the order of the plans, which count on from each other; or 0 */
+    int least_gpus;            /* the low end of its range, which its time limit is for */
+    duration notice;           /* how long before its begin time it was announced */
     int history;               /* its kind, for the predictor */
     instant queued_since;      /* its age in the order, which it keeps when its node fails */
     duration waited;           /* before its earlier runs */

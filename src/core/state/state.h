@@ -31,17 +31,27 @@ typedef struct {
                        or gone */
 } node_table;
 
+/* A job that the latest plan has ranked by its value. */
+typedef struct {
+    planned_job advice;
+    int64_t serial;
+    account_id account;
+} ranked_job;
+
 typedef struct {
     ARRAY(job) by_id;
     queue waiting;
-    timer_set backing_off;
+    timer_set backing_off, announced;
     int waiting_by_kind[TIME_KINDS];
+    int waiting_by_priority[MAX_PRIORITY + 1];
     int64_t waiting_gpus;
     int waiting_with_limit, waiting_moldable; /* the second are among the first */
     int waiting_with_contract;                /* allocated, with an end to their protection */
     int widest;                               /* the most GPUs that any job so far could hold */
     int64_t first_planned, last_planned;      /* the places in the latest plan */
     instant next_plan;                        /* the waiting jobs need none before this */
+    int64_t events_at_plan;
+    ARRAY(ranked_job) ranked; /* in the plan's order */
 } job_table;
 
 typedef struct {

@@ -10,7 +10,8 @@ enum { MAX_BACK_OFF_DOUBLINGS = 8 };
 
 void jobs_init(job_table *self, instant now)
 {
-    *self = (job_table){.backing_off = NO_TIMERS, .first_planned = 1, .next_plan = now};
+    *self = (job_table){
+        .backing_off = NO_TIMERS, .announced = NO_TIMERS, .first_planned = 1, .next_plan = now};
 }
 
 void jobs_unshare(job_table *self)
@@ -18,6 +19,8 @@ void jobs_unshare(job_table *self)
     ARRAY_UNSHARE(&self->by_id);
     queue_unshare(&self->waiting);
     ARRAY_UNSHARE(&self->backing_off.forest);
+    ARRAY_UNSHARE(&self->announced.forest);
+    ARRAY_UNSHARE(&self->ranked);
 }
 
 void jobs_free(job_table *self)
@@ -25,6 +28,8 @@ void jobs_free(job_table *self)
     ARRAY_FREE(&self->by_id);
     queue_free(&self->waiting);
     ARRAY_FREE(&self->backing_off.forest);
+    ARRAY_FREE(&self->announced.forest);
+    ARRAY_FREE(&self->ranked);
 }
 
 job *jobs_find(const core *self, job_id id)
@@ -49,6 +54,7 @@ static void set_terms(core *self, job *which, const job_request *request)
     caps_admit(self, request);
     which->request = *request;
     which->width = width_kind_of(request);
+    which->least_gpus = request->shape->gpus;
     if (request->had_gpus > 0 && !request->elastic)
         which->request.shape = shape_widest_within(request->shape, request->had_gpus);
 
@@ -64,23 +70,43 @@ static void set_terms(core *self, job *which, const job_request *request)
             max_int(self->jobs.widest, each->rules.exclusive ? self->site->gpus : each->gpus);
 }
 
+/* A job that was announced keeps its record, and so its place in the plan. */
+static job *open_record(core *self, job_id id, const job_request *request)
+{
+    assert(id >= 0);
+    ARRAY_PAD(&self->jobs.by_id, id + 1, (job){0});
+    job *which = job_at(self, id);
+    assert(which->state == JOB_ABSENT || which->state == JOB_ANNOUNCED);
+    if (which->state == JOB_ANNOUNCED)
+        jobs_dequeue(self, id, false);
+    else
+        *which = (job){.serial = ++self->serials,
+                       .run = NONE,
+                       .elastic = NONE,
+                       .reserves_from = {[GROUND_OWED] = INT64_MIN, [GROUND_OVERDUE] = INT64_MIN}};
+    set_terms(self, which, request);
+    return which;
+}
+
 void jobs_add(core *self, job_id id, const job_request *request)
 {
-    assert(id >= 0 && !jobs_find(self, id));
-    ARRAY_PAD(&self->jobs.by_id, id + 1, (job){0});
-    *job_at(self, id) =
-        (job){.serial = ++self->serials,
-              .run = NONE,
-              .elastic = NONE,
-              .reserves_from = {[GROUND_OWED] = INT64_MIN, [GROUND_OVERDUE] = INT64_MIN}};
-    set_terms(self, job_at(self, id), request);
+    open_record(self, id, request);
     node_ranks_note(&self->nodes.ranks, request->shape);
+}
+
+void jobs_announce(core *self, job_id id, const job_request *request)
+{
+    job *which = open_record(self, id, request);
+    which->state = JOB_ANNOUNCED;
+    which->notice = max_i64(request->waiting_since - self->now, 0);
+    timer_add(&self->jobs.announced, id, request->waiting_since, which->serial);
 }
 
 static void count_waiting(core *self, const job *which, int change)
 {
     self->jobs.waiting_gpus += (int64_t)change * which->request.shape->gpus;
     self->jobs.waiting_by_kind[which->kind] += change;
+    self->jobs.waiting_by_priority[which->request.priority] += change;
     usage_count_waiting(self, which, change);
     self->jobs.waiting_with_contract += has_contract(which) ? change : 0;
     if (which->request.time_limit == FOREVER)
@@ -132,6 +158,8 @@ void jobs_revise(core *self, job_id id, const job_request *request)
         which->planned_gpus = 0;
         which->ground = NO_GROUND;
     }
+    if (request->priority != which->request.priority)
+        self->jobs.next_plan = self->now;
     bool queued = which->state == JOB_WAITING;
     if (queued) {
         count_waiting(self, which, -1);
@@ -195,6 +223,8 @@ void jobs_dequeue(core *self, job_id id, bool starting)
     job_table *jobs = &self->jobs;
     if (job_at(self, id)->state == JOB_BACKING_OFF)
         timer_remove(&jobs->backing_off, id);
+    if (job_at(self, id)->state == JOB_ANNOUNCED)
+        timer_remove(&jobs->announced, id);
     if (job_at(self, id)->state != JOB_WAITING)
         return;
     count_waiting(self, job_at(self, id), -1);
@@ -210,12 +240,17 @@ void jobs_follow_plan(core *self, const job_plan *plan)
 {
     self->jobs.next_plan = self->now + PLAN_STEP;
     self->jobs.first_planned = self->jobs.last_planned + 1;
+    self->jobs.events_at_plan = self->events;
+    self->jobs.ranked.count = 0;
     ARRAY_EACH (each, plan) {
         job *which = jobs_find(self, each->job);
-        if (which && which->state == JOB_WAITING) {
-            which->planned_gpus = each->gpus;
-            which->planned_place = ++self->jobs.last_planned;
-        }
+        if (!which || (which->state != JOB_WAITING && which->state != JOB_ANNOUNCED))
+            continue;
+        which->planned_gpus = each->gpus;
+        which->planned_place = ++self->jobs.last_planned;
+        if (each->by_value)
+            ARRAY_PUSH(&self->jobs.ranked,
+                       (ranked_job){*each, which->serial, which->request.account});
     }
 }
 
@@ -229,6 +264,22 @@ instant jobs_expected_end(const core *self, const run *which)
         left = max_i64(jobs_predicted_length(self, owner) - age, age);
     }
     return min_i64(self->now + left, which->ends_by);
+}
+
+duration jobs_planned_length(const core *self, const job *which, int gpus)
+{
+    duration length = which->request.time_limit;
+    if (length == FOREVER)
+        return jobs_predicted_length(self, which);
+    return gpus > which->least_gpus ? max_i64(length / gpus * which->least_gpus, SECOND) : length;
+}
+
+instant jobs_planned_end(const core *self, const run *which)
+{
+    if (which->job == NONE || owner_of(self, which)->request.time_limit == FOREVER)
+        return jobs_expected_end(self, which);
+    instant end = which->since + jobs_planned_length(self, owner_of(self, which), which->gpus);
+    return end > self->now ? min_i64(end, which->ends_by) : which->ends_by;
 }
 
 /* A job that resumes is given time to repay its restart. Otherwise jobs that take turns could spend

@@ -6,8 +6,8 @@
  *                    ^  '---------------------^  |
  *                    '--- BACKING_OFF <----------' its start failed
  *
- * A replica has STANDBY in place of WAITING. A job may be withdrawn, and so forgotten, in any
- * state. */
+ * A replica has STANDBY in place of WAITING. A job with a begin time may be ANNOUNCED before it is
+ * added. A job may be withdrawn, and so forgotten, in any state. */
 #ifndef METE_CORE_TABLES_JOBS_H
 #define METE_CORE_TABLES_JOBS_H
 
@@ -16,8 +16,9 @@
 /* The line of the queue that a job joins unless its policy chooses another. */
 enum { COMMON_LINE = 0 };
 
-/* The length of a plan's steps, and the least time between two plans. */
+/* The length of a plan's steps, which is also the usual time between two plans; and its reach. */
 #define PLAN_STEP (30 * MINUTE)
+#define PLAN_HORIZON DAY
 
 /* The line for an account's jobs of one kind, under a policy that keeps budgets. */
 static inline int jobs_line(account_id payer, time_kind kind)
@@ -32,8 +33,12 @@ void jobs_free(job_table *self);
 /* The job with this id, or NULL if there is none. */
 job *jobs_find(const core *self, job_id id);
 
-/* Makes a new job's record. The caller queues it, or adds it to its service. */
+/* Makes the record of a job that is new, or has only been announced. The caller queues it, or adds
+ * it to its service. */
 void jobs_add(core *self, job_id id, const job_request *request);
+
+/* The same for a job that may start only from its `waiting_since`. */
+void jobs_announce(core *self, job_id id, const job_request *request);
 
 /* Whether a request would give a job another shape, account, user or kind of time, so that what it
  * was promised under its old terms no longer suits it. */
@@ -65,11 +70,11 @@ void jobs_mark_standby(core *self, job_id id);
 /* Keeps a job out of the queue for a while, which doubles with each failed start. */
 void jobs_back_off(core *self, job_id id);
 
-/* Takes a job that is waiting, backing off or on standby out of that state; the caller gives it
- * another. If it is `starting`, that uses its user's turn. */
+/* Takes a job that is announced, waiting, backing off or on standby out of that state; the caller
+ * gives it another. If it is `starting`, that uses its user's turn. */
 void jobs_dequeue(core *self, job_id id, bool starting);
 
-/* Notes the places and widths that a plan gives to the jobs that still wait. */
+/* Notes the places and widths that a plan gives to the jobs that have yet to start. */
 void jobs_follow_plan(core *self, const job_plan *plan);
 
 /* How long a job is expected to run in all. Only for a policy that predicts lengths. */
@@ -81,6 +86,11 @@ static inline duration jobs_predicted_length(const core *self, const job *which)
 /* When a run is expected to end. One that has outlasted its prediction, or has none, is expected to
  * last as long again. */
 instant jobs_expected_end(const core *self, const run *which);
+
+/* What a plan allows for a job on so many GPUs, and for a run. A limit stands for the length, and
+ * a job with none is predicted. One with a range is taken to speed up with its width. */
+duration jobs_planned_length(const core *self, const job *which, int gpus);
+instant jobs_planned_end(const core *self, const run *which);
 
 /* A run has repaid its restart once it has worked for as long as that took. */
 static inline duration time_to_repay(const core *self)

@@ -183,6 +183,7 @@ static const http_route routes[] = {
      .socket_only = true, .offloaded = true},
     {"GET", "/v1/shadow", .handle = api_shadow, .query = "from to", .socket_only = true,
      .offloaded = true},
+    {"GET", "/v1/plan", .handle = api_plan, .offloaded = true},
     {"GET", "/v1/activity", .handle = get_activity, .offloaded = true},
     {"GET", "/v1/status", .handle = get_status},
     {"POST", "/v1/reload", .handle = reload},

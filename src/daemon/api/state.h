@@ -32,6 +32,7 @@ http_handler api_budgets, api_budget_log, api_budget_set, api_budget_add, api_bu
     api_budget_cancel;                                      /* api_budgets.c */
 http_handler api_list;                                      /* api_listing.c */
 http_handler api_history;                                   /* api_history.c */
+http_handler api_plan;                                      /* api_plan.c */
 http_handler api_report;                                    /* api_report.c */
 http_handler api_shadow;                                    /* api_shadow.c */
 http_handler api_drains, api_drain, api_resume;             /* api_drains.c */
@@ -49,6 +50,7 @@ json_t *drains_document(const server *self, node_id where); /* of every node for
 json_t *shares_document(server *self);
 json_t *services_document(server *self, caller reader);
 json_t *activity_document(server *self);
+json_t *plan_document(server *self);
 
 /* Appends a stored job that has started to a workload. */
 void history_add_job(server *self, workload *history, const stored_job *row);

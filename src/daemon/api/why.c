@@ -34,6 +34,7 @@ static const char *const wait_keys[] = {
     [WAIT_NODES_DOWN] = "drained",
     [WAIT_EVICTION] = "eviction",
     [WAIT_BACKOFF] = "backoff",
+    [WAIT_PLAN] = "plan",
     [WAIT_BLOCKS] = "blocks",
     [WAIT_SERVICE] = "service",
     [WAIT_NO_ROOM_BESIDE_SERVICES] = "service",
@@ -93,8 +94,8 @@ static void explain_dependency(const live_job *job, text *sentence)
 static void explain_no_forecast(const server *self, const live_job *job, why_answer *out)
 {
     const live_job *other = out->expected_start == NEVER ? live_jobs_first(self) : NULL;
-    while (other &&
-           (other == job || other->slot == NONE || job_granted(other)->time_limit != FOREVER))
+    while (other && (other == job || (other->slot == NONE && !other->announced) ||
+                     job_granted(other)->time_limit != FOREVER))
         other = other->hh.next;
     if (other)
         notes_add(&out->advice, "No start can be foreseen behind a job with no --time, such as %s.",
@@ -108,11 +109,13 @@ static void explain_begin(server *self, const live_job *job, why_answer *out)
                 duration_rough(granted->begin - self->clock.now).string);
     if (out->brief || (granted->throttle && job->id - job->batch->id >= granted->throttle))
         return;
-    event submitted = {EVENT_SUBMITTED, scheduler_spare_slot(self),
-                       .request = gates_request(self, job)};
-    submitted.request.waiting_since = granted->begin;
+    event notice = {EVENT_ANNOUNCED,
+                    job->announced ? job->announced_slot : scheduler_spare_slot(self),
+                    .request = gates_request(self, job)};
+    notice.request.waiting_since = granted->begin;
     out->expected_start =
-        core_forecast_arrival(scheduler_core(self), &submitted, granted->begin, self->clock.now);
+        job->announced ? core_forecast(scheduler_core(self), notice.job, self->clock.now)
+                       : core_forecast_arrival(scheduler_core(self), &notice, self->clock.now);
     explain_no_forecast(self, job, out);
 }
 
@@ -224,6 +227,25 @@ static void explain_order(const order_facts *facts, instant now, notes *order)
                   duration_rough(facts->overdue_from - now).string);
 }
 
+/* In whole minutes, less one, so that it still holds when it has been typed. */
+static duration as_advised(duration longest)
+{
+    return max_i64(longest / MINUTE - 1, 0) * MINUTE;
+}
+
+static void name_valley_terms(const server *self, const live_job *job, notes *advice)
+{
+    valley_terms found = core_valley_terms(scheduler_core(self), job->slot, self->clock.now);
+    if (as_advised(found.time_limit) > 0)
+        notes_add(advice, "With --time %s it could use the reserved GPUs now.",
+                  duration_exact(as_advised(found.time_limit)).string);
+    if (as_advised(found.min_runtime) > 0)
+        notes_add(advice,
+                  "With --min-runtime %s it could use them now, but %s when they are needed.",
+                  duration_exact(as_advised(found.min_runtime)).string,
+                  job_granted(job)->resumable ? "would be requeued" : "would be ended");
+}
+
 static void explain_wait(server *self, const live_job *job, bool owner, why_answer *out)
 {
     if (commit_fault(self)) {
@@ -254,8 +276,8 @@ static void explain_wait(server *self, const live_job *job, bool owner, why_answ
     if (reason == WAIT_NODES_DOWN || reason == WAIT_MAINTENANCE)
         name_drain_dates(self, &out->advice);
     bool reserved = reason == WAIT_RESERVED || reason == WAIT_SERVICE || reason == WAIT_MAINTENANCE;
-    if (reserved && job_granted(job)->time_limit == FOREVER)
-        notes_add(&out->advice, "A job with a short --time may use reserved GPUs meanwhile.");
+    if (reserved)
+        name_valley_terms(self, job, &out->advice);
     if (reason == WAIT_BUSY || reason == WAIT_RESERVED)
         explain_no_forecast(self, job, out);
     if (job->batch->asked.gpus > 0)

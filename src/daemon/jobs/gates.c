@@ -14,6 +14,9 @@
 #include "daemon/loop/commits.h"
 #include "model/budgets.h"
 
+/* Of one array. A plan has room for no more. */
+enum { MAX_ANNOUNCED_TASKS = 64 };
+
 static gate common_gate(const server *self, const batch *group)
 {
     if (group->barrier)
@@ -208,7 +211,8 @@ void gates_follow_funding(server *self, live_job *job)
 void gates_enter_core(server *self, live_job *job)
 {
     judge_funding(self, job);
-    job->slot = scheduler_take_slot(self, job);
+    job->slot = job->announced ? job->announced_slot : scheduler_take_slot(self, job);
+    job->announced = false;
     job_request request = gates_request(self, job);
     scheduler_tell(self, &(event){EVENT_SUBMITTED, job->slot, .request = request}, job_asked(job));
 }
@@ -251,6 +255,39 @@ static void cancel_pending_tasks(server *self, batch *group)
     }
 }
 
+/* The time that is all that a batch waits for, or 0. */
+static instant awaited_time(const server *self, const batch *group)
+{
+    if (!group->shape || group->unschedulable || group->granted.unmanaged)
+        return 0;
+    if (group->barrier)
+        return group->barrier_ends;
+    return common_gate(self, group) == GATE_BEGIN ? group->granted.begin : 0;
+}
+
+static void announce(server *self, batch *group)
+{
+    instant begin = awaited_time(self, group);
+    int room =
+        min_int(group->granted.throttle ? group->granted.throttle - group->eligible : INT_MAX,
+                MAX_ANNOUNCED_TASKS);
+    for (int i = group->next_task; begin > 0 && room > 0 && i < group->tasks.count; i++) {
+        live_job *task = group->tasks.items[i];
+        if (!task || task->state != STATE_PENDING || task->hold != HOLD_NONE || task->eligible ||
+            counterparts_state(task) != CONDITION_MET)
+            continue;
+        room--;
+        if (task->announced)
+            continue;
+        task->announced = true;
+        task->announced_slot = scheduler_take_slot(self, task);
+        event notice = {EVENT_ANNOUNCED, task->announced_slot,
+                        .request = gates_request(self, task)};
+        notice.request.waiting_since = begin;
+        scheduler_tell(self, &notice, job_asked(task));
+    }
+}
+
 static void review(server *self, batch *group)
 {
     if (dependency_state(&group->after) == CONDITION_FAILED)
@@ -265,6 +302,7 @@ static void review(server *self, batch *group)
         else if (counterparts_state(task) == CONDITION_FAILED)
             cancel_unmet(self, task);
     }
+    announce(self, group);
 }
 
 void gates_review_all(server *self)
@@ -286,6 +324,9 @@ bool gates_await_review(const server *self)
 void gates_take_back(server *self, live_job *job)
 {
     batch *group = job->batch;
+    if (job->announced)
+        job->slot = job->announced_slot;
+    job->announced = false;
     if (job->slot != NONE)
         scheduler_tell(self, &(event){EVENT_WITHDRAWN, .job = job->slot}, NULL);
     gates_leave_core(self, job);
@@ -400,8 +441,10 @@ bool gates_recover(server *self, error *err)
 void gates_forget_core(server *self)
 {
     names_free(&self->jobs->classes);
-    for (live_job *job = live_jobs_first(self); job; job = job->hh.next)
+    for (live_job *job = live_jobs_first(self); job; job = job->hh.next) {
         job->slot = NONE;
+        job->announced = false;
+    }
 }
 
 void gates_restore_queue(server *self)

@@ -1,7 +1,8 @@
 /* How jobs enter the core and leave it. The core is given only the jobs that are eligible to run.
  * Holds, dependencies, begin times and the throttles of arrays are the gates that keep the others
- * back. A batch is reviewed in the turn after something about it has changed, and at no other time.
- */
+ * back. A job that waits for nothing but its begin time is announced to the core, so that plans
+ * allow for it. A batch is reviewed in the turn after something about it has changed, and at no
+ * other time. */
 #ifndef METE_DAEMON_JOBS_GATES_H
 #define METE_DAEMON_JOBS_GATES_H
 

@@ -95,6 +95,7 @@ struct batch {
     bool has_news; /* for its waiters */
     char *barrier; /* why an engine's own queue would not start it, as a phrase; or NULL */
     const char *barrier_key;
+    instant barrier_ends; /* if it is only a begin time; else 0 */
     UT_hash_handle hh;
 };
 
@@ -113,8 +114,10 @@ struct live_job {
     int index;             /* in its array */
     live_state state;
     hold_kind hold;
-    job_id slot;   /* its id in the core, or NONE */
-    bool eligible; /* it has passed every gate, and counts against the throttle */
+    job_id slot;           /* its id in the core, or NONE */
+    bool announced;        /* the core knows that it will come, */
+    job_id announced_slot; /* under this id */
+    bool eligible;         /* it has passed every gate, and counts against the throttle */
     bool unfunded; /* an allocation has ended, so it is unallocated whatever it was granted */
     bool has_counterpart; /* see counterparts.h */
     condition_state counterpart;

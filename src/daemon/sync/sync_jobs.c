@@ -97,12 +97,16 @@ void sync_barrier(server *self, live_job *job, synced_job *known, const snapshot
         job->waiting_since = job->batch->submitted;
         live_job_write(self, job);
     }
-    if (barrier.key ? group->barrier && strcmp(group->barrier, barrier.phrase) == 0
+    bool begins = barrier.key && strcmp(barrier.key, "begin") == 0 && seen->begin > 0;
+    instant ends = begins ? clock_from_wall(&self->clock, seen->begin) : 0;
+    if (barrier.key ? group->barrier && strcmp(group->barrier, barrier.phrase) == 0 &&
+                          llabs(ends - group->barrier_ends) < SECOND
                     : !group->barrier && job->hold == HOLD_NONE)
         return;
     free(group->barrier);
     group->barrier = memory_copy_string(barrier.phrase);
     group->barrier_key = barrier.key;
+    group->barrier_ends = ends;
     gates_set_hold(self, job,
                    seen->held_by_administrator ? HOLD_BY_ADMINISTRATOR
                    : seen->held_by_owner       ? HOLD_BY_OWNER

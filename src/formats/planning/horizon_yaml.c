@@ -8,16 +8,8 @@
 #include "formats/yaml/yaml_fields.h"
 #include "model/workload.h"
 
-enum {
-    MAX_PLAN_GPUS = 1 << 17,
-    MAX_PLAN_STEPS = 10000,
-    MAX_PLAN_CELLS = 1 << 25,
-    MAX_PLAN_WORK = 1000000000,
-};
-
 #define LIST_EXAMPLE "each entry after a dash, as in \"- name: chat\""
 #define DEFAULT_DISCOUNT 0.98
-#define DEFAULT_SHORTFALL_PENALTY 5
 #define MAX_FACTOR 1e6
 
 typedef struct {

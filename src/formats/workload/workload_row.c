@@ -28,7 +28,7 @@ static bool is_required(job_field field)
 /* A log may give -1 for what it does not know, and 0 for a start or an end that has not come. */
 static bool is_number_for_nothing(job_field field, const char *cell, const workload_job *job)
 {
-    if ((field == JOB_START || field == JOB_END) && job->submit > 0 &&
+    if ((field == JOB_START || field == JOB_END || field == JOB_FIELD(begin)) && job->submit > 0 &&
         (strcmp(cell, "0") == 0 || strcmp(cell, "0.0") == 0))
         return true;
     return strcmp(cell, "-1") == 0 || strcmp(cell, "-1.0") == 0;
@@ -344,6 +344,10 @@ bool row_reader_take(row_reader *self, const workload_row *row, error *err)
     if (!read_fields(self, &made, err) || !derive_run_time(self, &made, err) ||
         !multiply_instances(self, &made, err) || !apply_widths(self, &made.spec, err))
         return row_reader_leave_out(self, err);
+    if (made.job.start != UNSTATED && made.job.start < made.spec.begin) {
+        cells_remark(self, REMARK_STARTED_BEFORE_BEGIN);
+        made.spec.begin = made.job.start;
+    }
     made.job.spec = workload_intern(self->into, &made.spec);
     skip_reason reason = reason_to_skip(self, &made.job);
     if (reason == SKIP_REASONS)
@@ -378,6 +382,7 @@ void row_reader_write_notes(const row_reader *self, notes *remarks)
             "the duration includes the wait, so the time from start to end is used",
         [REMARK_DURATION_HAS_OTHER_UNIT] =
             "the duration is not in seconds, so the time from start to end is used",
+        [REMARK_STARTED_BEFORE_BEGIN] = "the start is before the begin time, and is taken for it",
     };
     for (int remark = 0; remark < REMARK_KINDS; remark++) {
         long rows = self->remarks[remark].rows;

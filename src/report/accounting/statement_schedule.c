@@ -73,12 +73,12 @@ static void add_demand(statement *self, const experiment *setting, const schedul
         usage_owner who = usage_owner_of(setting, job);
         const job_terms *terms = &setting->terms.items[job];
         add_wanted(self, who,
-                   (usage_span){asked->submit, min_i64(life->wanted_until, last),
+                   (usage_span){workload_ready_time(asked), min_i64(life->wanted_until, last),
                                 experiment_gpus_asked(setting, job)},
                    funding_end_of(plan, terms->account, terms->min_runtime > 0));
         if (life->start == NEVER)
             continue;
-        duration first = max_i64(life->start - asked->submit, 0);
+        duration first = max_i64(life->start - workload_ready_time(asked), 0);
         duration later = life->queued - max_i64(life->start - life->ready, 0);
         if (plan->recorded && asked->start == UNSTATED)
             statement_add_job(self, who, life->start);

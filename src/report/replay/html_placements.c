@@ -80,7 +80,7 @@ static void append_details(const void *context, int index, text *out)
     if (job)
         snprintf(waited, sizeof waited, "%s%s",
                  duration_rough(stay->start - self->ready_at[index]).string,
-                 self->ready_at[index] > job->submit ? " to resume" : "");
+                 self->ready_at[index] > workload_ready_time(job) ? " to resume" : "");
     html_append_json_list(
         out,
         (const char *const[]){

@@ -51,13 +51,14 @@ static void rank_accounts(replay_view *self)
     free(active);
 }
 
-/* A job waits from its submission to its first start, and between its stretches. */
+/* A job waits from its submission, or its begin time, to its first start, and between its
+ * stretches. */
 static instant *find_ready_times(const workload *history, const schedule *plan)
 {
     instant *by_job = memory_zeroed(history->jobs.count, sizeof *by_job);
     instant *by_stretch = memory_zeroed(plan->stretches.count, sizeof *by_stretch);
     for (int i = 0; i < history->jobs.count; i++)
-        by_job[i] = history->jobs.items[i].submit;
+        by_job[i] = workload_ready_time(&history->jobs.items[i]);
     for (int i = 0; i < plan->stretches.count; i++) {
         const stretch *stay = &plan->stretches.items[i];
         by_stretch[i] = min_i64(by_job[stay->job], stay->start);

@@ -6,6 +6,7 @@
 #include "core/policies/mete/order.h"
 #include "core/policies/mete/overdue.h"
 #include "core/policies/mete/owed.h"
+#include "core/policies/mete/plan_turns.h"
 #include "core/policies/mete/plans.h"
 #include "core/policies/mete/wait_limit.h"
 #include "core/policies/policies.h"
@@ -87,8 +88,8 @@ static void enqueue(core *self, const job *which, queue_ticket *ticket)
             min_i64(state->shortest_protection, which->request.min_runtime);
 }
 
-/* Gives a job free GPUs, or victims, or a reservation for this pass if that holds up hardly anyone.
- */
+/* Gives a job free GPUs, or victims, or a reservation for this pass if that holds up hardly anyone
+ * or a plan wants it. */
 static void serve_job(core *self, job_id id)
 {
     const job *which = job_at(self, id);
@@ -98,7 +99,7 @@ static void serve_job(core *self, job_id id)
     if (reason == WAIT_NONE)
         return;
     if ((reason == WAIT_BUSY || reason == WAIT_RESERVED) && which->ground == NO_GROUND &&
-        pool_is_quiet(self, which->request.shape))
+        (pool_is_quiet(self, which->request.shape) || plan_turns_reserve_for(self, which)))
         reservations_ask(self, id);
     starts_pass_over(self, id, reason);
 }
@@ -114,7 +115,8 @@ static void serve(core *self, time_kind kind)
     overdue_review(&state->overdue[kind], &state->holders[kind], self, kind);
     order_begin(&state->order, self, kind);
     for (job_id id; (id = order_next(&state->order)) != NONE;)
-        serve_job(self, id);
+        if ((id = plan_turns_choose(self, id)) != NONE)
+            serve_job(self, id);
 }
 
 static void plan_next_pass(core *self)
