@@ -42,7 +42,7 @@ static json_t *status_document(server *self)
 
 static void get_status(http_request *request, void *context)
 {
-    http_reply_json(request, STATUS_OK, status_document(server_wake(context)));
+    http_reply_json(request, STATUS_OK, status_document(server_wake_sharing(context)));
 }
 
 static void get_nodes(http_request *request, void *context)
