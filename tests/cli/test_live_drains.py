@@ -26,6 +26,7 @@ class DrainTest(LiveTest):
         whole = self.submit(PRINT_GPUS, gpus=3)
         self.assertEqual(self.gpus_given(gpus=2), "1,2")
         self.assertRegex(self.mete("why", whole).stdout, "GPU 0 of .* is drained: ECC errors")
+        self.assertEqual(self.job(whole)["reason"], "drained")
         self.assertIn("drained: ECC errors", self.mete("nodes").stdout)
         self.assertIn("no drain to end", self.mete("resume", "--gpu", 1).stderr)
         self.assertIn("undone: GPU 0", self.mete("resume", "--gpu", 0).stderr)

@@ -52,6 +52,23 @@ static const struct {
     [STOP_IDLE] = {"idle", "its GPUs sat idle for longer than the site allows"},
 };
 
+/* To the core, a drained GPU of this machine is only one that something else holds. */
+static bool lacks_gpus_in_service(const server *self, const live_job *job)
+{
+    if (!self->driver.runs_here || scheduler_why(self, job->slot) != WAIT_BUSY)
+        return false;
+    const shape *needs = job->batch->shape;
+    int left = needs->allowed.gpus;
+    const gpu_statuses *gpus = engine_gpus(self->executor);
+    ARRAY_EACH (gpu, gpus) {
+        if (!gpu->fault && !gpu->drained)
+            continue;
+        int bank = node_bank_of(&self->site->nodes.items[gpu->node], gpu->index);
+        left -= bank != NONE && needs->allowed.banks[gpu->node] >> bank & 1;
+    }
+    return left < needs->gpus;
+}
+
 const char *why_key(const server *self, const live_job *job)
 {
     static const char *const gates[] = {[GATE_HELD] = "held",
@@ -66,7 +83,10 @@ const char *why_key(const server *self, const live_job *job)
     gate barrier = gates_first_closed(self, job);
     if (barrier != GATE_OPEN)
         return barrier == GATE_ENGINE ? job->batch->barrier_key : gates[barrier];
-    return commit_fault(self) ? "disk" : wait_keys[scheduler_why(self, job->slot)];
+    if (commit_fault(self))
+        return "disk";
+    return wait_keys[lacks_gpus_in_service(self, job) ? WAIT_NODES_DOWN
+                                                      : scheduler_why(self, job->slot)];
 }
 
 static void explain_dependency(const live_job *job, text *sentence)
@@ -197,6 +217,9 @@ static void name_drain_dates(const server *self, notes *advice)
         else if (each->gpu == NONE && each->until != NEVER)
             notes_add(advice, "The drain of %s ends by itself in %s.", name,
                       duration_rough(each->until - self->clock.now).string);
+        else if (drain_has_begun(self, each) && each->until != NEVER)
+            notes_add(advice, "The drain of GPU %d ends by itself in %s.", each->gpu,
+                      duration_rough(each->until - self->clock.now).string);
     }
 }
 
@@ -251,6 +274,13 @@ static void explain_wait(server *self, const live_job *job, bool owner, why_answ
     if (commit_fault(self)) {
         text_printf(&out->sentence, "Nothing starts while the daemon cannot write its store: %s.",
                     commit_fault(self)->message);
+        return;
+    }
+    if (lacks_gpus_in_service(self, job)) {
+        text_append(&out->sentence,
+                    "It waits because too many of the GPUs that it needs are drained.");
+        name_blocked_gpus(self, &out->advice);
+        name_drain_dates(self, &out->advice);
         return;
     }
     wait_reason reason = scheduler_why(self, job->slot);
