@@ -178,7 +178,7 @@ static account_id own_leaf(account_tree *self, account_id id)
         total += all[child].share;
         children++;
     }
-    return accounts_add(self, id, OWN_ACCOUNT, total / children);
+    return accounts_add(self, id, OWN_ACCOUNT, own_account_share(total, children));
 }
 
 static account_id flat_leaf(account_tree *self, const char *name)

@@ -29,6 +29,12 @@ enum { TARGET_MEMORY = 24 };
 /* The name of the leaf that pays for an inner account's own jobs. */
 #define OWN_ACCOUNT "(own)"
 
+/* It has the mean of its siblings' shares. If they have none, it has all of its parent's. */
+static inline double own_account_share(double siblings_total, int siblings)
+{
+    return siblings_total > 0 ? siblings_total / siblings : 1;
+}
+
 /* The name of the leaf that pays for the runs of accounts that the cluster file has lost. */
 #define REMOVED_ACCOUNT "(removed)"
 

@@ -27,7 +27,7 @@ static double own_share(const account_tree *tree, account_id own, const budget *
         total += budgets[id].share;
         children++;
     }
-    return total > 0 ? total / children : 1;
+    return own_account_share(total, children);
 }
 
 budget *budgets_at(const account_tree *tree, instant when)

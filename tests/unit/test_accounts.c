@@ -66,6 +66,9 @@ TEST(an_inner_account_gains_one_child_for_its_own_jobs)
     assert_pays(site, "a1", "vision/a1", 0.7 / 6);
     assert_pays(site, "idle", "idle/(own)", 0);
     cluster_destroy(site);
+    site = cluster_from_text(NODES "accounts: {a: {share: 1, accounts: {guest: 0}}, b: 1}", NULL);
+    assert_pays(site, "a", "a/(own)", 0.5);
+    cluster_destroy(site);
 }
 
 TEST(unknown_and_ambiguous_names_are_refused)
