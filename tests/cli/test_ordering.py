@@ -104,6 +104,24 @@ class Reservations(ReplayTest):
     def test_nodes_are_emptied_for_a_wide_job_only_once_it_has_waited_long(self):
         self.assertTrue(12 * HOUR < self.wait_of_wide() < 2 * DAY)
 
+    def test_a_careless_limit_does_not_switch_the_rule_off(self):
+        careless = [job(name, 1, MINUTE, 8, name, time_limit=365 * DAY) for name in "ab"]
+        small = stream("small", range(10 * DAY, 40 * DAY, HOUR), 4 * HOUR, 1, "s")
+        plan = self.replay(site(1, protection=None),
+                           [job("first", 0, DAY, 8, "z", time_limit=DAY), *careless, *small,
+                            job("wide", 11 * DAY, HOUR, 8, "w")])
+        self.assertLess(plan.start("wide"), 13 * DAY)
+
+    def test_age_does_not_replace_priority_under_a_cap(self):
+        jobs = [*batch("low", 20, 0, 6 * HOUR, 8, time_limit=6 * HOUR, priority=1),
+                *stream("high", range(0, 10 * DAY, 5 * HOUR), 6 * HOUR, 8, time_limit=6 * HOUR,
+                        priority=9)]
+        for nodes, cap in (1, 1000), (4, 8):
+            cluster = site(nodes, protection=None, accounts={"a": {"max_gpus": cap}})
+            plan = self.replay(cluster, jobs)
+            low = [run for run in plan.all if run.job.startswith("low") and run.start < 10 * DAY]
+            self.assertTrue(0 < len(low) <= 8, low)
+
     def test_a_sites_own_overdue_stands(self):
         for overdue in HOUR, 9 * DAY:
             wait = self.wait_of_wide(fair_share={"overdue": overdue})
@@ -128,6 +146,14 @@ class OwedAccounts(ReplayTest):
     def test_several_accounts_have_nodes_reserved_at_once(self):
         waits = self.wait_of_light(*[job(name, 3 * DAY, DAY, 16, name) for name in "ab"])
         self.assertLess(max(waits), 9 * HOUR)
+
+    def test_a_job_that_its_own_account_keeps_out_is_overdue_on_a_large_cluster_too(self):
+        gpus = 28800
+        heavy = stream("heavy", range(0, 9 * DAY, HOUR), 4 * HOUR, gpus // 8, "heavy")
+        plan = self.replay(site(gpus // 8, protection=8 * HOUR),
+                           [job("own", 0, 60 * DAY, 1, "light"),
+                            job("wide", DAY, HOUR, gpus, "light"), *heavy])
+        self.assertLess(plan.start("wide"), 3 * DAY)
 
     def test_a_heavy_accounts_overdue_jobs_leave_the_other_its_share(self):
         jobs = [each for user in "abcdef" for each in

@@ -122,6 +122,13 @@ void reservations_ask(core *self, job_id id)
         ARRAY_PUSH(&module->candidates, id);
 }
 
+void reservations_expire(core *self, job_id id)
+{
+    reservation *kept = find(self, id);
+    if (kept)
+        kept->replan_at = INT64_MIN;
+}
+
 /* A claim with no time leaves spare only what its nodes have free beyond its need. */
 static void hold_untimed(const core *self, earliest_start *plan)
 {

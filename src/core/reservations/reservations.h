@@ -24,6 +24,9 @@ void reservations_begin_pass(core *self);
 /* Asks for a reservation for a job that cannot start. */
 void reservations_ask(core *self, job_id id);
 
+/* Has a job's reservation planned afresh when it next asks, since its rights have changed. */
+void reservations_expire(core *self, job_id id);
+
 /* Whether reservations_compute() would add any claim. */
 bool reservations_are_pending(const core *self);
 

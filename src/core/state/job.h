@@ -43,6 +43,7 @@ typedef struct {
     reservation_ground ground; /* only while it waits */
     instant reserves_from[GROUNDS]; /* it found no nodes to hold, and does not look again before */
     bool gains_nodes;               /* it reserves nodes which its account does not have yet */
+    bool waits_at_cap;              /* it is overdue, and a cap has kept it waiting */
     bool withdrawn;
 
     /* A resize renews neither the protection nor the time limit. */

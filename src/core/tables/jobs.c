@@ -229,6 +229,7 @@ void jobs_dequeue(core *self, job_id id, bool starting)
         return;
     count_waiting(self, job_at(self, id), -1);
     job_at(self, id)->ground = NO_GROUND;
+    job_at(self, id)->waits_at_cap = false;
     if (starting) {
         job_at(self, id)->waited += self->now - job_at(self, id)->request.waiting_since;
         queue_note_served(&jobs->waiting, id, self->now);

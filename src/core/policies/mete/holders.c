@@ -37,9 +37,9 @@ static bool may_search(holder *self, core *scheduler)
     return true;
 }
 
-/* If an account that is crowded out only took over its own nodes, one job after another, it would
- * never catch up. So its holder leaves those to the next in line, and waits for the ones that it
- * holds. */
+/* An account that is crowded out needs more nodes than it has. If its holder took the nodes that
+ * the account's other jobs leave, it would gain none. So the next job of the group takes those, and
+ * the holder waits for the ones that it has reserved. */
 static bool lets_its_group_pass(core *scheduler, job_id id)
 {
     return job_at(scheduler, id)->gains_nodes && reservations_is_draining(scheduler, id) &&
@@ -101,6 +101,7 @@ void holders_add(holder_list *self, core *scheduler, job_id id, reservation_grou
     job *which = job_at(scheduler, id);
     bool is_listed = which->ground != NO_GROUND;
     which->ground = ground;
+    reservations_expire(scheduler, id);
     if (is_listed) {
         wake_by(scheduler, scheduler->now + SECOND); /* to use its new rights */
         return;

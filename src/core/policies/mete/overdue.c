@@ -1,5 +1,7 @@
 #include "core/policies/mete/overdue.h"
 
+#include <math.h>
+
 #include "core/dispatch/evictions.h"
 #include "core/dispatch/searches.h"
 #include "core/dispatch/starts.h"
@@ -16,6 +18,9 @@ enum { DRAIN_REST = 24 };
 /* And for this many times what the job took from those that it passed. If they have half of the
  * shares, age gets about a seventh of the pool. */
 enum { PASSING_REST = 12 };
+
+/* That rests on a prediction, which a careless time limit can make far too long. */
+#define MAX_PASSING_REST WEEK
 
 static const double WELL_OVER_SHARE = 1.25;
 
@@ -35,17 +40,40 @@ static overdue_pool *pool_for(const review *self, const shape *wanted)
     return &self->state->pools.items[wanted->allowed.pool];
 }
 
-/* Emptying nodes with no time on it leaves GPUs idle, and if the backlog that this builds makes
- * more jobs overdue, it never stops. A site that has its own rule gets no rest for that. */
-static void release(const review *self, overdue_pool *pool)
+static duration passing_rest(double passed_over)
 {
-    instant now = self->core->now;
-    double cost = pool->drained * (double)(now - pool->granted_at);
-    bool is_stated = self->core->site->fair_share.overdue != UNSTATED;
-    pool->rests_until =
-        now + (duration)((is_stated ? 0 : DRAIN_REST * cost) + PASSING_REST * pool->passed_over);
+    return (duration)fmin(PASSING_REST * passed_over, MAX_PASSING_REST);
+}
+
+/* Emptying nodes with no time on it leaves GPUs idle, and if the backlog that this builds makes
+ * more jobs overdue, it never stops. A site that has its own rule gets no rest for that. A holder
+ * that left without starting has passed nobody. */
+static void release(overdue_state *state, overdue_pool *pool, const core *self)
+{
+    double rest = 0;
+    if (self->site->fair_share.overdue == UNSTATED)
+        rest = DRAIN_REST * pool->drained * (double)(self->now - pool->granted_at);
+    const job *gone = jobs_find(self, pool->holder);
+    if (gone && gone->serial == pool->serial && gone->state != JOB_WAITING)
+        rest += (double)passing_rest(pool->passed_over);
+    pool->rests_until = self->now + (duration)rest;
     pool->serial = 0;
-    self->state->review_at = now;
+    state->review_at = self->now;
+}
+
+static void follow_holder(overdue_state *state, overdue_pool *pool, const core *self)
+{
+    if (!holders_has(self, pool->holder, pool->serial, GROUND_OVERDUE))
+        release(state, pool, self);
+    else if (reservations_due(self, pool->holder) == SOME_DAY)
+        pool->drained = part_of_pool(job_at(self, pool->holder)->request.shape);
+}
+
+void overdue_follow_holders(overdue_state *state, const core *scheduler)
+{
+    ARRAY_EACH (pool, &state->pools)
+        if (pool->serial != 0)
+            follow_holder(state, pool, scheduler);
 }
 
 /* The shares of the accounts whose waiting jobs have as good a right to the GPUs, or a better. */
@@ -84,20 +112,16 @@ static void grant(const review *self, overdue_pool *pool, job_id id)
     pool->passed_over =
         share_passed_over(scheduler, id) * part * (double)expected_stay(scheduler, which);
     which->gains_nodes = is_crowded_out(scheduler, which);
+    pool->drained = 0;
     holders_add(self->holders, scheduler, id, GROUND_OVERDUE);
-    pool->drained =
-        which->ground != NO_GROUND && reservations_due(scheduler, id) == SOME_DAY ? part : 0;
-    if (which->ground != NO_GROUND)
-        return;
-    if (which->state == JOB_WAITING)
-        pool->passed_over = 0;
-    release(self, pool);
+    follow_holder(self->state, pool, scheduler);
 }
 
 /* An overdue job that is at a cap goes first under it, and lets no other in until it has room. */
 static void serve_at_cap(core *self, overdue_pool *pool, job_id id)
 {
     const job_request *request = &job_at(self, id)->request;
+    job_at(self, id)->waits_at_cap = true;
     wait_reason reason = starts_try(self, id);
     if (reason == WAIT_CAP && searches_could_succeed(self) && pool->searches_at_cap <= self->now) {
         pool->searches_at_cap = self->now + self->limits.search_pause;
@@ -106,6 +130,19 @@ static void serve_at_cap(core *self, overdue_pool *pool, job_id id)
     if (reason != WAIT_NONE && !caps_allow(self, request) &&
         caps_allow_beside_services(self, request) && nodes_could_hold(self, request->shape))
         caps_close(self, caps_breach(self, request, request->shape->gpus));
+}
+
+/* The pool's rest does not bind such a job. So that age does not replace priority under a cap, one
+ * that is outranked has a like rest after the last of its group was served. */
+static bool goes_first_under_cap(const core *self, job_id id)
+{
+    const job *which = job_at(self, id);
+    const queue *waiting = &self->jobs.waiting;
+    if (which->ground != NO_GROUND || (!which->waits_at_cap && caps_allow(self, &which->request)))
+        return false;
+    duration rest = passing_rest((double)expected_stay(self, which));
+    return !queue_is_outranked(waiting, id) ||
+           queue_group_of(waiting, id)->moved_at <= self->now - rest;
 }
 
 static bool has_come(const review *self, instant when)
@@ -159,17 +196,13 @@ static void serve_overdue(review *self, job_id id)
     overdue_pool *pool = pool_for(self, request->shape);
     if (is_open(self, pool) && caps_allow(self->core, request))
         grant(self, pool, id);
-    else if (caps_apply(self->core, request) && job_at(self->core, id)->ground == NO_GROUND)
+    else if (goes_first_under_cap(self->core, id))
         serve_at_cap(self->core, pool, id);
 }
 
 void overdue_review(overdue_state *state, holder_list *holders, core *scheduler, time_kind kind)
 {
     review self = {state, holders, scheduler, kind, {0}};
-    ARRAY_EACH (pool, &state->pools)
-        if (pool->serial != 0 &&
-            !holders_has(scheduler, pool->holder, pool->serial, GROUND_OVERDUE))
-            release(&self, pool);
     const queue *waiting = &scheduler->jobs.waiting;
     bool has_begun = false;
     for (int id = 0; id < waiting->families.count; id++) {

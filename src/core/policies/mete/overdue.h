@@ -31,6 +31,10 @@ typedef struct {
     instant review_at;
 } overdue_state;
 
+/* Frees the pools whose holders have gone. It belongs in every pass, after they have been served.
+ */
+void overdue_follow_holders(overdue_state *state, const core *scheduler);
+
 /* Names a holder in each pool that is ready for one, and serves overdue jobs that are at caps. */
 void overdue_review(overdue_state *state, holder_list *holders, core *scheduler, time_kind kind);
 

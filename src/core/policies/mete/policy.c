@@ -107,9 +107,10 @@ static void serve_job(core *self, job_id id)
 static void serve(core *self, time_kind kind)
 {
     mete_state *state = self->policy_state;
+    holders_serve(&state->holders[kind], self);
+    overdue_follow_holders(&state->overdue[kind], self);
     if (self->jobs.waiting_by_kind[kind] == 0)
         return;
-    holders_serve(&state->holders[kind], self);
     if (kind == ALLOCATED)
         owed_review(&state->holders[kind], &state->owed_review_at, self);
     overdue_review(&state->overdue[kind], &state->holders[kind], self, kind);

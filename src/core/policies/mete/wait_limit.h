@@ -5,8 +5,8 @@
  *   quarter of its pool will hardly start by itself, and waits less in proportion. What the job
  *   waited before earlier runs counts too.
  * - With none, emptying nodes takes days and leaves GPUs idle all the while, so the wait is long.
- * It is a quarter of that if the job needs nearly all of its pool, or if its account is owed GPUs,
- * and it may preempt or is crowded out. */
+ *   It is a quarter of that for a job that needs nearly all of its pool. So it is for a job whose
+ *   account is owed GPUs, if that job has a contract or is crowded out. */
 #ifndef METE_CORE_POLICIES_METE_WAIT_LIMIT_H
 #define METE_CORE_POLICIES_METE_WAIT_LIMIT_H
 
