@@ -65,6 +65,14 @@ class Period(ScoresTest):
         for scores in self.mete_json("replay", *self.dump(records))["policies"].values():
             self.assertEqual((scores["occupancy"], scores["total_wait_s"]["max"]), (1, 0))
 
+    def test_a_whole_log_of_a_cluster_that_began_empty_is_not_taken_for_a_cut_one(self):
+        # Nothing ends for ten hours, and then a job does each hour.
+        records = [ran(n + 1, T + n * HOUR, T + n * HOUR, (10 + n % 3) * HOUR, 1)
+                   for n in range(100)]
+        result = self.mete_json("replay", self.dump(records)[0], "--gpus", 16)
+        self.assertEqual(result["period"]["from"], T)
+        self.assertNotIn("sacct -S", " ".join(result["assumptions"]))
+
     def test_the_same_holds_once_it_is_converted(self):
         self.write("jobs.csv", self.mete("convert", self.dump(full_days())[0]).stdout)
         result = self.mete_json("replay", "jobs.csv", "--gpus", 8)
