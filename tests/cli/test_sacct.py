@@ -22,6 +22,38 @@ def dump(*rows, header=HEADER, delimiter="|", ending=""):
     return "".join(delimiter.join(fields) + ending + "\n" for fields in table)
 
 
+class EligibleTest(LogTest):
+    def replay(self, *rows):
+        """Each job's arrival, and the hours of GPU time that were wanted and not had."""
+        log = dump(*({"JobID": i, "Eligible": T, **row} for i, row in enumerate(rows, 1)),
+                   header=HEADER.replace("Submit", "AdminComment|Submit|Eligible"))
+        self.write("log.txt", log)
+        arrivals = [self.moment(job["submit"]) - T for job in self.jobs(log)]
+        account, = self.mete_json("replay", "log.txt", "--gpus", 100, "--policy", "fifo", "--to",
+                                  "2023-11-15T00:13:20Z")["policies"]["fifo"]["accounts"].values()
+        return arrivals, round((account["owed_gpu_hours"] - account["got_gpu_hours"]), 2)
+
+    def test_time_held_or_behind_a_dependency_is_no_wait(self):
+        rows = dict(Eligible="Unknown"), dict(Eligible=T + 9999), {}, dict(Eligible=T + 50)
+        self.assertEqual(self.replay(*rows)[0], [0, 0, 0, 50])
+        self.assertIn("arrive when that ended: 1", self.notes)
+
+    def test_nor_is_it_demand(self):
+        waits = dict(State="PENDING", Start="Unknown", End="Unknown", ElapsedRaw=0, AllocTRES="")
+        last = dict(Submit=T + 7200, Eligible=T + 7200, Start=T + 7200, End=T + 7800)
+        self.assertEqual([self.replay({}, last, {**waits, "Eligible": when})[1]
+                          for when in (T, T + 3600, "Unknown", T + 99999)], [4, 2, 0, 0])
+
+    def test_metes_own_hold_is_a_wait(self):
+        ended = dict(Eligible=T + 60, AdminComment="mete:pinned;NumNodes=1-1;ReqNodeList=")
+        running = dict(Eligible=T + 60, State="RUNNING", End="Unknown")
+        self.assertEqual(self.replay(ended, running, dict(Eligible=T + 30))[0], [0, 0, 30])
+
+    def test_eligible_can_stand_in_for_submit(self):
+        job = self.job(dump(dict(Eligible=T + 5), header=HEADER.replace("Submit", "Eligible")))
+        self.assertEqual(self.moment(job["submit"]), T + 5)
+
+
 class FieldTest(LogTest):
     def test_every_field_of_a_job(self):
         job = self.job(dump(dict(Constraints="ib&nvme", ReqTRES="gres/gpu:a100=16,gres/gpu=16",

@@ -47,6 +47,11 @@ class SacctJsonTest(LogTest):
         for other in (newer, start_misprinted_by_21_08):
             self.assertEqual(self.job(dump(other)), self.job(dump(entry())))
 
+    def test_a_job_arrives_when_it_is_eligible_unless_mete_held_it(self):
+        for comment, arrival in (None, T + 30), ("mete:pinned", T):
+            job = self.job(dump(entry({"eligible": T + 30}, comment={"administrator": comment})))
+            self.assertEqual(self.moment(job["submit"]), arrival)
+
     def test_segments(self):
         jobs = self.jobs(dump(*(entry(job_id=i, segment_size=size)
                                 for i, size in enumerate([2, 0, 2**16 - 2], 1))))

@@ -95,7 +95,10 @@ static bool read_duration(const sacct_row *row, sacct_field field, duration *res
 static bool read_times(const sacct_row *row, sacct_dates *dates, sacct_record *record, error *err)
 {
     record->never_started = sacct_row_has(row, SACCT_START) && is_unset(row->values[SACCT_START]);
-    return read_time(row, SACCT_SUBMIT, dates, UNSTATED, &record->submit, err) &&
+    record->eligible = sacct_row_has(row, SACCT_ELIGIBLE) ? NEVER : UNSTATED;
+    sacct_field arrival = sacct_row_has(row, SACCT_SUBMIT) ? SACCT_SUBMIT : SACCT_ELIGIBLE;
+    return read_time(row, arrival, dates, UNSTATED, &record->submit, err) &&
+           read_time(row, SACCT_ELIGIBLE, dates, record->submit, &record->eligible, err) &&
            read_time(row, SACCT_START, dates, record->submit, &record->start, err) &&
            read_time(row, SACCT_END, dates, record->start, &record->end, err) &&
            read_duration(row, SACCT_ELAPSED, &record->elapsed, err) &&
@@ -180,6 +183,7 @@ bool sacct_fields_read(const sacct_row *row, sacct_dates *dates, sacct_record *r
     record->qos = row->values[SACCT_QOS];
     record->constraints = row->values[SACCT_CONSTRAINTS];
     record->state = row->values[SACCT_STATE];
+    record->admin_comment = row->values[SACCT_ADMIN_COMMENT];
     if (!sacct_form_admits(FORM_JOB_ID, record->id, strlen(record->id)))
         return refuse(row, SACCT_JOB_ID, "is not a job id; write one such as 123 or 123_4", err);
     return read_times(row, dates, record, err) && read_resources(row, record, err);

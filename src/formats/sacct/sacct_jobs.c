@@ -9,25 +9,37 @@
 #include "base/notation/quantity.h"
 #include "formats/sacct/sacct_arrays.h"
 
-/* Constraints and JobName may hold the delimiter, so fields of a known form stand between them. */
+/* Constraints, AdminComment and JobName may hold the delimiter, so fields of a known form stand
+ * between them. */
 const char SACCT_COMMAND[] =
     "SLURM_TIME_FORMAT=%s sacct -a -X -D -P -S now-30days -o JobID,User,Account,Partition,QOS,"
-    "Constraints,State,Submit,Start,End,ElapsedRaw,TimelimitRaw,ReqTRES,AllocTRES,JobName";
+    "Constraints,State,AdminComment,Submit,Eligible,Start,End,ElapsedRaw,TimelimitRaw,ReqTRES,"
+    "AllocTRES,JobName";
 
 /* What the notes at the end are about. */
-typedef enum { STILL_RUNNING, PARTITION_LIMIT, TYPE_ASSUMED, STARTED_EARLY, CAVEATS } caveat;
+typedef enum {
+    STILL_RUNNING,
+    PARTITION_LIMIT,
+    TYPE_ASSUMED,
+    STARTED_EARLY,
+    BARRED,
+    CAVEATS
+} caveat;
 
 static const char *const caveat_texts[CAVEATS] = {
     [STILL_RUNNING] = "jobs still running, which count for their time so far",
     [PARTITION_LIMIT] = "jobs whose time limit is not given, which are planned as having none",
     [TYPE_ASSUMED] = "jobs with no ReqTRES, which are taken to need the GPU type that they got",
     [STARTED_EARLY] = "jobs that started before their submission, which is moved to their start",
+    [BARRED] =
+        "jobs that were held or had a dependency or begin time, which arrive when that ended",
 };
 
 /* What a job's row in the workload does not hold. */
 typedef struct {
     workload_job *job; /* set at the end, when the jobs no longer move */
     instant end;       /* may be UNSTATED */
+    instant eligible;  /* UNSTATED unless it is known to end a hold that was not mete's */
     name_id cluster;
     bool caveats[CAVEATS];
     sacct_usage usage;
@@ -36,6 +48,8 @@ typedef struct {
 struct sacct_jobs {
     workload *into;
     ARRAY(attempt) attempts; /* one for each job */
+    ARRAY(instant) eligible; /* the same, for each job that never started */
+    bool under_mete;         /* mete started some of the jobs */
     name_table clusters;
     int64_t record_count;
     instant latest;   /* the dump was made no earlier than this */
@@ -55,7 +69,9 @@ sacct_record sacct_blank_record(long line)
         .qos = "",
         .constraints = "",
         .state = "",
+        .admin_comment = "",
         .submit = UNSTATED,
+        .eligible = UNSTATED,
         .start = UNSTATED,
         .end = UNSTATED,
         .elapsed = UNSTATED,
@@ -76,6 +92,7 @@ void sacct_jobs_destroy(sacct_jobs *self)
     if (!self)
         return;
     ARRAY_FREE(&self->attempts);
+    ARRAY_FREE(&self->eligible);
     names_free(&self->clusters);
     free(self);
 }
@@ -162,10 +179,17 @@ static workload_job job_from(workload *into, const sacct_record *record)
     return job;
 }
 
+/* mete holds each job until its turn, so Slurm's eligible time is then that of its start. */
+static bool was_held_by_mete(const sacct_record *record)
+{
+    return has_prefix(record->admin_comment, "mete:");
+}
+
 static void add_job(sacct_jobs *self, const sacct_record *record)
 {
     workload_job job = job_from(self->into, record);
     attempt run = {.end = record->end, .cluster = name_of(&self->clusters, record->cluster)};
+    run.eligible = was_held_by_mete(record) ? UNSTATED : record->eligible;
     if (run.end == UNSTATED && job.start != UNSTATED)
         run.end = job.start + job.run_time + record->suspended;
     run.caveats[STILL_RUNNING] =
@@ -194,6 +218,8 @@ static void add_unstarted(sacct_jobs *self, const sacct_record *record)
     if (job.end == UNSTATED && *record->state && !has_state(record, "PENDING"))
         job.end = record->start == UNSTATED ? job.submit : record->start;
     workload_add_unstarted(self->into, job);
+    ARRAY_PAD(&self->eligible, self->into->unstarted.count,
+              was_held_by_mete(record) ? UNSTATED : record->eligible);
 }
 
 void sacct_jobs_add(sacct_jobs *self, const sacct_record *record)
@@ -201,6 +227,7 @@ void sacct_jobs_add(sacct_jobs *self, const sacct_record *record)
     self->record_count++;
     self->takes_steps = false;
     self->into->states_outcomes |= *record->state != '\0';
+    self->under_mete |= was_held_by_mete(record);
     self->latest = max_i64(self->latest, record->submit);
     if (never_started(record))
         add_unstarted(self, record);
@@ -272,9 +299,32 @@ static const char *submission_key(const workload_job *job, text *scratch)
     return text_string(scratch);
 }
 
-/* Where dumps overlap, a job that waits in one may wait again, give up or start in another. */
-static void remove_outdated_waits(workload *into)
+/* Moves a job that never started to when it became eligible, and returns whether it waited then.
+ * Slurm records an AdminComment only at a job's end, so one that still waits may be mete's. */
+static bool begin_wait(const sacct_jobs *self, workload_job *job, instant eligible)
 {
+    if (eligible <= job->submit || (self->under_mete && job->end == NEVER))
+        return true;
+    job->submit = eligible;
+    return eligible < job->end && eligible <= self->latest;
+}
+
+/* A job does not wait for the scheduler while it is held, or before its dependency is met. */
+static void leave_out_barred_time(sacct_jobs *self)
+{
+    ARRAY_EACH (run, &self->attempts) {
+        workload_job *job = run->job;
+        run->caveats[BARRED] = run->eligible > job->submit && run->eligible <= job->start &&
+                               !(self->under_mete && run->caveats[STILL_RUNNING]);
+        if (run->caveats[BARRED])
+            job->submit = run->eligible;
+    }
+}
+
+/* Where dumps overlap, a job that waits in one may wait again, give up or start in another. */
+static void remove_outdated_waits(sacct_jobs *self)
+{
+    workload *into = self->into;
     if (into->unstarted.count == 0)
         return;
     name_table submissions = {0};
@@ -283,8 +333,12 @@ static void remove_outdated_waits(workload *into)
     workload_job *waits = into->unstarted.items;
     ARRAY_EACH (job, &into->unstarted) {
         name_id id = names_add(&submissions, submission_key(job, &scratch));
-        if (id == distinct)
+        instant eligible = self->eligible.items[job - waits];
+        if (id == distinct) {
+            self->eligible.items[id] = eligible;
             waits[distinct++] = *job;
+        }
+        self->eligible.items[id] = min_i64(self->eligible.items[id], eligible);
         waits[id].end = min_i64(waits[id].end, job->end);
     }
     ARRAY_EACH (job, &into->jobs) {
@@ -294,7 +348,7 @@ static void remove_outdated_waits(workload *into)
     }
     into->unstarted.count = 0;
     for (int i = 0; i < distinct; i++)
-        if (waits[i].id)
+        if (waits[i].id && begin_wait(self, &waits[i], self->eligible.items[i]))
             waits[into->unstarted.count++] = waits[i];
     text_free(&scratch);
     names_free(&submissions);
@@ -372,13 +426,14 @@ static bool has_gpu_jobs(const workload *history)
 bool sacct_jobs_finish(sacct_jobs *self, const workload_options *options, notes *remarks,
                        error *err)
 {
-    remove_outdated_waits(self->into);
+    remove_outdated_waits(self);
     for (int i = 0; i < self->attempts.count; i++)
         self->attempts.items[i].job = &self->into->jobs.items[i];
     ARRAY_SORT(&self->attempts, compare_attempts);
     mark_repeats(self);
     close_open_ends(self);
     number_attempts(self);
+    leave_out_barred_time(self);
     settle_utilization(self, remarks);
     note_caveats(self, options->keep_cpu_jobs, remarks);
     self->into->skipped[SKIP_REPEATED] += workload_remove_marked(self->into);

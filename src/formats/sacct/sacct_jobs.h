@@ -14,8 +14,10 @@ typedef struct {
     long line;
     const char *id; /* as sacct spells it: "123", "123_4" or "123+1" */
     const char *cluster, *name, *user, *account, *partition, *qos, *constraints, *state;
+    const char *admin_comment;
     bool never_started;         /* the record has a place for its start, and that is empty */
     instant submit, start, end; /* each may be UNSTATED */
+    instant eligible;           /* nothing barred it from then on; may be NEVER or UNSTATED */
     duration elapsed;           /* without the time suspended; may be UNSTATED */
     duration suspended;
     duration time_limit; /* may be FOREVER, or UNSTATED where the partition's applied */

@@ -20,8 +20,8 @@ enum { MAX_STEP_DEPTH = 2 };
 
 /* The members of a job that are parsed. */
 static const char *const wanted_members[] = {
-    "account",   "array", "cluster",      "constraints", "het",  "job_id", "name",
-    "partition", "qos",   "segment_size", "state",       "time", "tres",   "user",
+    "account",   "array", "cluster",      "comment", "constraints", "het",  "job_id", "name",
+    "partition", "qos",   "segment_size", "state",   "time",        "tres", "user",
 };
 
 typedef struct {
@@ -110,6 +110,8 @@ static bool read_times(const json_t *job, sacct_record *record, error *err)
         record->suspended = 0;
     if (record->time_limit == UNSTATED)
         record->time_limit = FOREVER;
+    if (member(job, "time", "eligible"))
+        record->eligible = eligible == UNSTATED ? NEVER : eligible;
     record->never_started = record->start == UNSTATED && record->elapsed <= 0;
     /* Slurm 21.08 prints the eligible time as the start. The true one follows from the end. */
     if (record->start == eligible && record->end != UNSTATED && record->elapsed > 0)
@@ -175,6 +177,7 @@ static bool read_record(const json_t *job, sacct_record *record, error *err)
     record->qos = string_of(json_object_get(job, "qos"));
     record->constraints = string_of(json_object_get(job, "constraints"));
     record->state = string_of(member(job, "state", "current"));
+    record->admin_comment = string_of(member(job, "comment", "administrator"));
     int64_t segment;
     if (!read_number(json_object_get(job, "segment_size"), "segment_size", &segment, err))
         return false;

@@ -91,10 +91,10 @@ static bool check_header(const text_reader *self, const sacct_row *row, error *e
                     sacct_row_has(row, SACCT_REQ_GRES);
     bool has_duration = sacct_row_has(row, SACCT_ELAPSED) ||
                         (sacct_row_has(row, SACCT_START) && sacct_row_has(row, SACCT_END));
+    bool has_submit = sacct_row_has(row, SACCT_SUBMIT) || sacct_row_has(row, SACCT_ELIGIBLE);
     char missing[64];
     (void)snprintf(missing, sizeof missing, "%s%s%s%s",
-                   sacct_row_has(row, SACCT_JOB_ID) ? "" : ", JobID",
-                   sacct_row_has(row, SACCT_SUBMIT) ? "" : ", Submit",
+                   sacct_row_has(row, SACCT_JOB_ID) ? "" : ", JobID", has_submit ? "" : ", Submit",
                    has_duration ? "" : ", Elapsed", has_gpus ? "" : ", AllocTRES");
     if (!*missing)
         return true;

@@ -33,13 +33,15 @@ typedef enum {
     DB_ACCOUNT,
     DB_PARTITION,
     DB_CONSTRAINTS,
+    DB_ELIGIBLE,
+    DB_ADMIN_COMMENT,
     DB_COLUMNS
 } db_column;
 
 static const char *const column_names[DB_COLUMNS] = {
-    "id_job",   "time_submit",    "time_start", "time_end",    "tres_alloc",
-    "tres_req", "time_suspended", "timelimit",  "state",       "job_name",
-    "id_user",  "account",        "partition",  "constraints",
+    "id_job",         "time_submit", "time_start",    "time_end",      "tres_alloc", "tres_req",
+    "time_suspended", "timelimit",   "state",         "job_name",      "id_user",    "account",
+    "partition",      "constraints", "time_eligible", "admin_comment",
 };
 
 /* In the order of Slurm's enum job_states. */
@@ -154,10 +156,13 @@ static bool read_time(db_reader *self, db_column column, duration unit, int64_t 
 static bool read_times(db_reader *self, sacct_record *record, error *err)
 {
     if (!read_time(self, DB_SUBMIT, SECOND, &record->submit, err) ||
+        !read_time(self, DB_ELIGIBLE, SECOND, &record->eligible, err) ||
         !read_time(self, DB_START, SECOND, &record->start, err) ||
         !read_time(self, DB_END, SECOND, &record->end, err) ||
         !read_time(self, DB_TIME_LIMIT, MINUTE, &record->time_limit, err))
         return false;
+    if (record->eligible == UNSTATED && self->position[DB_ELIGIBLE] != NONE)
+        record->eligible = NEVER;
     record->never_started = record->start == UNSTATED;
     /* Until a job ends, this may be the moment at which it was suspended. */
     return record->end == UNSTATED ||
@@ -224,6 +229,7 @@ static bool read_row(db_reader *self, error *err)
     record.account = cell_of(self, DB_ACCOUNT);
     record.partition = cell_of(self, DB_PARTITION);
     record.constraints = cell_of(self, DB_CONSTRAINTS);
+    record.admin_comment = cell_of(self, DB_ADMIN_COMMENT);
     record.state = state_of(self);
     if (!read_times(self, &record, err) || !read_tres(self, DB_ALLOCATED, &record.allocated, err) ||
         !read_tres(self, DB_REQUESTED, &record.requested, err))
