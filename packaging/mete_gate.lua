@@ -1,7 +1,7 @@
 -- mete's gate: holds each job of a managed partition until mete starts it.
 --
 -- job_submit.lua shows how to call it. The daemon lists the managed partitions in the file "gate"
--- in its state folder. While that file is missing the gate is open, and changes nothing.
+-- in its state folder. While that file is missing the gate is open, and holds nothing.
 --
 -- Other lines of that file have a blank:
 --
@@ -11,9 +11,10 @@
 
 local ARRIVING, ARRIVED = "mete: it is arriving", "mete: it has just arrived"
 local ADMIN_HELD = "mete: it waits because an administrator holds it"
+local NEVER_MET = "mete: it waits because its dependency can never be met"
 local LEFT = "mete: left to Slurm"
 local PINNED, REQUEUE = "mete:pinned", "mete:requeue"
-local NOTE_REQUEUE, NOTE_BEGIN = ";Requeue=1", ";StartTime=uts"
+local NOTE_REQUEUE, NOTE_BEGIN, NOTE_TASKS = ";Requeue=1", ";StartTime=uts", ";Tasks="
 
 -- mete owns the real hold, so an owner's hold is a begin time this far off.
 local OWNER_HOLD = 10 * 365 * 24 * 3600
@@ -143,6 +144,10 @@ local function modify_as_root(change, record)
     if starts_with(mark, ARRIVING) and record.priority == 0 and change.priority == 0 then
         return TRY_AGAIN
     end
+    -- Slurm calls every hold on such a job an administrator's, so only the mark can show a real one.
+    if starts_with(mark, NEVER_MET) and change.priority == 0 then
+        change.admin_comment = ADMIN_HELD .. mark:sub(#NEVER_MET + 1)
+    end
     if change.priority == slurm.INFINITE and not has_run(mark) then
         change.begin_time = own_begin(record)
     end
@@ -212,6 +217,17 @@ local function modify(managed, change, record, uid)
     return modify_as_owner(change, record)
 end
 
+-- Before 25.05, Slurm miscounts the tasks of --ntasks-per-gpu at any change that does not state them.
+local function keep_tasks(change, record)
+    local note = "^mete:.*" .. NOTE_TASKS .. "(%d+)"
+    local tasks = (change.admin_comment or ""):match(note) or (record.admin_comment or ""):match(note)
+    local resizes = change.num_tasks ~= slurm.NO_VAL or change.min_nodes ~= slurm.NO_VAL or
+        change.tres_per_job or change.tres_per_node
+    if tasks and not resizes and record.job_state % STATE_FLAGS == PENDING then
+        change.num_tasks = tonumber(tasks)
+    end
+end
+
 -- Returns two functions that take the arguments of slurm_job_submit and slurm_job_modify.
 return function(state_folder)
     local gate = {}
@@ -222,6 +238,7 @@ return function(state_folder)
     end
 
     function gate.modify(change, record, _, uid)
+        keep_tasks(change, record)
         local lines = read_gate(state_folder)
         return lines and modify(lines, change, record, uid) or slurm.SUCCESS
     end

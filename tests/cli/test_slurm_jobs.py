@@ -135,7 +135,8 @@ class JobsTest(ControlTest):
         self.await_job(never, reason="dependency")
         self.write("go", "")
         self.await_job(after, state="completed")
-        self.assertEqual(self.await_job(never, state="pending")["runs"], [])
+        self.await_surveys()
+        self.assertEqual(self.job(never)["reason"], "dependency")
 
     def test_drains_and_a_failed_node(self):
         self.keep_only(1)

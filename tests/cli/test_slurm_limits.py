@@ -56,7 +56,8 @@ PartitionName=second Nodes=n2"""
         cases = {
             "PartitionTimeLimit": ["--partition=brief", "--time=3-0"],
             "PartitionNodeLimit": ["--partition=narrow", "--nodes=2"],
-            "account not permitted": ["--partition=closed"],
+            # From 24.11 on, Slurm gives no reason for this one.
+            "closed to its account": ["--partition=closed"],
             "QOS not permitted": ["--partition=choosy"],
             "AssocMaxWallDurationPerJobLimit": ["--account=short", "--time=20"],
             "AssocGrpGRESMinutes": ["--account=spent"],

@@ -133,6 +133,13 @@ PartitionName=back Nodes=n[2-4]"""
         self.assertEqual(self.log.read_text().count("could not be started"), 1,
                          self.log.read_text())
 
+    def test_a_job_takes_the_node_of_the_lowest_weight(self):
+        self.addCleanup(self.scontrol, "update", "NodeName=n[1-4]", "Weight=1")
+        self.take_control()
+        self.scontrol("update", "NodeName=n[1-2,4]", "Weight=900")
+        slowly_until(lambda: "nodes have changed" in self.log.read_text(), "the new weights")
+        self.assertEqual(self.await_runs(self.sbatch(blocked(), "--gpus=1")), ["n3"])
+
     def test_a_range_of_nodes_grows_only_as_far_as_the_cap(self):
         self.capped()
         job = self.sbatch(blocked(), "--nodes=1-4", "--gpus-per-node=2")

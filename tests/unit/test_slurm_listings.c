@@ -247,6 +247,23 @@ TEST(a_hand_back_lifts_only_metes_holds)
     assert_hand_back(FIELDS("admin_comment=mete:requeue", "State=CANCELLED"), "");
 }
 
+TEST(a_failed_dependency_does_not_make_metes_hold_an_administrators)
+{
+    const char *held = "Reason=JobHeldAdmin";
+    const char *failed = "Dependency=afterok:1(failed),afterok:2(unfulfilled)";
+    assert_hand_back(FIELDS(held, failed), "release 7\n" UNMARKED);
+    assert_hand_back(FIELDS(held, "admin_comment=" SLURM_MARK_NEVER_MET), "release 7\n" UNMARKED);
+    assert_hand_back(FIELDS(held, failed, "admin_comment=" SLURM_MARK_ADMIN_HELD), UNMARKED);
+    assert_hand_back(FIELDS(held, "Dependency=afterok:1(failed)?afterok:2(unfulfilled)"), UNMARKED);
+}
+
+TEST(a_new_mark_keeps_the_count_of_tasks)
+{
+    assert_hand_back(FIELDS("NumTasks=4", "admin_comment=mete:pinned;Tasks=4;ExcNodeList="),
+                     "update JobId=7 ExcNodeList= StartTime=now AdminComment=mete:waiting;Tasks=4\n"
+                     "release 7\n" UNMARKED);
+}
+
 TEST(the_tasks_of_one_record_are_named_together_and_others_apart)
 {
     sample self = {0};
@@ -401,10 +418,10 @@ static cluster *read_site(const char *topology_listing, slurm_nodes *nodes, char
 }
 
 #define NODES                                                                                      \
-    "c1|cpu|up|idle|4|100|(null)|(null)|none\n"                                                    \
-    "n1|gpu|up|mixed+drain|8|800|gpu:a100:2(S:0),gpu:t4:2|ib|evict: a|b\nsecond line\n"            \
-    "n2|gpu|up|idle+powered_down|8|800|gpu:a100:4|(null)|none\n"                                   \
-    "n3|gpu|up|down+not_responding|8|800|gpu:a100:4|(null)|gone\n"
+    "c1|cpu|up|idle|4|100|(null)|(null)|1|none\n"                                                  \
+    "n1|gpu|up|mixed+drain|8|800|gpu:a100:2(S:0),gpu:t4:2|ib|1|evict: a|b\nsecond line\n"          \
+    "n2|gpu|up|idle+powered_down|8|800|gpu:a100:4|(null)|900|none\n"                               \
+    "n3|gpu|up|down+not_responding|8|800|gpu:a100:4|(null)|4294967280|gone\n"
 
 TEST(the_site_is_slurms_managed_hardware)
 {
@@ -417,6 +434,8 @@ TEST(the_site_is_slurms_managed_hardware)
     assert_cluster_is(
         site, "n1 a100:2 t4:2 c8 m800 +ib; n2 a100:4 c8 m800; n3 a100:4 c8 m800; gpu=n1,n2,n3");
     assert_int_equal(site->nodes.items[1].gpu_weight[0], FULL_WEIGHT / 2);
+    assert_int_equal(site->nodes.items[1].weight, 900);
+    assert_int_equal(site->nodes.items[2].weight, INT_MAX);
     assert_int_equal(topology_block_of(&site->topology, 2), 1);
     assert_int_equal(site->topology.sizes.count, 2);
     assert_int_equal(nodes.items[1].state, NODE_EVICTING);
@@ -492,6 +511,8 @@ int main(void)
         cmocka_unit_test(a_pinned_job_is_read_as_its_owner_submitted_it),
         cmocka_unit_test(what_cannot_be_modelled_says_why),
         cmocka_unit_test(a_hand_back_lifts_only_metes_holds),
+        cmocka_unit_test(a_failed_dependency_does_not_make_metes_hold_an_administrators),
+        cmocka_unit_test(a_new_mark_keeps_the_count_of_tasks),
         cmocka_unit_test(the_tasks_of_one_record_are_named_together_and_others_apart),
         cmocka_unit_test(a_hand_back_leaves_the_holds_that_slurm_made_after_a_fault),
         cmocka_unit_test(a_hand_back_does_not_restart_a_job_in_the_second_of_its_requeue),

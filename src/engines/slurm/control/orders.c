@@ -43,6 +43,10 @@ slurm_mark_notes slurm_notes_for(const slurm_row *row, instant wall)
     if (row->own_begin > wall)
         snprintf(made.string + length, sizeof made.string - length, SLURM_NOTE_BEGIN "%" PRId64,
                  row->own_begin / SECOND);
+    length = strlen(made.string);
+    if (row->mark.keeps_tasks)
+        snprintf(made.string + length, sizeof made.string - length, SLURM_NOTE_TASKS "%d",
+                 row->task_count);
     return made;
 }
 

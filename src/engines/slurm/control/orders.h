@@ -20,7 +20,7 @@ void slurm_order(text *script, const char *verb, const slurm_row *row, const cha
 void slurm_order_release(const char *name, bool push, text *script);
 
 typedef struct {
-    char string[48];
+    char string[64];
 } slurm_mark_notes;
 
 /* The notes that any new mark of mete's on this job must carry. */

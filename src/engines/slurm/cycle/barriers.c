@@ -9,8 +9,6 @@
 #include "engines/slurm/listings/dependency.h"
 #include "engines/slurm/listings/records.h"
 
-typedef enum { UNMET, MET, NEVER_MET } dependency_state;
-
 typedef struct {
     slurm_engine *owner;
     slurm_view *view;
@@ -20,7 +18,7 @@ typedef struct {
     bool has_singletons;
     text scratch;
     const job_record *judged; /* the last record whose dependency does not differ by task */
-    dependency_state judgement;
+    bool judgement;
     const job_record *limited; /* the last record that a limit has barred */
     job_barrier limit;
 } barrier_search;
@@ -88,27 +86,25 @@ static int64_t *same_name_count(barrier_search *self, const slurm_row *row)
     return slurm_tally_at(&self->same_name, self->scratch.characters, self->scratch.length);
 }
 
-static dependency_state judge_dependency(barrier_search *self, const snapshot_job *job,
-                                         const job_record *record)
+static bool dependency_is_met(barrier_search *self, const snapshot_job *job,
+                              const job_record *record)
 {
     if (record == self->judged)
         return self->judgement;
     const char *at = record->row->dependency;
     bool any = slurm_dependency_is_any(at);
     bool by_task = false;
-    int counts[NEVER_MET + 1] = {0};
-    for (slurm_condition each; slurm_dependency_next(&at, &each);) {
+    int conditions = 0;
+    int fulfilled = 0;
+    for (slurm_condition each; slurm_dependency_next(&at, &each); conditions++) {
         by_task |= each.kind == SLURM_SINGLETON || each.kind == SLURM_AFTER_CORRESPONDING;
         bool met = each.kind == SLURM_SINGLETON
                        ? *same_name_count(self, record->row) == 0
                        : is_met(self->view, each, job->array_id ? job->index : NONE);
-        counts[each.failed ? NEVER_MET : met ? MET : UNMET]++;
+        fulfilled += met && !each.failed;
     }
     self->judged = by_task ? NULL : record;
-    if (any)
-        self->judgement = counts[MET] ? MET : counts[UNMET] ? UNMET : NEVER_MET;
-    else
-        self->judgement = counts[NEVER_MET] ? NEVER_MET : counts[UNMET] ? UNMET : MET;
+    self->judgement = any ? fulfilled > 0 : fulfilled == conditions;
     return self->judgement;
 }
 
@@ -156,7 +152,7 @@ static job_barrier find_hold(barrier_search *self, const snapshot_job *job, cons
         return (job_barrier){"held", keep_scratch(self)};
     }
     if (job->held_by_administrator)
-        return (job_barrier){"held", "an administrator holds it"};
+        return (job_barrier){"held", SLURM_ADMIN_HELD};
     if (job->held_by_owner)
         return (job_barrier){"held", "its owner holds it; `scontrol release` lets it run"};
     return (job_barrier){0};
@@ -167,6 +163,9 @@ static job_barrier find_barrier(barrier_search *self, const snapshot_job *job,
 {
     const job_record *record = source->record;
     const slurm_row *row = record->row;
+    /* This comes first, since only its words in the mark show that the hold is mete's. */
+    if ((row->never_met || row->hold_is_relabelled) && !job->held_by_administrator)
+        return (job_barrier){"dependency", SLURM_NEVER_MET};
     if (job->held_by_administrator || job->held_by_owner)
         return find_hold(self, job, row);
     if (record->reading.fault)
@@ -175,10 +174,8 @@ static job_barrier find_barrier(barrier_search *self, const snapshot_job *job,
         return (job_barrier){"partition", "its partition is down"};
     if (row->own_begin > self->view->wall)
         return (job_barrier){"begin", "its begin time has not come"};
-    dependency_state after = *row->dependency ? judge_dependency(self, job, record) : MET;
-    if (after != MET)
-        return (job_barrier){"dependency", after == UNMET ? "its dependency is not met yet"
-                                                          : "its dependency can never be met"};
+    if (*row->dependency && !dependency_is_met(self, job, record))
+        return (job_barrier){"dependency", "its dependency is not met yet"};
     if (!record->memo->details_stamp && row->mark.kind < MARK_PINNED)
         return (job_barrier){"new", "it has just arrived"};
     /* It becomes Slurm's once its pin is undone, and must not have a second turn before that. */

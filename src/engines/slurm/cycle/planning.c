@@ -6,7 +6,6 @@
 
 #include "engines/slurm/cycle/planner.h"
 
-#define WAITS_BECAUSE SLURM_MARK_WAITING " it waits because "
 #define LEFT_BECAUSE SLURM_MARK_LEFT ", because "
 
 /* Explanations can wait, and starts cannot. */
@@ -74,7 +73,8 @@ static void hold(write_planner *self, const slurm_row *row)
     /* Any change lifts the hold that Slurm puts on a job that cannot run, so mete's replaces it.
      * Its own is never made twice, which would undo an administrator's made since the reading. */
     bool other_hold = !row->held_by_operator && !same_word(row->reason, "JobHeldUser");
-    if (renews || !row->held || slurm_row_has_bad_constraints(row) ||
+    bool is_mended = row->hold_is_relabelled && !row->never_met;
+    if (renews || !row->held || slurm_row_has_bad_constraints(row) || is_mended ||
         (row->mark.kind >= MARK_PINNED && other_hold))
         slurm_order(&self->repairs, "uhold ", row, "\n");
     if (was_just_released(row, wall))
@@ -105,7 +105,7 @@ static void keep_waiting(write_planner *self, const snapshot_job *job, const slu
     if (row->held && row->mark.kind >= MARK_PINNED)
         slurm_order_unpin(row, SLURM_MARK_PLAIN, self->view->wall, &self->repairs);
     else if (row->held && row->mark.kind == MARK_WAITING && job->explanation)
-        explain(self, row, WAITS_BECAUSE, job->explanation);
+        explain(self, row, SLURM_WAITS_BECAUSE, job->explanation);
 }
 
 /* It is not held while it runs: that would erase its eligible time, and hide it from sacct. If it

@@ -180,6 +180,17 @@ static void loosen_unmanaged(slurm_view *view)
     }
 }
 
+/* Older releases count the tasks of --ntasks-per-gpu as if each node had one GPU, whenever the job
+ * is changed. A job is read before mete first changes it, so its mark can keep the right count. */
+static void protect_task_counts(slurm_engine *self)
+{
+    slurm_view *view = &self->now;
+    if (view->format.release >= SLURM_WITH_STEADY_TASKS)
+        return;
+    for (int i = 0; i < view->rows.count; i++)
+        view->rows.items[i].mark.keeps_tasks |= view->records.items[i].memo->details.tasks_by_gpu;
+}
+
 static void describe_jobs(slurm_engine *self)
 {
     slurm_view *view = &self->now;
@@ -232,6 +243,7 @@ static const char *find_site_change(slurm_engine *self)
 void slurm_snapshot_build(slurm_engine *self)
 {
     slurm_view *view = &self->now;
+    protect_task_counts(self);
     describe_jobs(self);
     slurm_barriers_find(self);
     loosen_unmanaged(view);

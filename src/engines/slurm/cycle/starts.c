@@ -36,6 +36,22 @@ static void append_width(const job_record *record, int nodes, text *line, text *
                 (int64_t)cpus * reading->min_nodes);
 }
 
+/* Newer releases show a range that ends at a node for each task, and take the fewest of it. */
+static bool wishes_for_more(const job_record *record, int nodes)
+{
+    int most = record->reading.max_nodes;
+    return most > nodes && (record->row->tasks_per_node || most != record->row->task_count);
+}
+
+/* Whether its owner has named all its nodes. With --distribution=arbitrary, nobody may then name or
+ * count them again. */
+static bool is_pinned_by_owner(const job_record *record, int nodes)
+{
+    const job_spec *terms = &record->reading.terms;
+    return *terms->only_nodes && terms->nodes == nodes && !terms->elastic &&
+           !wishes_for_more(record, nodes);
+}
+
 /* Only Slurm knows whether a job that needs more nodes than it shows may have them. */
 static void append_count(const slurm_reading *reading, int nodes, text *line, text *undo)
 {
@@ -51,10 +67,6 @@ static void append_nodes(const write_planner *self, const job_source *source, te
     const slurm_reading *reading = &source->record->reading;
     const name_table *chosen = &source->memo->nodes;
     int nodes = names_count(chosen);
-    /* Its owner has named them all, and with --distribution=arbitrary nobody may say so again. */
-    if (*reading->terms.only_nodes && reading->terms.nodes == nodes &&
-        reading->max_nodes == nodes && !reading->terms.elastic)
-        return;
     append_count(reading, nodes, line, undo);
     /* Before 25.11 a job of several segments cannot name its nodes, but it can exclude the rest.
      * Any job of several nodes may be one, since those releases do not show a segment. */
@@ -95,9 +107,21 @@ static void append_bounds(const job_source *source, int spare_gpus, text *line, 
         (reading->max_nodes <= nodes || row->restarts == 0))
         return;
     int most = (int)min_i64(allowed, min_int(reading->max_nodes, reading->partition->idle_nodes));
-    /* Newer releases show a range that ends at a node for each task, and take the fewest of it. */
-    bool is_wish = row->tasks_per_node || reading->max_nodes != row->task_count;
-    append_count(reading, is_wish ? max_int(nodes, most) : nodes, line, undo);
+    append_count(reading, wishes_for_more(source->record, nodes) ? max_int(nodes, most) : nodes,
+                 line, undo);
+}
+
+static void append_place(const write_planner *self, const snapshot_job *job,
+                         const job_source *source, text *line, text *undo)
+{
+    if (is_pinned_by_owner(source->record, names_count(&source->memo->nodes)))
+        return;
+    if (may_have_better(self, job, source))
+        append_bounds(source, job->order.spare_gpus, line, undo);
+    else if (source->record->reading.approximate)
+        append_bounds(source, 0, line, undo);
+    else
+        append_nodes(self, source, line, undo);
 }
 
 void planner_pin(write_planner *self, const snapshot_job *job, const job_source *source)
@@ -108,12 +132,7 @@ void planner_pin(write_planner *self, const snapshot_job *job, const job_source 
     text_append(line, "update JobId=");
     slurm_name_job(record->row, job->index, line);
     text_append(line, " StartTime=now");
-    if (may_have_better(self, job, source))
-        append_bounds(source, job->order.spare_gpus, line, &undo);
-    else if (record->reading.approximate)
-        append_bounds(source, 0, line, &undo);
-    else
-        append_nodes(self, source, line, &undo);
+    append_place(self, job, source, line, &undo);
     if (job->terms->elastic)
         append_width(record, names_count(&source->memo->nodes), line, &undo);
     text_printf(line, " AdminComment=" SLURM_MARK_PINNED "%s%s\n",

@@ -56,3 +56,13 @@ bool slurm_dependency_is_any(const char *dependency)
 {
     return strchr(dependency, '?') != NULL;
 }
+
+bool slurm_dependency_has_failed(const char *dependency)
+{
+    int conditions = 0;
+    int failed = 0;
+    const char *at = dependency;
+    for (slurm_condition each; slurm_dependency_next(&at, &each); conditions++)
+        failed += each.failed;
+    return failed > 0 && (failed == conditions || !slurm_dependency_is_any(dependency));
+}

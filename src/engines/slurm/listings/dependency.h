@@ -35,4 +35,7 @@ bool slurm_dependency_next(const char **at, slurm_condition *condition);
 /* Whether one condition is enough. */
 bool slurm_dependency_is_any(const char *dependency);
 
+/* Whether Slurm knows that the whole of it can never be met. */
+bool slurm_dependency_has_failed(const char *dependency);
+
 #endif

@@ -55,6 +55,8 @@ slurm_mark slurm_mark_read(const char *admin_comment)
             mark.begin = slurm_time(begin);
         else if (has_prefix(at, SLURM_NOTE_REQUEUE))
             mark.requeue = true;
+        else if (has_prefix(at, SLURM_NOTE_TASKS))
+            mark.keeps_tasks = true;
         else if (mark.kind >= MARK_PINNED)
             break;
     }

@@ -8,13 +8,18 @@
  *     mete:requeue, why;NumNodes=1-2;ReqNodeList=  the same, and it has been told to checkpoint:
  *                                                  if it exits it must be requeued
  *
- * Two notes, which come before any undo, keep what Slurm's record would lose: ";Requeue=1" if its
- * owner asked for that in so many words, and ";StartTime=uts1800000000" for the owner's begin time.
+ * Notes, which come before any undo, keep what Slurm's record would lose: ";Requeue=1" if its owner
+ * asked for that in so many words, ";StartTime=uts1800000000" for the owner's begin time, and
+ * ";Tasks=8" for the tasks of a job with --ntasks-per-gpu, which the gate adds to every change.
  *
  * mete's holds are of the kind that Slurm calls a user's, and the gate keeps owners from lifting
  * them. So on a marked job JobHeldAdmin is an administrator's hold, which mete never touches, and
  * an owner's own hold is a begin time at least SLURM_OWNER_HOLD away. A job that Slurm itself holds
- * after a fault is marked as pinned, with nothing to undo: the gate lets its owner release that. */
+ * after a fault is marked as pinned, with nothing to undo: the gate lets its owner release that.
+ *
+ * Once a job's dependency can never be met, Slurm calls any hold on it an administrator's, even
+ * after the dependency is mended. Only the mark then tells them apart: the gate replaces
+ * SLURM_MARK_NEVER_MET with SLURM_MARK_ADMIN_HELD when an administrator really holds the job. */
 #ifndef METE_ENGINES_SLURM_LISTINGS_MARKS_H
 #define METE_ENGINES_SLURM_LISTINGS_MARKS_H
 
@@ -27,12 +32,18 @@
 #define SLURM_MARK_PLAIN "mete:waiting"
 #define SLURM_MARK_ARRIVING "mete: it is arriving"
 #define SLURM_MARK_ARRIVED "mete: it has just arrived" /* the gate has held it */
+#define SLURM_WAITS_BECAUSE SLURM_MARK_WAITING " it waits because "
+#define SLURM_ADMIN_HELD "an administrator holds it"
+#define SLURM_NEVER_MET "its dependency can never be met"
+#define SLURM_MARK_ADMIN_HELD SLURM_WAITS_BECAUSE SLURM_ADMIN_HELD
+#define SLURM_MARK_NEVER_MET SLURM_WAITS_BECAUSE SLURM_NEVER_MET
 #define SLURM_MARK_LEFT "mete: left to Slurm"
 #define SLURM_MARK_PINNED "mete:pinned"
 #define SLURM_MARK_REQUEUE "mete:requeue"
 
 #define SLURM_NOTE_REQUEUE ";Requeue=1"
 #define SLURM_NOTE_BEGIN ";StartTime=uts"
+#define SLURM_NOTE_TASKS ";Tasks="
 
 /* These agree with mete_gate.lua, which sets twice the first. */
 #define SLURM_OWNER_HOLD (5 * 365 * DAY)
@@ -47,6 +58,7 @@ typedef struct {
     const char *undo; /* ";Key=value" for each field, safe to give to scontrol; or "" */
     instant begin;    /* or 0 */
     bool requeue;
+    bool keeps_tasks;
 } slurm_mark;
 
 /* The result points into `admin_comment`. An undo that mete could not have written reads as "". */

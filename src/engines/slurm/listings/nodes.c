@@ -7,7 +7,7 @@
 #include "base/match.h"
 #include "engines/slurm/listings/records.h"
 
-enum { NAME, PARTITION, AVAILABLE, STATE, CPUS, MEMORY, GRES, FEATURES, REASON, FIELDS };
+enum { NAME, PARTITION, AVAILABLE, STATE, CPUS, MEMORY, GRES, FEATURES, WEIGHT, REASON, FIELDS };
 
 static node_state state_in(const char *flags, const char *reason)
 {
@@ -43,6 +43,7 @@ bool slurm_nodes_parse(char *listing, const slurm_layouts *layouts, slurm_nodes 
             .reason = unless(fields[REASON], "none"),
             .cpus = (int)slurm_number(fields[CPUS], MAX_NODE_CPUS, 0),
             .memory_mib = (int)slurm_number(fields[MEMORY], MAX_NODE_MEMORY_MIB, 0),
+            .weight = (int)min_i64(slurm_number(fields[WEIGHT], UINT32_MAX, 1), INT_MAX),
             .partition_runs =
                 !strcmp(fields[AVAILABLE], "up") || !strcmp(fields[AVAILABLE], "drain"),
             .idle = same_any_case(fields[STATE], "idle"),

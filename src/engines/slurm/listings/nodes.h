@@ -9,7 +9,7 @@
 /* A node, once for each of its partitions. Strings point into the listing. */
 typedef struct {
     const char *name, *partition, *gres, *features, *reason;
-    int cpus, memory_mib;
+    int cpus, memory_mib, weight;
     bool partition_runs; /* it starts jobs */
     bool idle;           /* it is in service, and has neither a job nor a reservation */
     bool completing;     /* a job that is ending keeps others from starting on it */
@@ -20,7 +20,7 @@ typedef ARRAY(slurm_node) slurm_nodes;
 
 #define SLURM_NODE_FORMAT                                                                          \
     "--Format=NodeList:|,PartitionName:|,Available:|,StateComplete:|,CPUs:|,Memory:|,Gres:|,"      \
-    "Features:|,Reason:"
+    "Features:|,Weight:|,Reason:"
 
 /* Cuts up what `sinfo --Node` printed in that format, and appends its rows, less what their
  * layouts keep for the system. */

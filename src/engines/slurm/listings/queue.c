@@ -7,6 +7,7 @@
 
 #include "base/ascii.h"
 #include "base/match.h"
+#include "engines/slurm/listings/dependency.h"
 #include "engines/slurm/listings/records.h"
 #include "engines/slurm/listings/settings.h"
 
@@ -210,19 +211,29 @@ bool slurm_row_is_delayed(const slurm_row *self)
            !has_prefix(self->admin_comment, SLURM_MARK_ARRIVED);
 }
 
+static void read_hold(slurm_row *row)
+{
+    row->held_by_slurm = is_protective_hold(row);
+    row->held_by_requeue = same_word(row->reason, "job requeued in held state");
+    /* A change to a job can erase its hold's reason, and Slurm then takes it for an administrator's
+     * hold. */
+    bool as_operators = slurm_list_has("JobHeldAdmin,None,DependencyNeverSatisfied", row->reason);
+    bool has_failed = row->never_met || has_prefix(row->admin_comment, SLURM_MARK_NEVER_MET);
+    row->hold_is_relabelled = as_operators && has_failed && row->mark.kind == MARK_WAITING &&
+                              !has_prefix(row->admin_comment, SLURM_MARK_ADMIN_HELD);
+    row->held_by_operator = row->held_by_slurm || (as_operators && !row->hold_is_relabelled);
+}
+
 static void finish_row(slurm_row *row)
 {
     row->state = state_in(row->state_name);
+    row->mark = slurm_mark_read(row->admin_comment);
+    row->never_met = slurm_dependency_has_failed(row->dependency);
     row->held = !row->held;
-    row->held_by_slurm = row->held && is_protective_hold(row);
-    /* A change to a job can erase its hold's reason, and Slurm then takes it for an administrator's
-     * hold. */
-    row->held_by_operator =
-        row->held_by_slurm || (row->held && slurm_list_has("JobHeldAdmin,None", row->reason));
-    row->held_by_requeue = row->held && strcmp(row->reason, "job requeued in held state") == 0;
+    if (row->held)
+        read_hold(row);
     if (!ascii_is_digit(*row->tasks))
         row->array_id = 0;
-    row->mark = slurm_mark_read(row->admin_comment);
     /* On a pinned job it is the delay that follows a requeue. */
     bool replaced = row->mark.kind >= MARK_PINNED || slurm_row_is_delayed(row) ||
                     row->begin > row->submitted + SLURM_OWNER_HOLD;

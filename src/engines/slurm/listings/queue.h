@@ -48,6 +48,8 @@ typedef struct {
     bool held_by_requeue;                 /* by `scontrol requeuehold` */
     bool held_by_slurm;                   /* after a fault, until somebody has looked at it */
     bool held_by_operator;                /* by an administrator, or by Slurm like that */
+    bool never_met;                       /* its dependency has failed */
+    bool hold_is_relabelled;              /* mete's, though for that Slurm calls it an operator's */
     instant submitted, begin, start, end; /* each is 0 if unknown */
     instant own_begin;                    /* its owner's, where `begin` is the gate's */
     duration time_limit;                  /* may be FOREVER */

@@ -11,6 +11,7 @@ enum {
     SLURM_WITH_BLOCKS = 2311,
     SLURM_WITH_SEGMENTS = 2405, /* and BlockSizes, --exclusive=topo and switch/nvidia_imex */
     SLURM_WITH_TOPOLOGY_YAML = 2505,
+    SLURM_WITH_STEADY_TASKS = 2505,    /* before it, any change to a job may recount its tasks */
     SLURM_WITH_SEGMENT_RULES = 2511,   /* the two options that arrange segments */
     SLURM_WITH_EXCLUSIVE_FIELD = 2605, /* before it, OverSubscribe said that too */
 };

@@ -80,7 +80,8 @@ uint64_t slurm_site_fingerprint(const slurm_nodes *nodes, const slurm_setup *set
         uint64_t row =
             fingerprint_text(fingerprint_text(FINGERPRINT_START, each->name), each->partition);
         row = fingerprint_text(fingerprint_text(row, each->gres), each->features);
-        sum += fingerprint_number(fingerprint_number(row, each->cpus), each->memory_mib);
+        row = fingerprint_number(fingerprint_number(row, each->cpus), each->memory_mib);
+        sum += fingerprint_number(row, each->weight);
     }
     return sum;
 }
@@ -88,6 +89,7 @@ uint64_t slurm_site_fingerprint(const slurm_nodes *nodes, const slurm_setup *set
 static bool add_node(cluster_builder *into, const slurm_node *row, bool counts_memory, error *err)
 {
     node model = cluster_blank_node();
+    model.weight = row->weight;
     model.capacity.cpus = row->cpus;
     model.capacity.memory_mib = counts_memory ? row->memory_mib : 0;
     bool ok = gres_give_gpus(into, &model, row->gres, err) &&
