@@ -10,7 +10,7 @@ import unittest
 
 from harness import ROOT
 from sbatch_harness import NODE, SbatchTest
-from slurm_cluster import SYSTEM_PATH, SlurmCluster, obstacle
+from slurm_cluster import SYSTEM_PATH, SlurmCluster, installed_release, obstacle
 
 MANUAL = (ROOT / "docs/sbatch.md").read_text()
 DIFFERENCES = MANUAL[MANUAL.index("## Differences from Slurm"):]
@@ -113,6 +113,8 @@ class Comparison(SbatchTest):
     def test_both_give_the_same(self):
         if reason := obstacle():
             raise unittest.SkipTest(reason)
+        if installed_release() != (22, 5):
+            raise unittest.SkipTest("mete's commands follow those of Slurm 22.05")
         self.serve(cluster=NODE, gpus=4)
         for program in "cut", "echo", "paste", "tr":
             (self.folder / "programs" / program).symlink_to(f"/usr/bin/{program}")

@@ -4,7 +4,7 @@ import time
 
 from harness import METE
 from live_harness import ANN, BOB, until
-from slurm_harness import ControlTest
+from slurm_harness import ControlTest, slowly_until
 
 BLOCK = "until [ -e go ]; do sleep 0.1; done"
 
@@ -199,6 +199,22 @@ class OperationsTest(ControlTest):
         for fix in ("add lua to JobSubmitPlugins", "add batch_sched_delay=0 to", "MinJobAge=300"):
             self.assertIn(fix, said)
         self.assertNotIn("sched_min_interval", said)
+
+    def test_a_cluster_in_a_federation_may_be_watched_and_not_controlled(self):
+        def is_federated():
+            return "Federation:" in self.scontrol("show", "federation")
+        self.slurm.sacctmgr("add", "federation", "all", "clusters=test")
+        self.addCleanup(slowly_until, lambda: not is_federated(), "the federation to end")
+        self.addCleanup(self.slurm.sacctmgr, "modify", "cluster", "test", "set", "federation=")
+        slowly_until(is_federated, "the federation")
+        self.assertIn("in a federation", self.doctor(status=1)["slurm"])
+        self.assertIn("in a federation", self.mete("serve", "--engine", "slurm", "--state",
+                                                   self.state, status=2).stderr)
+        self.assertFalse(self.gate.exists())
+        self.serve("--shadow")
+        self.await_job(self.sbatch(BLOCK, "--gpus=1"), state="running")
+        self.write("go", "")
+        self.slurm.await_idle()
 
     def test_doctor_knows_which_releases_have_blocks(self):
         self.write("blocks.conf", self.slurm.block_topology())

@@ -10,6 +10,7 @@
 #include "client/findings.h"
 #include "engines/slurm/commands/commands.h"
 #include "engines/slurm/control/control.h"
+#include "engines/slurm/listings/command.h"
 #include "engines/slurm/listings/settings.h"
 #include "formats/io/input.h"
 
@@ -89,6 +90,17 @@ static void check_release(const doctor_context *self)
     }
     findings_add(self->findings, FINDING_FAULT, "slurm", "release %s is too old", version);
     findings_fix(self->findings, "upgrade to Slurm 22.05 or later");
+}
+
+static void check_federation(const doctor_context *self)
+{
+    slurm_request request = {.arguments = (const char *const[]){SLURM_SHOW_FEDERATION, NULL}};
+    text listing = {0};
+    error err;
+    if (!slurm_command_run(&request, &listing, &err) ||
+        !slurm_check_alone(text_string(&listing), &err))
+        findings_add_error(self->findings, FINDING_FAULT, "slurm", &err);
+    text_free(&listing);
 }
 
 /* The caller frees it. */
@@ -268,6 +280,8 @@ void slurm_examine(const char *state_folder, const cluster *site, json_t *findin
     if (slurm_settings_read(&self.settings, &err)) {
         self.release = slurm_settings_release(&self.settings);
         check_release(&self);
+        if (slurm_settings_has_database(&self.settings))
+            check_federation(&self);
         check_settings(&self);
         check_topology(&self, site);
         check_gate(&self);

@@ -62,6 +62,19 @@ static bool absorb_config(slurm_engine *self, slurm_reply *reply)
     return reply->ok;
 }
 
+static bool ask_federation(slurm_engine *self, query *asked)
+{
+    (void)asked;
+    return self->reading_settings && !self->options.shadow &&
+           slurm_settings_has_database(&self->config);
+}
+
+static bool absorb_federation(slurm_engine *self, slurm_reply *reply)
+{
+    (void)self;
+    return reply->ok && slurm_check_alone(text_string(&reply->output), &reply->fault);
+}
+
 static bool ask_layouts(slurm_engine *self, query *asked)
 {
     (void)asked;
@@ -151,6 +164,7 @@ static bool absorb_partitions(slurm_engine *self, slurm_reply *reply)
 static const read_stage stages[] = {
     {{"scontrol", "show", "config"}, ask_config, absorb_config},
     {{NULL}, ask_queue, absorb_queue},
+    {{SLURM_SHOW_FEDERATION}, ask_federation, absorb_federation},
     {{SCONTROL, "--oneliner", "show", "nodes"}, ask_layouts, absorb_layouts},
     {{"sinfo", "--noheader", "--all", "--local", "--Node", (SLURM_NODE_FORMAT)},
      NULL,

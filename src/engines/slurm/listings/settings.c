@@ -77,3 +77,12 @@ const char *slurm_settings_file(const slurm_settings *self)
             return candidates[i];
     return NULL;
 }
+
+bool slurm_check_alone(const char *federation_listing, error *err)
+{
+    return !strstr(federation_listing, "Federation:") ||
+           error_set(err,
+                     "this cluster is in a federation, whose jobs mete cannot hold; take it out "
+                     "with `sacctmgr modify cluster NAME set federation=`, or only watch it, "
+                     "with `mete serve --shadow`");
+}

@@ -43,4 +43,10 @@ int slurm_settings_release(const slurm_settings *self);
 /* The slurm.conf that Slurm's commands use on this machine, or NULL if there is none to read. */
 const char *slurm_settings_file(const slurm_settings *self);
 
+#define SLURM_SHOW_FEDERATION "scontrol", "show", "federation"
+
+/* Fails if that command's answer names a federation. Its other clusters start jobs that mete holds,
+ * and their own jobs stay held, since a change to one must be made where it was submitted. */
+bool slurm_check_alone(const char *federation_listing, error *err);
+
 #endif
