@@ -93,7 +93,7 @@ ALONE = """
 --partition=cpu,gpu
 """
 
-SRUNS = ["--gpus=2", "-N2 -n4", "--gres=gpu:8", "--immediate --gpus=1", "--immediate=30 --gpus=1"]
+SRUNS = ["--gpus=2", "-N2 -n4", "--gres=gpu:8", "--immediate --gpus=1", "--immediate=60 --gpus=1"]
 
 # It counts the tasks that a step really gets.
 SCRIPT = "srun echo task >tasks.$SLURM_JOB_ID"

@@ -2,11 +2,19 @@
 import csv
 import io
 import json
+import re
 import subprocess
 
 from live_harness import ANN, BOB, PATIENCE, as_user
 from prometheus_harness import Prometheus, needs_prometheus
 from slurm_harness import NODE, SPARE, ControlTest, blocked, checkpointing, slowly_until
+
+
+def gpus_in(placement):
+    """The nodes and indexes in "n1:0-1,3 n2:2"."""
+    return {(node, index) for node, spans in (part.split(":") for part in placement.split())
+            for ends in (span.split("-") for span in spans.split(","))
+            for index in range(int(ends[0]), int(ends[-1]) + 1)}
 
 
 class JobsTest(ControlTest):
@@ -20,6 +28,12 @@ class JobsTest(ControlTest):
 
     def outcomes(self, job):
         return [run["outcome"] for run in self.job(job)["runs"]]
+
+    def gpus_of(self, job):
+        record = self.scontrol("--details", "show", "job", job)
+        return gpus_in(" ".join(
+            f"{node}:{spans}" for hosts, spans in re.findall(r" Nodes=(\S+) .*IDX:([\d,-]+)", record)
+            for node in self.scontrol("show", "hostnames", hosts).split()))
 
     def accounting(self):
         """What sacct finds by time, as text and as rows."""
@@ -280,13 +294,12 @@ class JobsTest(ControlTest):
         small = [self.sbatch(blocked(), "--gpus=1") for _ in range(2)]
         self.await_job(small[1], reason="partition")
         self.scontrol("update", "PartitionName=gpu", "State=UP")
-        # Which node gives the four depends on the order in which Slurm takes the three jobs.
-        nodes = [self.await_runs(job)[0] for job in small]
-        if nodes[0] == nodes[1]:
-            split = {"n1": r"^n1:[\d,-]{3} n2:0-3$", "n2": r"^n1:0-3 n2:[\d,-]{3}$"}[nodes[0]]
-            self.assertRegex(self.job(wide)["runs"][0]["placement"], split)
-            self.assertRegex(self.log.read_text(), r"could not be started: .*\(Resources\)")
-        self.await_runs(wide)
+        # The split depends on the order in which Slurm takes the three jobs.
+        for job in (wide, *small):
+            self.await_runs(job)
+        self.await_surveys()
+        for job in (wide, *small):
+            self.assertEqual(gpus_in(self.job(job)["runs"][-1]["placement"]), self.gpus_of(job))
 
     def test_a_user_cannot_release_a_job_past_mete_but_has_a_hold_of_their_own(self):
         self.take_control()

@@ -274,7 +274,10 @@ PartitionName=back Nodes=n[2-4]"""
 
     def test_a_shadow_makes_few_calls_however_long_the_queue(self):
         jobs = [self.sbatch("true", "--exclude=n1", "--begin=now+1hour") for _ in range(12)]
-        jobs.append(self.sbatch("true", "--nodes=4", "--partition=back"))
+        # Only its details show that no node is left for it.
+        jobs.append(self.sbatch("true", "--partition=front", "--exclude=n1", "--hold"))
+        self.scontrol("update", f"JobId={jobs[-1]}", "ExcNodeList=n[1-2]")
+        self.scontrol("release", jobs[-1])
         real = shutil.which("scontrol")
         spy = self.stand_in(f'#!/bin/sh\ntee -a {self.folder}/calls | {real} "$@"')
         self.serve("--shadow", cluster=self.site(), env=spy)
