@@ -8,6 +8,7 @@ from log_harness import LogTest
 
 HEADER = ("JobID|User|Account|Partition|QOS|Constraints|State|Submit|Start|End|ElapsedRaw|"
           "TimelimitRaw|ReqTRES|AllocTRES|JobName")
+FULL_HEADER = HEADER.replace("Submit", "AdminComment|Submit|Eligible")
 T = 1700000000
 PLAIN = dict(JobID=7, User="ann", Account="vision", Partition="gpu", QOS="", Constraints="",
              State="COMPLETED", Submit=T, Start=T + 60, End=T + 660, ElapsedRaw=600,
@@ -26,7 +27,7 @@ class EligibleTest(LogTest):
     def replay(self, *rows):
         """Each job's arrival, and the hours of GPU time that were wanted and not had."""
         log = dump(*({"JobID": i, "Eligible": T, **row} for i, row in enumerate(rows, 1)),
-                   header=HEADER.replace("Submit", "AdminComment|Submit|Eligible"))
+                   header=FULL_HEADER)
         self.write("log.txt", log)
         arrivals = [self.moment(job["submit"]) - T for job in self.jobs(log)]
         account, = self.mete_json("replay", "log.txt", "--gpus", 100, "--policy", "fifo", "--to",
@@ -48,6 +49,11 @@ class EligibleTest(LogTest):
         ended = dict(Eligible=T + 60, AdminComment="mete:pinned;NumNodes=1-1;ReqNodeList=")
         running = dict(Eligible=T + 60, State="RUNNING", End="Unknown")
         self.assertEqual(self.replay(ended, running, dict(Eligible=T + 30))[0], [0, 0, 30])
+
+    def test_the_delimiter_is_still_found_in_each_free_text(self):
+        row = dict(Constraints="a|b", AdminComment="c|d", JobName="e=1|f", Eligible=T)
+        job = self.job(dump(row, header=FULL_HEADER))
+        self.assert_has(job, features="a|b", name="e=1|f", duration="600")
 
     def test_eligible_can_stand_in_for_submit(self):
         job = self.job(dump(dict(Eligible=T + 5), header=HEADER.replace("Submit", "Eligible")))
@@ -290,7 +296,7 @@ class AdviceTest(LogTest):
     def test_output_that_cannot_be_read_gets_the_documented_command(self):
         manual = (ROOT / "docs" / "slurm-logs.md").read_text(encoding="utf-8")
         command = re.search(r"SLURM_TIME_FORMAT=.*JobName", manual).group()
-        self.assertTrue(command.endswith(HEADER.replace("|", ",")))
+        self.assertTrue(command.endswith(FULL_HEADER.replace("|", ",")))
         fixed = "JobID     JobName \n------- --------- \n7           train \n"
         self.refused(fixed, "fixed columns", command)
         self.refused(dump({}).split("\n", 1)[1], "no header", command)

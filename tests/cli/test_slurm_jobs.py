@@ -31,9 +31,9 @@ class JobsTest(ControlTest):
 
     def gpus_of(self, job):
         record = self.scontrol("--details", "show", "job", job)
-        return gpus_in(" ".join(
-            f"{node}:{spans}" for hosts, spans in re.findall(r" Nodes=(\S+) .*IDX:([\d,-]+)", record)
-            for node in self.scontrol("show", "hostnames", hosts).split()))
+        allotments = re.findall(r" Nodes=(\S+) .*IDX:([\d,-]+)", record)
+        return gpus_in(" ".join(f"{node}:{spans}" for hosts, spans in allotments
+                                for node in self.scontrol("show", "hostnames", hosts).split()))
 
     def accounting(self):
         """What sacct finds by time, as text and as rows."""
