@@ -54,7 +54,8 @@ static void check_queue(char *listing, error *err)
 {
     slurm_rows rows = {0};
     name_table strings = {0};
-    if (explained(slurm_queue_parse(listing, (slurm_queue_format){"|x", 0}, &rows, &strings, err),
+    if (explained(slurm_queue_parse(listing, (slurm_queue_format){"|xxxxxxxxxx", 0}, &rows,
+                                    &strings, err),
                   err)) {
         ARRAY_EACH (row, &rows) {
             assert(row->id > 0 && row->nodes >= 0 && row->time_limit > 0 && row->submitted >= 0);

@@ -81,7 +81,9 @@ static bool next_entry(const char **list, char entry[static MAX_ENTRY_LENGTH + 1
 {
     *list += strspn(*list, ", ");
     size_t length = strcspn(*list, ", ");
-    (void)snprintf(entry, MAX_ENTRY_LENGTH + 1, "%.*s", (int)length, *list);
+    size_t kept = length < MAX_ENTRY_LENGTH ? length : MAX_ENTRY_LENGTH;
+    memcpy(entry, *list, kept);
+    entry[kept] = '\0';
     *list += length;
     return length <= MAX_ENTRY_LENGTH ||
            error_set(err, "\"%.40s...\" is longer than %d characters; shorten it", entry,

@@ -15,14 +15,18 @@
 #include "base/notation/time_text.h"
 #include "base/system.h"
 
-enum { MAX_OUTPUT = 1 << 30, CHUNK = 1 << 16 };
+enum { MAX_OUTPUT = 1 << 30, CHUNK = 1 << 16, PIPE_SIZE = 1 << 20 };
+
+/* A long listing comes a few rows at a time, and waking for each would cost more than parsing it.
+ * So once the pipe is empty, it is left to fill for this many milliseconds. */
+#define GATHERING 10
 
 struct slurm_command {
     char name[32];
     pid_t child;      /* 0 once it has been waited for */
     int output;       /* a pipe, whose end tells that the child is about to exit */
     int error_output; /* a file in memory, so that the child never waits for a reader */
-    struct event *readable, *exited, *overdue;
+    struct event *readable, *gathered, *exited, *overdue;
     duration timeout;
     slurm_reply reply;
     slurm_reply_handler *handler;
@@ -98,6 +102,9 @@ static int begin(slurm_command *self, const slurm_request *request)
     bool ready = input >= 0 && self->error_output >= 0 &&
                  write_all(input, script, strlen(script)) && lseek(input, 0, SEEK_SET) == 0 &&
                  pipe2(ends, O_CLOEXEC) == 0 && fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0;
+    /* A pipe that keeps its usual size only makes the child wait. */
+    if (ready)
+        (void)fcntl(ends[0], F_SETPIPE_SZ, PIPE_SIZE);
     int failure = ready ? spawn(self, request, input, ends[1]) : errno;
     self->output = ends[0];
     close_if_open(&ends[1]);
@@ -149,6 +156,7 @@ static void on_exit_due(evutil_socket_t unused, short flags, void *context)
 static void stop_reading(slurm_command *self)
 {
     event_del(self->readable);
+    event_del(self->gathered);
     event_add(self->exited, TIMEVAL_OF(0));
 }
 
@@ -166,7 +174,17 @@ static void on_readable(evutil_socket_t descriptor, short flags, void *context)
         stop_reading(self);
     } else if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)) {
         stop_reading(self);
+    } else if (got < CHUNK && self->reply.output.length > CHUNK) {
+        event_del(self->readable);
+        event_add(self->gathered, TIMEVAL_OF(GATHERING));
     }
+}
+
+static void on_gathered(evutil_socket_t unused, short flags, void *context)
+{
+    (void)unused;
+    (void)flags;
+    event_add(((slurm_command *)context)->readable, NULL);
 }
 
 static void on_overdue(evutil_socket_t unused, short flags, void *context)
@@ -191,8 +209,9 @@ slurm_command *slurm_command_start(struct event_base *loop, const slurm_request 
     int failure = begin(self, request);
     self->exited = evtimer_new(loop, on_exit_due, self);
     self->overdue = evtimer_new(loop, on_overdue, self);
+    self->gathered = evtimer_new(loop, on_gathered, self);
     self->readable = event_new(loop, self->output, EV_READ | EV_PERSIST, on_readable, self);
-    if (!self->exited || !self->overdue || !self->readable)
+    if (!self->exited || !self->overdue || !self->gathered || !self->readable)
         memory_exhausted();
     if (failure) {
         error_set(&self->reply.fault, "cannot run %s: %s; put Slurm's commands on the PATH",
@@ -214,6 +233,7 @@ void slurm_command_destroy(slurm_command *self)
         waitpid(self->child, NULL, 0);
     }
     event_free(self->readable);
+    event_free(self->gathered);
     event_free(self->exited);
     event_free(self->overdue);
     close_if_open(&self->output);

@@ -160,13 +160,19 @@ static slurm_exclusivity exclusivity_in(const char *field, int release)
     return same_word(field, "TOPO") ? SLURM_OWNS_BLOCKS : SLURM_SHARES;
 }
 
+static bool is_blank(const char *field)
+{
+    return (*field == '(' && same_word(field, "(null)")) ||
+           (*field == 'N' && same_word(field, "N/A"));
+}
+
 /* Slurm has many words for "none". Each reads as 0, like its sentinels of 32 bits. */
 static void read_field(const queue_column *which, const char *field, int release, slurm_row *row)
 {
     void *target = (char *)row + which->offset;
     switch (which->how) {
     case AS_TEXT:
-        *(const char **)target = !strcmp(field, "(null)") || !strcmp(field, "N/A") ? "" : field;
+        *(const char **)target = is_blank(field) ? "" : field;
         break;
     case AS_ID:
         *(int64_t *)target = slurm_number(field, UINT32_MAX, 0);
@@ -199,8 +205,9 @@ static bool is_protective_hold(const slurm_row *row)
     static const char *const signs[] = {
         "requeued held", /* a launch, a prolog or the reading of the user's environment failed */
         "JobHoldMaxRequeue", "ReservationDeleted", "BurstBufferOperation", "burst_buffer/"};
-    return MATCHES_ANY(row->reason, has_part, signs) ||
-           slurm_list_has("SPECIAL_EXIT,RESV_DEL_HOLD", row->state_name);
+    return same_word(row->state_name, "SPECIAL_EXIT") ||
+           same_word(row->state_name, "RESV_DEL_HOLD") ||
+           (!same_word(row->reason, "JobHeldUser") && MATCHES_ANY(row->reason, has_part, signs));
 }
 
 bool slurm_row_is_delayed(const slurm_row *self)
@@ -241,24 +248,23 @@ static void finish_row(slurm_row *row)
 }
 
 /* Terminates the field at `*at`, and moves past its separator. NULL if it has none. */
-static const char *cut_field(char **at, const char *separator, size_t length)
+static const char *cut_field(char **at, const char *limit, const char *separator)
 {
     char *field = *at;
-    char *end = strchr(field, '|');
-    while (end && strncmp(end, separator, length) != 0)
-        end = strchr(end + 1, '|');
-    if (!end)
-        return NULL;
-    *end = '\0';
-    *at = end + length;
-    return field;
+    for (char *end = field; limit - end >= SLURM_SEPARATOR_LENGTH; end++) {
+        if (*end == '|' && memcmp(end, separator, SLURM_SEPARATOR_LENGTH) == 0) {
+            *end = '\0';
+            *at = end + SLURM_SEPARATOR_LENGTH;
+            return field;
+        }
+    }
+    return NULL;
 }
 
-static bool cut_row(char **at, slurm_queue_format format, slurm_row *row)
+static bool cut_row(char **at, const char *limit, slurm_queue_format format, slurm_row *row)
 {
-    size_t length = strlen(format.separator);
     for (int i = 0; i < COUNT_OF(columns); i++) {
-        const char *field = cut_field(at, format.separator, length);
+        const char *field = cut_field(at, limit, format.separator);
         if (!field)
             return false;
         read_field(&columns[i], field, format.release, row);
@@ -294,9 +300,10 @@ bool slurm_queue_parse(char *listing, slurm_queue_format format, slurm_rows *row
     int_array tasks = {0};
     bool ok = true;
     int number = 1;
+    const char *limit = listing + strlen(listing);
     for (char *at = listing; *at; number++) {
         slurm_row row = {0};
-        if (!(ok = cut_row(&at, format, &row)))
+        if (!(ok = cut_row(&at, limit, format, &row)))
             break;
         /* The tasks that Slurm has not yet told apart come together, and have one id. */
         if (tasks.count == 0 || row.state != SLURM_PENDING || row.id != ARRAY_LAST(rows)->id) {

@@ -66,8 +66,10 @@ typedef struct {
 
 typedef ARRAY(slurm_row) slurm_rows;
 
+enum { SLURM_SEPARATOR_LENGTH = 11 };
+
 typedef struct {
-    char separator[12];
+    char separator[SLURM_SEPARATOR_LENGTH + 1];
     int release; /* as in settings.h; with 0, a row's exclusivity may be wrong */
 } slurm_queue_format;
 
