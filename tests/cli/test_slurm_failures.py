@@ -132,6 +132,43 @@ class FailuresTest(ControlTest):
         self.scontrol("update", "NodeName=n1", "State=RESUME")
         self.await_runs(victim, 2)
 
+    def test_a_job_that_checkpointed_returns_though_both_have_forgotten_its_signal(self):
+        self.keep_only(1)
+        self.take_control(env=self.spies())
+        victim = self.sbatch(checkpointing(), NODE, SPARE, user=BOB)
+        self.await_runs(victim)
+
+        def crash_both(carry_on):
+            self.kill()
+            carry_on()
+            self.scontrol("update", f"JobId={victim}", "AdminComment=mete:pinned")
+            self.await_state(victim, "COMPLETED")
+            self.slurm.restart_controller()
+            self.start_again()
+
+        self.crash_after("^scancel", crash_both, lambda: self.sbatch("true", NODE))
+        self.await_runs(victim, 2)
+
+    def test_a_victim_that_exits_before_the_next_daemons_signal_returns(self):
+        self.keep_only(1)
+        self.take_control(env=self.spies())
+        victim = self.sbatch(f"trap 'until [ -e saved ]; do sleep 0.2; done; exit 0' USR1; "
+                             f"{blocked()}", NODE, SPARE, user=BOB)
+        self.await_runs(victim)
+
+        def let_it_exit(carry_on):
+            self.write("saved", "")
+            self.await_state(victim, "COMPLETED")
+            carry_on()
+
+        def crash_daemon(carry_on):
+            self.kill()
+            carry_on()
+            self.crash_after("^write batch_script", let_it_exit, self.start_again)
+
+        self.crash_after("^scancel", crash_daemon, lambda: self.sbatch("true", NODE))
+        self.await_runs(victim, 2)
+
     def test_a_job_that_slurm_no_longer_knows_is_lost_and_scheduling_goes_on(self):
         self.keep_only(1)
         self.take_control()

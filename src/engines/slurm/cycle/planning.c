@@ -180,6 +180,7 @@ static void follow_order(write_planner *self, int index)
     if (job->order.run != memo->run || job->order.kind == ORDER_NONE)
         memo->step = STEP_NONE;
     memo->run = job->order.run;
+    memo->maybe_signalled &= job->order.kind == ORDER_STOP;
     record->has_order |= job->order.kind != ORDER_NONE || memo->trial;
     self->owner->starts_in_flight |= job->order.kind == ORDER_START;
     if (job->order.kind == ORDER_STOP) {

@@ -122,7 +122,7 @@ static snapshot_job describe_job(slurm_engine *self, const job_record *record, j
         .nodes = *row->node_list ? row->nodes : 0,
         .exit_code = end.exit_code,
         .signal = end.signal,
-        .stopped = memo->step == STEP_SIGNALLED ||
+        .stopped = memo->step == STEP_SIGNALLED || memo->maybe_signalled ||
                    (row->mark.kind == MARK_REQUEUE && memo->step != STEP_MISSED),
         .refusal = memo->step == STEP_REFUSED ? memo->refusal : NULL,
         .settled = memo->settled && row->state >= SLURM_COMPLETED,
@@ -191,6 +191,14 @@ static void protect_task_counts(slurm_engine *self)
         view->rows.items[i].mark.keeps_tasks |= view->records.items[i].memo->details.tasks_by_gpu;
 }
 
+/* A controller that crashes forgets its last seconds, and so perhaps that a job was told to stop.
+ */
+static bool may_have_lost_its_mark(const slurm_engine *self, const slurm_row *row)
+{
+    return row->state != SLURM_PENDING && row->mark.kind >= MARK_PINNED &&
+           row->start <= slurm_time(slurm_setting(&self->config, "BOOT_TIME"));
+}
+
 static void describe_jobs(slurm_engine *self)
 {
     slurm_view *view = &self->now;
@@ -218,6 +226,8 @@ static void describe_jobs(slurm_engine *self)
         /* Slurm lists a job twice for a moment when it changes its size. */
         if (memo->cycle == self->cycle)
             continue;
+        if (memo->cycle == 0)
+            memo->maybe_signalled = may_have_lost_its_mark(self, each->record->row);
         memo->cycle = self->cycle;
         ARRAY_PUSH(&view->snapshot.jobs, describe_job(self, each->record, memo, each->index));
         ARRAY_PUSH(&view->sources, (job_source){each->record, memo});

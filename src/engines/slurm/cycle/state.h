@@ -43,9 +43,10 @@ typedef struct {
 
     int64_t run; /* the run that the step belongs to */
     order_step step;
-    duration since;   /* the time since boot of that step or trial */
-    duration grace;   /* from its signal */
-    name_table nodes; /* chosen for a start */
+    bool maybe_signalled; /* by an earlier daemon or attempt, so an exit may be a checkpoint */
+    duration since;       /* the time since boot of that step or trial */
+    duration grace;       /* from its signal */
+    name_table nodes;     /* chosen for a start */
     char *refusal;
     UT_hash_handle hh;
 } job_memo;

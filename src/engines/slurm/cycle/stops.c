@@ -38,6 +38,7 @@ void planner_stop(write_planner *self, int index)
         ARRAY_PUSH(&self->victims, record->row);
     if (runs && memo->step != STEP_SIGNALLED) {
         memo->step = STEP_INQUIRING;
+        memo->maybe_signalled |= record->row->mark.kind == MARK_REQUEUE;
         self->owner->starts_in_flight = true;
         if (record->stop_facts.script) {
             prepare_signal(self, job, record->row);
