@@ -290,7 +290,7 @@ class JobsTest(ControlTest):
         self.addCleanup(self.scontrol, "update", "PartitionName=gpu", "State=UP")
         self.take_control()
         # mete plans 3 + 3 and a GPU on each node. Slurm gives 4 + 2, so one plan must change.
-        wide = self.sbatch(blocked(), "--gpus=6", "--nodes=2")
+        wide = self.sbatch(blocked(), "--gpus=6", "--nodes=2", "--comment=mete: priority=10")
         small = [self.sbatch(blocked(), "--gpus=1") for _ in range(2)]
         self.await_job(small[1], reason="partition")
         self.scontrol("update", "PartitionName=gpu", "State=UP")

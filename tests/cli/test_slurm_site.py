@@ -281,5 +281,7 @@ PartitionName=back Nodes=n[2-4]"""
         real = shutil.which("scontrol")
         spy = self.stand_in(f'#!/bin/sh\ntee -a {self.folder}/calls | {real} "$@"')
         self.serve("--shadow", cluster=self.site(), env=spy)
-        self.await_job(jobs[-1], reason="slurm")
+        # The second is so once Slurm has looked at the job, and found the same.
+        self.await_about(jobs[-1], lambda: self.request("GET", f"/v1/jobs/{jobs[-1]}")[1].get(
+            "reason") in ("slurm", "limit"), "the verdict")
         self.assertEqual((self.folder / "calls").read_text(), "show job\n")
