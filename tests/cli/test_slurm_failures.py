@@ -6,6 +6,8 @@ import signal
 from live_harness import ANN, BOB, EVE
 from slurm_harness import NODE, SPARE, ControlTest, blocked, checkpointing, slowly_until
 
+SAVES_SLOWLY = f"trap 'until [ -e saved ]; do sleep 0.2; done; exit 0' USR1; {blocked()}"
+
 # Stands in front of a Slurm command. It logs each call, and can stop after one that it is told of.
 SPY = """#!/bin/sh
 cd {folder}
@@ -135,13 +137,14 @@ class FailuresTest(ControlTest):
     def test_a_job_that_checkpointed_returns_though_both_have_forgotten_its_signal(self):
         self.keep_only(1)
         self.take_control(env=self.spies())
-        victim = self.sbatch(checkpointing(), NODE, SPARE, user=BOB)
+        victim = self.sbatch(SAVES_SLOWLY, NODE, SPARE, user=BOB)
         self.await_runs(victim)
 
         def crash_both(carry_on):
             self.kill()
             carry_on()
             self.scontrol("update", f"JobId={victim}", "AdminComment=mete:pinned")
+            self.write("saved", "")
             self.await_state(victim, "COMPLETED")
             self.slurm.restart_controller()
             self.start_again()
@@ -152,8 +155,7 @@ class FailuresTest(ControlTest):
     def test_a_victim_that_exits_before_the_next_daemons_signal_returns(self):
         self.keep_only(1)
         self.take_control(env=self.spies())
-        victim = self.sbatch(f"trap 'until [ -e saved ]; do sleep 0.2; done; exit 0' USR1; "
-                             f"{blocked()}", NODE, SPARE, user=BOB)
+        victim = self.sbatch(SAVES_SLOWLY, NODE, SPARE, user=BOB)
         self.await_runs(victim)
 
         def let_it_exit(carry_on):
