@@ -132,17 +132,15 @@ static void serve_at_cap(core *self, overdue_pool *pool, job_id id)
         caps_close(self, caps_breach(self, request, request->shape->gpus));
 }
 
-/* The pool's rest does not bind such a job. So that age does not replace priority under a cap, one
- * that is outranked has a like rest after the last of its group was served. */
-static bool goes_first_under_cap(const core *self, job_id id)
+/* A cap may be far smaller than the pool. So that age does not replace priority under one, a group
+ * that is outranked there has a rest of its own. */
+static bool rests_under_cap(const core *self, job_id id)
 {
     const job *which = job_at(self, id);
     const queue *waiting = &self->jobs.waiting;
-    if (which->ground != NO_GROUND || (!which->waits_at_cap && caps_allow(self, &which->request)))
-        return false;
-    duration rest = passing_rest((double)expected_stay(self, which));
-    return !queue_is_outranked(waiting, id) ||
-           queue_group_of(waiting, id)->moved_at <= self->now - rest;
+    return caps_apply(self, &which->request) && queue_is_outranked(waiting, id) &&
+           queue_group_of(waiting, id)->moved_at >
+               self->now - passing_rest((double)expected_stay(self, which));
 }
 
 static bool has_come(const review *self, instant when)
@@ -192,11 +190,14 @@ static void list_overdue(review *self, int family)
 
 static void serve_overdue(review *self, job_id id)
 {
-    const job_request *request = &job_at(self->core, id)->request;
-    overdue_pool *pool = pool_for(self, request->shape);
-    if (is_open(self, pool) && caps_allow(self->core, request))
+    const job *which = job_at(self->core, id);
+    overdue_pool *pool = pool_for(self, which->request.shape);
+    if (rests_under_cap(self->core, id))
+        return;
+    bool has_room = caps_allow(self->core, &which->request);
+    if (is_open(self, pool) && has_room)
         grant(self, pool, id);
-    else if (goes_first_under_cap(self->core, id))
+    else if (which->ground == NO_GROUND && (!has_room || which->waits_at_cap))
         serve_at_cap(self->core, pool, id);
 }
 
