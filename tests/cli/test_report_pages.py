@@ -68,9 +68,9 @@ class Pages(PageTest):
         self.assertIn("over budget was vision in 2024-W10, with 1,344 GPU-hours against 672",
                       finding)
         self.assertIn("short of the time owed was speech in 2024-W10, by 576 of 576", costs)
-        self.assertIn("speech in 2024-W11: 6d 0h", costs)
+        self.assertIn("speech in 2024-W11: 6d 0h, for job late", costs)
         self.browser.click(".costs a:nth-of-type(2)")
-        self.assertEqual(self.browser.wait_for(":target > *")[:2], ["speech", "2024-W11"])
+        self.assertEqual(self.browser.wait_for(":target > *")[::6], ["speech", "late"])
         self.assertIn("Part of use", self.browser.texts("#use th"))
         self.assertNotRegex(self.browser.evaluate("document.body.innerText"), r"(?i)\bshare\b")
 

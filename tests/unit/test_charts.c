@@ -8,6 +8,7 @@
 #include "report/html/chart_axes.h"
 #include "report/html/gpu_cells.h"
 #include "report/html/html_escape.h"
+#include "report/html/time_plot.h"
 #include "support/check.h"
 #include "support/seeds.h"
 
@@ -78,61 +79,18 @@ TEST(value_axes_end_on_round_numbers)
     assert_int_equal(value_axis_reaching(7300, 5).step, 2000);
 }
 
-/* The labels of a time axis in central Europe, each followed by '|'. The caller frees them. */
-static char *tick_labels(period shown)
+TEST(a_period_carries_the_changes_of_its_zone)
 {
     setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
     tzset();
-    text svg = {0};
-    text labels = {0};
-    time_axis_draw(&svg, shown, 5);
-    for (const char *at = text_string(&svg); (at = strstr(at, "<text")); at++) {
-        at = strchr(at, '>') + 1;
-        at += strspn(at, " ");
-        text_printf(&labels, "%.*s|", (int)strcspn(at, "<"), at);
-    }
-    text_free(&svg);
-    return text_take(&labels);
-}
-
-#define FRIDAY_29_MARCH_2024 (1711666800 * SECOND) /* two days before the clocks went forward */
-
-TEST(time_axes_follow_the_calendar)
-{
-    static const struct {
-        duration length;
-        bool dated;
-        const char *labels;
-    } cases[] = {
-        {SECOND, false, "0|1s|"},
-        {10 * HOUR, false, "0|2h|4h|6h|8h|10h|"},
-        {90 * DAY, false, "0|20d|40d|60d|80d|"},
-        {13 * HOUR, true, "29 Mar|03:00|06:00|09:00|12:00|"},
-        {4 * DAY, true, "29 Mar|30 Mar|31 Mar|1 Apr|2 Apr|"},
-        {30 * DAY, true, "1 Apr|8 Apr|15 Apr|22 Apr|"},
-        {400 * DAY, true, "Apr 2024|Jul 2024|Oct 2024|Jan 2025|Apr 2025|"},
-        {1500 * DAY, true, "2025|2026|2027|2028|"},
-    };
-    for (int i = 0; i < COUNT_OF(cases); i++) {
-        instant begin = FRIDAY_29_MARCH_2024;
-        char *labels = tick_labels((period){begin, begin + cases[i].length, cases[i].dated});
-        assert_string_equal(labels, cases[i].labels);
-        free(labels);
-    }
-}
-
-TEST(any_period_gets_a_few_ticks)
-{
-    for (duration length = SECOND; length < 2 * MAX_DURATION; length += length / 3) {
-        for (int dated = 0; dated < 2; dated++) {
-            char *labels = tick_labels((period){-DAY, length - DAY, dated});
-            int count = 0;
-            for (const char *at = labels; *at; at++)
-                count += *at == '|';
-            assert_in_range(count, 1, 6);
-            free(labels);
-        }
-    }
+    instant new_year_2024 = 1704063600 * SECOND;
+    text out = {0};
+    period_append_json(&out, (period){new_year_2024, new_year_2024 + 365 * DAY, true});
+    assert_contains(text_string(&out), "[[1704063600,3600],[1711846800,7200],[1729990800,3600]]");
+    text_clear(&out);
+    period_append_json(&out, (period){0, 1500, false});
+    assert_string_equal(text_string(&out), "{\"begin\":0,\"end\":1.5}");
+    text_free(&out);
 }
 
 TEST(cells_sum_what_exact_blocks_leave)
@@ -162,8 +120,7 @@ int main(void)
         cmocka_unit_test(long_names_lose_their_middle_between_characters),
         cmocka_unit_test(series_agree_with_counting_each_second),
         cmocka_unit_test(value_axes_end_on_round_numbers),
-        cmocka_unit_test(time_axes_follow_the_calendar),
-        cmocka_unit_test(any_period_gets_a_few_ticks),
+        cmocka_unit_test(a_period_carries_the_changes_of_its_zone),
         cmocka_unit_test(cells_sum_what_exact_blocks_leave),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

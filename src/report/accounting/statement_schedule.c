@@ -80,10 +80,12 @@ static void add_demand(statement *self, const experiment *setting, const schedul
             continue;
         duration first = max_i64(life->start - workload_ready_time(asked), 0);
         duration later = life->queued - max_i64(life->start - life->ready, 0);
-        if (plan->recorded && asked->start == UNSTATED)
+        if (plan->recorded && asked->start == UNSTATED) {
             statement_add_job(self, who, life->start);
-        else
-            statement_add_waits(self, who, life->start, (job_waits){first, first + later}, 1);
+            continue;
+        }
+        statement_add_waits(self, who, life->start, (job_waits){first, first + later}, 1);
+        statement_name_wait(self, who, life->start, first + later, asked->id);
     }
     free(lives);
     ARRAY_EACH (wait, &setting->unserved) {

@@ -181,7 +181,6 @@ static void append_by_policy(text *page, const replay_view *view)
 void html_report_write(FILE *out, const comparison *results)
 {
     replay_view *view = replay_view_create(results);
-    replay_view_find_extremes(view);
     text page = {0};
     html_page_open(&page, "%s · mete replay",
                    name_shortened(source_name(results->setting->history)).string);
@@ -197,6 +196,5 @@ void html_report_write(FILE *out, const comparison *results)
                  asset_rack_map_js, asset_gpu_map_js, asset_tables_js, asset_account_views_js,
                  asset_job_views_js, asset_lookup_js);
     html_page_write(&page, out);
-    replay_view_free_extremes(view);
     replay_view_destroy(view);
 }

@@ -50,6 +50,5 @@ void html_link_job(text *out, const replay_view *view, int index, int job, const
 /* Whether a measure is one account's or one job's; and if so, a link to that. */
 bool html_has_extreme(const replay_view *view, const measure *what, int index);
 void html_link_extreme(text *out, const replay_view *view, const measure *what, int index);
-void html_placements_section(text *out, const replay_view *view, size_t max_bytes);
 
 #endif

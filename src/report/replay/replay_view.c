@@ -82,6 +82,7 @@ replay_view *replay_view_create(const comparison *results)
         self->lives[i] = lives_follow(self->setting, &entry->plan);
         self->ready_at[i] = find_ready_times(self->setting->history, &entry->plan);
     }
+    replay_view_find_extremes(self);
     return self;
 }
 
@@ -89,6 +90,7 @@ void replay_view_destroy(replay_view *self)
 {
     if (!self)
         return;
+    replay_view_free_extremes(self);
     for (int i = 0; i < self->results->policies.count; i++) {
         free(self->lives[i]);
         free(self->ready_at[i]);
