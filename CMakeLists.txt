@@ -59,6 +59,8 @@ if(NOT EXISTS "${METE_DYGRAPHS}")
                       "libjs-dygraphs, or put the file in /usr/local/share/javascript/dygraphs.")
 endif()
 embed_assets(mete_parts report/assets.h ${assets} ${METE_DYGRAPHS})
+file(GLOB dashboard CONFIGURE_DEPENDS src/report/assets/dashboard/*.js)
+embed_joined(mete_parts report/assets.h dashboard.js ${dashboard})
 
 add_executable(mete src/cli/main.c)
 set_source_files_properties(src/cli/main.c src/cli/live/serve.c src/cli/live/doctor.c src/journal/journal.c

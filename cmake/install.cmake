@@ -15,6 +15,7 @@ install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR}
                                         GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 file(GLOB gate CONFIGURE_DEPENDS packaging/*.lua)
 install(FILES ${gate} DESTINATION ${slurm_dir})
+install(DIRECTORY packaging/monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/mete)
 install(FILES packaging/completion/mete.bash RENAME mete
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES packaging/completion/mete.zsh RENAME _mete DESTINATION ${METE_ZSH_DIR})

@@ -49,6 +49,29 @@ paths:
                   warnings: {type: array, items: {type: string}}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/queue:
+    get:
+      summary: One page of jobs, with an array as one row
+      description: Those that wait come in the order of their expected starts, and others newest first.
+      parameters:
+        - {name: list, in: query, schema: {enum: [waiting, running, ended], default: waiting}, example: ended}
+        - {name: search, in: query, schema: {type: string}, example: "true",
+           description: "An id; or a part of a name, user or account, in any case of A to Z"}
+        - {name: user, in: query, schema: {type: string}, example: root}
+        - {name: account, in: query, schema: {type: string}, example: root}
+        - {name: id, in: query, schema: {type: integer}, example: 3, description: One job or task}
+        - {name: array, in: query, schema: {type: integer}, example: 3, description: "Its tasks, a row each"}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0}, example: 1,
+           description: How many rows to pass over}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 500, default: 50}, example: 1}
+      responses:
+        "200":
+          description: The page
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Queue"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/jobs/{id}:
     parameters: [{$ref: "#/components/parameters/Id"}]
     get:
@@ -247,6 +270,25 @@ paths:
               schema: {type: array, items: {$ref: "#/components/schemas/Node"}}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/gpus:
+    get:
+      summary: How all the GPUs are used, and one page of the nodes with the jobs on them
+      parameters:
+        - {name: search, in: query, schema: {type: string}, example: box,
+           description: "A part of the name of a node or of a service on it, or what finds a job on it"}
+        - {name: troubled, in: query, schema: {type: boolean}, example: 1,
+           description: "Only nodes with a drain, a fault, an idle job or a foreign process"}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0}, example: 1,
+           description: How many nodes to pass over}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 500, default: 50}, example: 1}
+      responses:
+        "200":
+          description: The page
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Gpus"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/drains:
     get:
       summary: The drains that administrators have ordered, in force or planned
@@ -311,6 +353,18 @@ paths:
       summary: One service
       responses:
         "200": {$ref: "#/components/responses/Service"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/services/{name}/why:
+    parameters: [{$ref: "#/components/parameters/ServiceName"}]
+    get:
+      summary: Why a service has fewer GPUs ready than it needs, and until when
+      responses:
+        "200":
+          description: The answer
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ServiceWhy"}
         default: {$ref: "#/components/responses/Error"}
 
   /v1/services/{name}/endpoints:
@@ -553,6 +607,44 @@ paths:
               schema: {$ref: "#/components/schemas/Activity"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/plan/outline:
+    get:
+      summary: The coming day in sums, with one page of its jobs
+      parameters:
+        - {name: list, in: query, schema: {enum: [coming, running, left_out], default: coming}, example: running}
+        - {name: search, in: query, schema: {type: string}, example: sleep}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0}, example: 1}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 500, default: 50}, example: 1}
+      responses:
+        "200":
+          description: The outline
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/PlanOutline"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/usage:
+    get:
+      summary: Use against budget over a period, of the cluster or an account, and of one page of those below it
+      description: Over more than 32 days, it uses the totals of the days that have them.
+      parameters:
+        - {name: from, in: query, schema: {type: string}, example: "2020-01-01", description: Unix seconds or a date}
+        - {name: to, in: query, schema: {type: string}, example: "2999-01-01"}
+        - {name: account, in: query, schema: {type: string}, example: root}
+        - {name: depth, in: query, schema: {type: integer, minimum: 1}, example: 1,
+           description: Lists the accounts at this depth in place of those below them}
+        - {name: service, in: query, schema: {type: string}, example: chat}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0}, example: 1,
+           description: How many accounts to pass over}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0, maximum: 500, default: 50}, example: 1}
+      responses:
+        "200":
+          description: The means over each of up to 144 steps
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Usage"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/status:
     get:
       summary: The daemon's own state
@@ -619,7 +711,7 @@ paths:
 
   /health:
     get:
-      summary: Whether the daemon can accept jobs; 503 if not
+      summary: Whether the daemon can accept and schedule jobs; 503 if not
       responses:
         "200":
           description: It can
@@ -631,6 +723,7 @@ paths:
                 required: [status]
                 properties:
                   status: {const: ok}
+                  shadow: {const: true, description: Only while mete changes nothing in Slurm}
         default: {$ref: "#/components/responses/Error"}
 
 components:
@@ -1295,6 +1388,109 @@ components:
           additionalProperties: {$ref: "#/components/schemas/Means"}
         targets: {$ref: "#/components/schemas/Targets"}
 
+    Queue:
+      type: object
+      additionalProperties: false
+      required: [rows, more, jobs]
+      properties:
+        more: {type: boolean, description: There is a later page}
+        jobs: {type: [integer, "null"], description: On all pages; ended jobs are not counted}
+        rows:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [job, jobs, explanation, place, expected_start]
+            properties:
+              job: {$ref: "#/components/schemas/Job", description: Without what only its owner sees}
+              jobs: {type: integer, description: How many tasks the row stands for}
+              explanation: {type: string}
+              place: {type: [integer, "null"], description: "Among the next 1,000 jobs that are expected to start"}
+              expected_start: {$ref: "#/components/schemas/Time"}
+
+    Gpus:
+      type: object
+      additionalProperties: false
+      required: [gpus, found, nodes, jobs]
+      properties:
+        gpus:
+          description: Those of the whole cluster that are held, foreign, unavailable and free
+          type: object
+          additionalProperties: {type: number}
+        found: {type: integer, description: The nodes on all pages}
+        nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        jobs:
+          description: Those on the page's nodes, by id
+          type: object
+          additionalProperties:
+            type: object
+            additionalProperties: false
+            required: [label, name, user, account, account_number, idle]
+            properties:
+              label: {type: string, description: "12, or 12_3 for a task"}
+              name: {type: string}
+              user: {type: string}
+              account: {type: string}
+              account_number: {type: integer, description: To choose a colour by; a reload may change it}
+              idle: {type: boolean}
+
+    PlanOutline:
+      type: object
+      additionalProperties: false
+      required: [from, to, step, jobs_finished, jobs_left_out, running_gpus, coming_gpus, service_gpus, found, jobs]
+      properties:
+        from: {type: number}
+        to: {type: number}
+        step: {type: number}
+        jobs_finished: {type: integer}
+        jobs_left_out: {type: integer}
+        running_gpus: {$ref: "#/components/schemas/Means"}
+        coming_gpus: {$ref: "#/components/schemas/Means"}
+        service_gpus: {$ref: "#/components/schemas/Means"}
+        found: {type: integer, description: On all pages}
+        jobs: {type: array, items: {$ref: "#/components/schemas/PlannedJob"}, description: As in a Plan's jobs or left_out}
+
+    ServiceWhy:
+      type: object
+      additionalProperties: false
+      required: [short_gpus, causes, until]
+      properties:
+        short_gpus: {type: integer}
+        causes: {type: array, items: {type: string}}
+        until: {$ref: "#/components/schemas/Time"}
+
+    Usage:
+      type: object
+      additionalProperties: false
+      required: [from, to, step, notes, whole, found, accounts]
+      properties:
+        from: {type: number}
+        to: {type: number}
+        step: {type: number, description: In seconds; the last may be shorter}
+        notes: {type: array, items: {type: string}}
+        whole: {$ref: "#/components/schemas/AccountUsage"}
+        found: {type: integer, description: The accounts on all pages}
+        accounts:
+          description: Those furthest over their budgets first
+          type: array
+          items: {$ref: "#/components/schemas/AccountUsage"}
+        service:
+          description: Its demand_gpus, held_gpus and ready_gpus
+          type: object
+          additionalProperties: {$ref: "#/components/schemas/Means"}
+        targets: {$ref: "#/components/schemas/Targets"}
+
+    AccountUsage:
+      type: object
+      additionalProperties: false
+      required: [report, unallocated_gpu_hours, held_gpus, wanted_gpus, budget_gpus]
+      properties:
+        report: {anyOf: [{$ref: "#/components/schemas/ReportRow"}, {type: "null"}]}
+        unallocated_gpu_hours: {type: number}
+        held_gpus: {$ref: "#/components/schemas/Means"}
+        wanted_gpus: {$ref: "#/components/schemas/Means"}
+        budget_gpus: {$ref: "#/components/schemas/Means"}
+
     Targets:
       description: Each domain's shares over time; only where the site has targets
       type: object
@@ -1442,10 +1638,11 @@ components:
           description: With Slurm, how the reading of its queue is going
           type: object
           additionalProperties: false
-          required: [count, at, shadow, reading_seconds, own_seconds]
+          required: [count, at, stale, shadow, reading_seconds, own_seconds]
           properties:
             count: {type: integer}
             at: {type: [number, "null"], description: When it was last read}
+            stale: {type: boolean, description: "That was over 20 s ago, beyond twice what a reading takes"}
             shadow: {type: boolean, description: Nothing in Slurm is being changed}
             reading_seconds: {type: number, description: "Of the last cycle, spent reading Slurm"}
             own_seconds: {type: number, description: "Of the last cycle, spent in mete"}

@@ -39,3 +39,17 @@ char *path_follow_links(const char *path)
     }
     return reached;
 }
+
+bool path_is_at_or_below(const char *path, const char *top)
+{
+    size_t length = strlen(top);
+    return strncmp(path, top, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+int path_depth(const char *path)
+{
+    int depth = 1;
+    for (; *path; path++)
+        depth += *path == '/';
+    return depth;
+}

@@ -20,4 +20,8 @@ static inline bool same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+/* Whether a path, such as an account's, is `top` or lies below it; and how many names it has. */
+bool path_is_at_or_below(const char *path, const char *top);
+int path_depth(const char *path);
+
 #endif

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "base/ascii.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "store/state.h"
 
@@ -65,6 +67,12 @@ static char *job_query(job_filter which)
         {which.account != NULL, "instr(account || '/', ?6 || '/') = 1"},
         {which.from != 0, "submitted >= ?7"},
         {which.until != 0, "submitted < ?8"},
+        {which.search != NULL,
+         "(?11 IN (CAST(id AS TEXT), CAST(nullif(array_id, 0) AS TEXT))"
+         " OR instr(lower(user), lower(?11)) OR instr(lower(account), lower(?11))"
+         " OR instr(lower(json_extract(request, '$.terms.name')), lower(?11)))"},
+        {which.one_per_array, "(array_id = 0 OR id IN (SELECT max(id) FROM jobs"
+                              " WHERE array_id > 0 AND +ended < ?3 GROUP BY array_id))"},
     };
     text query = {0};
     text_append(&query,
@@ -74,8 +82,28 @@ static char *job_query(job_filter which)
         if (tests[i].applies)
             text_printf(&query, " AND %s", tests[i].condition);
     text_append(&query, which.newest > 0 ? " ORDER BY id DESC LIMIT ?9)" : "");
-    text_append(&query, " ORDER BY id");
+    text_append(&query, which.backwards ? " ORDER BY id DESC" : " ORDER BY id");
     return text_take(&query);
+}
+
+static bool is_found(const char *search, const stored_job *job, const char *name)
+{
+    int64_t number = 0;
+    if (ascii_plain_number(search, &number) && number > 0 &&
+        (number == job->id || number == job->array_id))
+        return true;
+    return strcasestr(job->user, search) || strcasestr(job->account, search) ||
+           strcasestr(name, search);
+}
+
+bool job_filter_passes(job_filter which, const stored_job *job, const char *name)
+{
+    return (!which.id || which.id == job->id) &&
+           (!which.array_id || which.array_id == job->array_id) &&
+           (!which.user || strcmp(which.user, job->user) == 0) &&
+           (!which.state || strcmp(which.state, job->state) == 0) &&
+           (!which.account || path_is_at_or_below(job->account, which.account)) &&
+           (!which.search || is_found(which.search, job, name));
 }
 
 static bool visit_jobs(sql_rows rows, job_visitor *visit, void *context, error *err)
@@ -94,7 +122,7 @@ bool store_each_job(store *self, job_filter which, job_visitor *visit, void *con
                    VALUES(AS_INTEGER(which.id), AS_INTEGER(which.array_id), AS_INTEGER(NEVER),
                           AS_TEXT(which.user), AS_TEXT(which.state), AS_TEXT(which.account),
                           AS_INTEGER(which.from), AS_INTEGER(which.until), AS_INTEGER(which.newest),
-                          AS_INTEGER(which.array_index)));
+                          AS_INTEGER(which.array_index), AS_TEXT(which.search)));
     free(query);
     return visit_jobs(rows, visit, context, err);
 }

@@ -131,7 +131,14 @@ typedef struct {
     const char *account; /* or any below it */
     instant from, until; /* of submission; `until` is excluded, and 0 sets no bound */
     int newest;          /* only this many, with the highest ids */
+    const char *search;  /* its id or its array's; or a part of its name, user or account */
+    bool one_per_array;  /* of an array's ended tasks, only the last */
+    bool backwards;      /* visit the highest id first */
 } job_filter;
+
+/* Whether a job that is in memory has the id, array, user, state, account and search of a filter.
+ */
+bool job_filter_passes(job_filter which, const stored_job *job, const char *name);
 
 typedef bool job_visitor(void *context, const stored_job *job);
 typedef bool run_visitor(void *context, const stored_run *run);

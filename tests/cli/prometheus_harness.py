@@ -10,6 +10,8 @@ import sys
 import threading
 import time
 import unittest
+import urllib.error
+import urllib.parse
 import urllib.request
 
 from harness import ROOT
@@ -77,8 +79,12 @@ class Prometheus:
         if discovery:
             jobs.append({"job_name": "replicas",
                          "http_sd_configs": [{"url": discovery, "refresh_interval": "1s"}]})
+        self.start_with(jobs)
+
+    def start_with(self, jobs, **settings):
+        intervals = {"scrape_interval": "500ms", "evaluation_interval": "500ms"}
         (self.folder / "config.yml").write_text(
-            json.dumps({"global": {"scrape_interval": "500ms"}, "scrape_configs": jobs}))
+            json.dumps({"global": intervals, "scrape_configs": jobs, **settings}))
         self.process = subprocess.Popen(
             [PROMETHEUS, "--config.file=config.yml", "--storage.tsdb.path=data",
              "--log.level=error", f"--web.listen-address={self.address}"], cwd=self.folder)
@@ -88,9 +94,21 @@ class Prometheus:
             self.process.kill()
             self.process.wait()
 
-    def targets(self, service):
+    def ask(self, path):
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"http://{self.address}/api/v1/targets") as answer:
-            found = json.load(answer)["data"]["activeTargets"]
+        with direct.open(f"http://{self.address}/api/v1/{path}") as answer:
+            return json.load(answer)["data"]
+
+    def query(self, expression):
+        """Its samples, of which there are none while Prometheus is starting."""
+        try:
+            return self.ask("query?" + urllib.parse.urlencode({"query": expression}))["result"]
+        except urllib.error.URLError as failure:
+            if getattr(failure, "code", 503) != 503:
+                raise
+            return []
+
+    def targets(self, service):
+        found = self.ask("targets")["activeTargets"]
         return sorted(each["labels"]["instance"] for each in found
                       if each["labels"].get("service") == service)

@@ -216,7 +216,6 @@ class DaemonTest(Checks, LiveTest):
         self.assert_no_formula(self.calmly("history", forms=[()]))
         self.assert_no_formula(self.calmly("report", forms=[["--csv"]]))
         self.page("report")
-        self.assert_inert(self.get("/"))
         metrics = self.get("/metrics")
         self.assertIn("hit", metrics)
         self.assertEqual([line for line in metrics.splitlines() if not SAMPLE.fullmatch(line)], [])

@@ -143,7 +143,7 @@ class ServiceTest(ServiceCase):
         self.assertEqual(self.mete("nodes").stdout.count("service chat"), 3)
         self.assertIn('mete_service_ready_gpus{service="chat"} 3', self.get("/metrics"))
         self.assertIn('mete_gpus{state="free"} 1', self.get("/metrics"))
-        self.assertIn('id="services"', self.get("/"))
+        self.assertEqual(self.get("/v1/gpus?search=chat")["found"], 1)
         account, = self.get("/v1/shares")["accounts"]
         self.assertEqual((account["path"], account["running_gpus"]), ("serving", 3))
         job = self.submit("true", gpus=2)

@@ -1,15 +1,18 @@
-"""The dashboard, the metrics and the health check of a real daemon."""
+"""The metrics and the health check of a real daemon, and the alerts and panels that use them."""
+import json
 import re
 import shutil
 import subprocess
 import unittest
 
-from browser import Browser, needs_browser
 from harness import ROOT
 from live_harness import until
+from prometheus_harness import Prometheus, needs_prometheus
 from web_harness import WebTest
 
 PROMTOOL = shutil.which("promtool") or shutil.which(ROOT / "build" / "tools" / "promtool")
+ALERTS = ROOT / "packaging" / "monitoring" / "alerts.yaml"
+GRAFANA = ALERTS.with_name("grafana.json")
 MARKUP = '</script><img src=x onerror="window.hit=1">\\'
 
 
@@ -45,32 +48,28 @@ class MetricsTest(MonitoredTest):
         self.assertEqual((done.returncode, done.stdout + done.stderr), (0, ""))
 
 
-@needs_browser
-class DashboardTest(MonitoredTest):
-    def test_it_follows_the_daemon(self):
-        browser = Browser()
-        self.addCleanup(browser.close)
-        browser.open(self.url + "/")
-        self.assertEqual(browser.texts("h1"), ["1 of 2 GPUs in use"])
-        self.assertIn(MARKUP, browser.texts("#running td"))
-        self.assertIn("wide", browser.texts("#waiting td"))
-        self.assertIn(f"{self.running} {MARKUP}", browser.texts(".tiles .held span"))
-        self.assertIn("100.0%", browser.texts("#budgets td"))
+class PackagedFilesTest(MonitoredTest):
+    def test_they_name_only_metrics_that_exist(self):
+        served = set(re.findall(r"^# TYPE (\w+)", self.fetch("/metrics").text, re.M))
+        for path in ALERTS, GRAFANA:
+            self.assertEqual(set(re.findall(r"\bmete_\w+", path.read_text())) - served, set())
 
-        background = "getComputedStyle(document.body).backgroundColor"
-        light = browser.evaluate(background)
-        browser.emulate("dark")
-        self.assertNotEqual(browser.evaluate(background), light)
-
-        self.post("/v1/nodes/drain", {"reason": MARKUP})
-        until(lambda: browser.texts(".node small") == [MARKUP])
-        self.assertEqual(browser.evaluate("[document.images.length, window.hit]"), [0, None])
-        browser.hover("#activity .chart")
-        until(lambda: browser.texts(".tooltip dt") == ["GPUs"])
-        self.assertEqual(browser.problems, [])
-        self.assertEqual(set(browser.requests), {self.url + "/"})
-
-        browser.open(self.url + "/", width=380)
-        self.assertEqual(browser.evaluate("document.documentElement.scrollWidth"), 380)
-        self.stop()
-        until(lambda: "not answering" in "".join(browser.texts(".alarm")))
+    @needs_prometheus
+    def test_a_real_prometheus_fills_each_panel_and_raises_the_right_alerts(self):
+        self.post("/v1/nodes/drain", {})
+        self.post("/v1/services/chat/demand", {"gpus": 2, "for": None})
+        daemon = self.url.removeprefix("http://")
+        prometheus = Prometheus(self)
+        prometheus.start_with([{"job_name": "mete", "static_configs": [{"targets": [daemon]}]}],
+                              rule_files=[str(ALERTS)])
+        until(lambda: {alert["metric"]["alertname"] for alert in prometheus.query("ALERTS")} ==
+              {"MeteServiceShort", "MeteGpusOutOfService"}, "the alerts")
+        for panel in json.loads(GRAFANA.read_text())["panels"]:
+            for target in panel["targets"]:
+                query = target["expr"].replace("$instance", daemon).replace("$depth", "1")
+                # Invented GPUs have no utilization.
+                if "mete_utilization" not in query:
+                    found = until(lambda: prometheus.query(query), query)
+                    self.assertLessEqual(
+                        set(re.findall(r"{{(\w+)}}", target.get("legendFormat", ""))),
+                        set(found[0]["metric"]))

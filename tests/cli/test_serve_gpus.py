@@ -119,7 +119,7 @@ class Faults(GpuTest):
         self.assertEqual([gpu["type"] for gpu in self.gpus()], ["h100"] * 4)
         self.assertEqual(self.devices(3), "GPU-11,GPU-12,GPU-13")
         wide = self.submit("true", gpus=4)
-        for told in (self.log.read_text(), self.mete("nodes").stdout, self.get("/"),
+        for told in (self.log.read_text(), self.mete("nodes").stdout, str(self.get("/v1/gpus")),
                      self.mete("why", wide).stdout,
                      self.mete("doctor", env=self.hardware()).stdout):
             self.assertIn("GPU is lost", told)

@@ -25,7 +25,7 @@ class Rights(LiveTest):
                 shown = str(self.get(path, user=reader))
                 self.assertEqual(("secret" in shown, str(self.folder) in shown), (allowed, allowed))
                 self.assertNotIn("PATH", shown)
-        for path in ("/v1/jobs", f"/v1/jobs/{job}", "/", "/metrics"):
+        for path in ("/v1/jobs", f"/v1/jobs/{job}", "/v1/queue?list=running", "/metrics"):
             opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             with opener.open(self.url.rstrip("/") + path) as page:
                 self.assertNotIn(b"secret", page.read())

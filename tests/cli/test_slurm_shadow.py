@@ -1,10 +1,11 @@
 """mete report --shadow: what mete would have done, beside what a real Slurm did."""
 import csv
 import io
+import signal
 import time
 
 from live_harness import ANN, BOB
-from slurm_harness import NODE, SPARE, ControlTest, blocked
+from slurm_harness import NODE, SPARE, ControlTest, blocked, slowly_until
 
 
 class ShadowReportTest(ControlTest):
@@ -61,6 +62,20 @@ class ShadowReportTest(ControlTest):
                           in ended["policies"]["recorded"]["accounts"].items()})
         self.assertIn("has seen no job",
                       self.mete("report", "--shadow", "--to", "2020-01-01", status=1).stderr)
+
+    def test_health_tells_of_shadow_mode_and_of_a_silent_slurm(self):
+        self.watch()
+        slowly_until(lambda: self.request("GET", "/health") ==
+                     (200, {"status": "ok", "shadow": True}), "good health")
+        self.slurm.end("slurmctld", signal.SIGTERM)
+        try:
+            slowly_until(lambda: self.get("/v1/status")["survey"]["stale"], "the silence")
+            self.assertIn("queue cannot be read", self.get("/health", 503)["error"])
+            self.assertIn("\nmete_queue_stale 1\n", self.get("/metrics"))
+        finally:
+            self.slurm.start_controller()
+        slowly_until(lambda: self.request("GET", "/health")[0] == 200, "good health again")
+        slowly_until(lambda: "State=UNKNOWN" not in self.scontrol("show", "nodes"), "the nodes")
 
     def test_it_needs_a_daemon_that_has_been_in_shadow_mode(self):
         self.take_control()

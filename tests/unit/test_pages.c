@@ -1,4 +1,4 @@
-/* The metrics and the dashboard, on documents with states that a test daemon seldom reaches. */
+/* The metrics and the health check, on documents with states that a test daemon seldom reaches. */
 #include <string.h>
 
 #include "report/live/pages.h"
@@ -38,26 +38,24 @@ static const char SHARES[] =
     "'shares': {'window': 604800, 'accounts': [{'path': 'lab', 'depth': 1, 'fraction': 1},"
     " {'path': 'lab/a\\'\\\\\\n', 'depth': 2, 'fraction': 0.75, 'used_fraction': 0.4},"
     " {'path': 'lab/b', 'depth': 2, 'fraction': 0.25, 'used_fraction': 0.6, 'gpu_hours': 1.5}]}";
-static const char ACTIVITY[] =
-    "'activity': {'step': 300, 'times': [1700000000, 1700000300], 'held_gpus': [1, 2],"
-    " 'waiting_gpus': [0, 1], 'accounts': {'lab/b': [0.5, 1]}}";
 
-static char *page_of(void (*write)(text *, const live_documents *))
+static char *metrics_page(void)
 {
     text out = {0};
-    text_printf(&out, "{%s, %s, %s, %s, %s}", STATUS, JOBS, NODES, SHARES, ACTIVITY);
+    text_printf(&out, "{%s, %s, %s, %s}", STATUS, JOBS, NODES, SHARES);
     json_t *all = document(text_string(&out));
     text_clear(&out);
-    write(&out, &(live_documents){json_object_get(all, "status"), json_object_get(all, "jobs"),
-                                  json_object_get(all, "nodes"), json_object_get(all, "shares"),
-                                  json_object_get(all, "activity"), NULL, NULL});
+    metrics_write(&out,
+                  &(live_documents){json_object_get(all, "status"), json_object_get(all, "jobs"),
+                                    json_object_get(all, "nodes"), json_object_get(all, "shares"),
+                                    NULL, NULL});
     json_decref(all);
     return text_take(&out);
 }
 
 TEST(metrics_count_each_gpu_once_and_leave_out_the_unknown)
 {
-    char *page = page_of(metrics_write);
+    char *page = metrics_page();
     assert_contains(page, "mete_gpus{state=\"held\"} 2\nmete_gpus{state=\"foreign\"} 1\n"
                           "mete_gpus{state=\"unavailable\"} 2\nmete_gpus{state=\"free\"} 1\n");
     assert_contains(page, "gpu=\"0\"} 0\nmete_gpu_utilization_ratio{node=\"n1\",gpu=\"3\"} 0.85\n");
@@ -67,19 +65,6 @@ TEST(metrics_count_each_gpu_once_and_leave_out_the_unknown)
     assert_contains(page, "\nmete_jobs{state=\"stopping\"} 0\n");
     assert_contains(page, "total counter\nmete_runs_preempted_total 3\n");
     assert_contains(page, "charged_gpu_seconds{account=\"lab/b\",depth=\"2\"} 5400\n");
-    free(page);
-}
-
-TEST(the_dashboard_shows_trouble_and_nothing_private)
-{
-    char *page = page_of(dashboard_write);
-    assert_contains(page, "<h1>2 of 6 GPUs in use</h1>");
-    assert_contains(page, "cy, pid 44");
-    assert_contains(page, "for 5m 00s <mark>idle GPUs</mark>");
-    assert_contains(page, "<mark>drained</mark>");
-    assert_contains(page, "new jobs are refused");
-    assert_null(strstr(page, "<b>f"));
-    assert_null(strstr(page, "secret"));
     free(page);
 }
 
@@ -100,7 +85,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(metrics_count_each_gpu_once_and_leave_out_the_unknown),
-        cmocka_unit_test(the_dashboard_shows_trouble_and_nothing_private),
         cmocka_unit_test(a_full_store_is_unhealthy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

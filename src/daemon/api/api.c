@@ -1,14 +1,18 @@
 /* What the handlers share: permissions, names, the query, and answers that wait for a commit. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/arithmetic.h"
 #include "base/notation/quantity.h"
 #include "base/notation/time_text.h"
 #include "daemon/api/state.h"
 #include "daemon/jobs/admission.h"
 #include "daemon/jobs/live_job.h"
 #include "daemon/loop/commits.h"
+
+enum { DEFAULT_PAGE_ROWS = 50, MAX_PAGE_ROWS = 500, MAX_PAGE_OFFSET = 1000000000 };
 
 bool api_require_administrator(const server *self, http_request *request, const char *action)
 {
@@ -53,6 +57,69 @@ bool api_read_time(const http_request *request, const char *key, instant *bound,
     /* To the store, 0 is no bound at all. */
     *bound = llround(fmin(fmax(seconds * SECOND, 1), MAX_DURATION));
     return true;
+}
+
+bool api_read_count(const http_request *request, const char *key, int least, int most, int *count,
+                    error *err)
+{
+    const char *value = http_query(request, key);
+    int64_t number = *count;
+    if (value && !integer_parse(value, least, most, &number, err))
+        return error_locate(err, (place){.field = key});
+    *count = (int)number;
+    return true;
+}
+
+bool api_read_list(const http_request *request, const char *const *names, int count, int *index,
+                   error *err)
+{
+    const char *value = http_query(request, "list");
+    for (int i = 0; value && i < count; i++)
+        if (strcmp(value, names[i]) == 0) {
+            *index = i;
+            return true;
+        }
+    if (!value)
+        return true;
+    text known = {0};
+    for (int i = 0; i < count; i++)
+        text_printf(&known, "%s%s", i == 0 ? "" : i == count - 1 ? " or " : ", ", names[i]);
+    error_set(err, "list: there is no list \"%.40s\"; write %s", value, text_string(&known));
+    text_free(&known);
+    return false;
+}
+
+bool api_read_account(const server *self, const http_request *request, const char **path,
+                      error *err)
+{
+    /* A name that the tree lacks may still be the path of an account that has been removed. */
+    const char *named = http_query(request, "account");
+    const account_tree *tree = &self->site->accounts;
+    account_id found = NONE;
+    if (named && accounts_know(tree, named) && !accounts_find(tree, named, &found, err))
+        return false;
+    *path = found == NONE ? named : tree->accounts.items[found].path;
+    return true;
+}
+
+bool api_read_period(const http_request *request, period *covered, error *err)
+{
+    instant now = covered->end;
+    if (!api_read_time(request, "from", &covered->begin, err) ||
+        !api_read_time(request, "to", &covered->end, err))
+        return false;
+    covered->end = min_i64(covered->end, now);
+    return covered->begin < covered->end ||
+           error_set(
+               err,
+               "the daemon has no record of that period; give an earlier --from or a later --to");
+}
+
+bool api_read_page(const http_request *request, page_request *page, error *err)
+{
+    *page = (page_request){.limit = DEFAULT_PAGE_ROWS};
+    return api_read_count(request, "offset", 0, MAX_PAGE_OFFSET, &page->offset, err) &&
+           api_read_count(request, "limit", 0, MAX_PAGE_ROWS, &page->limit, err);
 }
 
 static void send_replies(server *self, int64_t unused)

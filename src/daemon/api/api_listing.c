@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
-#include "base/notation/quantity.h"
 #include "daemon/api/state.h"
 #include "daemon/jobs/live_job.h"
 
@@ -27,48 +26,30 @@ typedef struct {
 
 static bool read_query(listing *self, const http_request *request, error *err)
 {
-    const char *limit = http_query(request, "limit");
     const char *state = http_query(request, "state");
-    const char *named = http_query(request, "account");
-    int64_t most = INT_MAX;
-    if (!api_read_flag(request, "all", &self->with_ended, err))
+    self->limit = INT_MAX;
+    if (!api_read_flag(request, "all", &self->with_ended, err) ||
+        !api_read_count(request, "limit", 1, INT_MAX, &self->limit, err))
         return false;
-    if (limit && !integer_parse(limit, 1, INT_MAX, &most, err))
-        return error_locate(err, (place){.field = "limit"});
     if (state && state_named(state) == JOB_STATES)
         return error_set(err,
                          "state: there is no state \"%.40s\"; write pending, running, stopping, "
                          "completed, failed, cancelled, timeout, preempted or lost",
                          state);
-    /* A name that the tree lacks may still be the path of an account that has been removed. */
-    const account_tree *tree = &self->daemon->site->accounts;
-    account_id found = NONE;
-    if (named && accounts_know(tree, named) && !accounts_find(tree, named, &found, err))
-        return false;
-    self->limit = (int)most;
     self->with_ended |= state && state_is_final(state_named(state));
-    self->which = (job_filter){.ended = true,
-                               .user = http_query(request, "user"),
-                               .state = state,
-                               .account = found == NONE ? named : tree->accounts.items[found].path,
-                               .newest = limit ? self->limit : MAX_ENDED_JOBS};
-    return true;
-}
-
-static bool lies_within(const char *path, const char *above)
-{
-    size_t length = strlen(above);
-    return strncmp(path, above, length) == 0 && (!path[length] || path[length] == '/');
+    self->which =
+        (job_filter){.ended = true,
+                     .user = http_query(request, "user"),
+                     .state = state,
+                     .newest = http_query(request, "limit") ? self->limit : MAX_ENDED_JOBS};
+    return api_read_account(self->daemon, request, &self->which.account, err);
 }
 
 static bool is_wanted(const listing *self, const live_job *job)
 {
-    const job_filter *which = &self->which;
     stored_job row = live_job_row(self->daemon, job);
     return (self->with_ended || !state_is_final(job->state)) &&
-           (!which->user || strcmp(which->user, row.user) == 0) &&
-           (!which->state || strcmp(which->state, row.state) == 0) &&
-           (!which->account || lies_within(row.account, which->account));
+           job_filter_passes(self->which, &row, job_asked(job)->name);
 }
 
 static void add_entry(listing *self, int64_t id, json_t *document)

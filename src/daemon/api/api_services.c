@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "daemon/api/service_why.h"
 #include "daemon/api/state.h"
 #include "daemon/runs/run_places.h"
 #include "daemon/services/live_services.h"
@@ -139,6 +140,18 @@ void api_service(http_request *request, void *context)
     if (index != NONE)
         http_reply_json(request, STATUS_OK,
                         service_document(self, index, caller_of(self, request)));
+}
+
+void api_service_why(http_request *request, void *context)
+{
+    server *self = server_wake(context);
+    int index = find_named(self, request);
+    if (index == NONE)
+        return;
+    json_t *now = service_document(self, index, (caller){0});
+    http_reply_json(request, STATUS_OK,
+                    service_why_document(self, index, (int)field_integer(now, "demand_gpus")));
+    json_decref(now);
 }
 
 void api_endpoints(http_request *request, void *context)

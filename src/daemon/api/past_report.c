@@ -7,6 +7,8 @@
 #include "formats/io/json_values.h"
 #include "store/levels.h"
 
+#define MAX_EXACT_PERIOD (32 * DAY)
+
 /* What a job's runs so far have shown. */
 typedef struct {
     instant last_end; /* no wait reaches back before it */
@@ -21,6 +23,7 @@ typedef struct {
 
 typedef struct {
     statement *into;
+    past_listener listener; /* zeroed if there is none */
     const account_tree *tree;
     period known;       /* from the daemon's first start until now */
     instant exact_from; /* a midnight in UTC, after which nothing has been pruned */
@@ -34,6 +37,20 @@ typedef struct {
 static usage_owner usage_owner_of(const char *path, const char *user)
 {
     return (usage_owner){path ? path : "", user ? user : ""};
+}
+
+static void tell_usage(statement_reader *self, usage_owner who, usage_span what, unsigned counts_as)
+{
+    statement_add_usage(self->into, who, what, counts_as);
+    if (self->listener.usage)
+        self->listener.usage(self->listener.context, who.account, what, counts_as);
+}
+
+static void tell_service(statement_reader *self, service_span what)
+{
+    statement_add_service(self->into, what);
+    if (self->listener.service)
+        self->listener.service(self->listener.context, what);
 }
 
 /* ---- Days of which only the totals are left. Each is spread evenly over its day. ---- */
@@ -51,11 +68,10 @@ static bool add_total(void *context, const daily_total *total)
     if (total->day >= self->exact_from)
         return false;
     usage_owner who = usage_owner_of(total->account, total->user);
-    statement_add_usage(self->into, who, day_of(self, total->day, total->gpu_time), USAGE_HELD);
+    tell_usage(self, who, day_of(self, total->day, total->gpu_time), USAGE_HELD);
     /* Where a day's demand was not kept, the charts show what was held. */
-    statement_add_usage(self->into, who,
-                        day_of(self, total->day, max_i64(total->wanted_time, total->gpu_time)),
-                        USAGE_WANTED);
+    tell_usage(self, who, day_of(self, total->day, max_i64(total->wanted_time, total->gpu_time)),
+               USAGE_WANTED);
     if (total->wanted_time == NONE)
         statement_lack_demand(self->into, who, total->day, total->day + DAY);
     if (total->measured_time > 0)
@@ -82,8 +98,8 @@ static bool add_due(void *context, const daily_due *due)
     if (due->day >= self->exact_from)
         return false;
     usage_owner who = usage_owner_of(due->account, NULL);
-    statement_add_usage(self->into, who, day_of(self, due->day, due->owed_time), USAGE_OWED);
-    statement_add_usage(self->into, who, day_of(self, due->day, due->delivered_time), USAGE_PAID);
+    tell_usage(self, who, day_of(self, due->day, due->owed_time), USAGE_OWED);
+    tell_usage(self, who, day_of(self, due->day, due->delivered_time), USAGE_PAID);
     return true;
 }
 
@@ -93,10 +109,8 @@ static void add_budget(statement_reader *self, const char *path, open_share shar
                        int sign)
 {
     usage_owner who = usage_owner_of(path, NULL);
-    statement_add_usage(self->into, who, (usage_span){share.since, until, sign * share.budget},
-                        USAGE_BUDGET);
-    statement_add_usage(self->into, who, (usage_span){share.since, until, sign * share.target},
-                        USAGE_TARGET);
+    tell_usage(self, who, (usage_span){share.since, until, sign * share.budget}, USAGE_BUDGET);
+    tell_usage(self, who, (usage_span){share.since, until, sign * share.target}, USAGE_TARGET);
 }
 
 /* The store has the shares of inner accounts too, and a leaf may become one. So each share is taken
@@ -134,9 +148,8 @@ static bool add_level(void *context, const stored_level *level)
 {
     statement_reader *self = context;
     if (*level->service)
-        statement_add_service(self->into,
-                              (service_span){level->service, level->account, level->since,
-                                             level->until, level->gpus, level->held, level->ready});
+        tell_service(self, (service_span){level->service, level->account, level->since,
+                                          level->until, level->gpus, level->held, level->ready});
     else
         statement_add_availability(
             self->into, (usage_span){level->since, level->until, level->gpus}, level->ready);
@@ -160,8 +173,7 @@ static void add_usage(statement_reader *self, usage_owner who, usage_span what, 
 {
     what.from = max_i64(what.from, self->exact_from);
     what.until = min_i64(what.until, self->known.end);
-    statement_add_usage(self->into, who, what,
-                        unallocated ? counts_as & (USAGE_HELD | USAGE_WANTED) : counts_as);
+    tell_usage(self, who, what, unallocated ? counts_as & (USAGE_HELD | USAGE_WANTED) : counts_as);
 }
 
 static past_runs *runs_of(statement_reader *self, int64_t job)
@@ -228,14 +240,14 @@ static bool add_job(void *context, const stored_job *job)
 }
 
 static statement *read_statement(const server *daemon, grouping by, period covered,
-                                 instant exact_from, error *err)
+                                 instant exact_from, past_listener listener, error *err)
 {
     store *records = daemon->records;
     period known;
     if (!past_whole_period(daemon, &known, err))
         return NULL;
-    statement_reader self = {statement_create(daemon->site, by, covered), &daemon->site->accounts,
-                             known, .exact_from = exact_from};
+    statement_reader self = {statement_create(daemon->site, by, covered), listener,
+                             &daemon->site->accounts, known, .exact_from = exact_from};
     instant reach = statement_reach(self.into).begin;
     instant since = max_i64(reach, exact_from);
     if (covered.begin < exact_from)
@@ -257,10 +269,29 @@ static statement *read_statement(const server *daemon, grouping by, period cover
     return NULL;
 }
 
+static instant first_unpruned_day(const server *self)
+{
+    return divide_up(max_i64(self->clock.now - KEEP_JOBS, 0), DAY) * DAY;
+}
+
 statement *past_statement(const server *daemon, grouping by, period covered, error *err)
 {
-    instant unpruned = divide_up(max_i64(daemon->clock.now - KEEP_JOBS, 0), DAY) * DAY;
-    return read_statement(daemon, by, covered, unpruned, err);
+    return read_statement(daemon, by, covered, first_unpruned_day(daemon), (past_listener){0}, err);
+}
+
+json_t *past_report_heard(const server *self, grouping by, period covered, past_listener listener,
+                          error *err)
+{
+    instant exact_from = 0;
+    if (!store_summed_until(self->records, &exact_from, err))
+        return NULL;
+    if (covered.end - covered.begin <= MAX_EXACT_PERIOD)
+        exact_from =
+            min_i64(exact_from, max_i64(covered.begin / DAY * DAY, first_unpruned_day(self)));
+    statement *facts = read_statement(self, by, covered, exact_from, listener, err);
+    json_t *document = facts ? statement_close(facts, err) : NULL;
+    statement_destroy(facts);
+    return document;
 }
 
 static bool note_first(void *context, const past_share *share)
@@ -288,7 +319,8 @@ json_t *past_report_since(const server *self, grouping by, instant since)
         covered.begin = max_i64(covered.begin, since);
         /* A short period is read whole, since a part of a day's totals would be a poor guess. */
         bool is_short = covered.begin >= summed - DAY;
-        facts = read_statement(self, by, covered, is_short ? summed - DAY : summed, &err);
+        facts = read_statement(self, by, covered, is_short ? summed - DAY : summed,
+                               (past_listener){0}, &err);
     }
     json_t *document = facts ? statement_close(facts, &err) : NULL;
     if (!document)

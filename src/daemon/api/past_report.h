@@ -17,4 +17,16 @@ statement *past_statement(const server *daemon, grouping by, period covered, err
  * After a fault, which is logged, it is NULL. */
 json_t *past_report_since(const server *self, grouping by, instant since);
 
+/* Hears the facts on GPUs as a statement is told them. They may reach beyond its period. */
+typedef struct {
+    void (*usage)(void *context, const char *account, usage_span what, unsigned counts_as);
+    void (*service)(void *context, service_span what);
+    void *context;
+} past_listener;
+
+/* A new document about a period that does not reach past the present; or NULL. It is exact for up
+ * to a month, and for a longer period uses the totals of the days that have them. */
+json_t *past_report_heard(const server *self, grouping by, period covered, past_listener listener,
+                          error *err);
+
 #endif

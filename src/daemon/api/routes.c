@@ -14,8 +14,18 @@
 /* Anyone may connect: rights follow from who the kernel says they are. */
 enum { SOCKET_MODE = 0666 };
 
-/* The pages are asked for every few seconds, so they get only the head of a long queue. */
-enum { MAX_WAITING_ON_A_PAGE = 1000 };
+/* Longer than any pause between snapshots. The time that it takes to read one comes on top. */
+#define STALE_AFTER (20 * SECOND)
+
+/* `survey` is NULL unless the engine steers a queue. */
+static void judge_survey(const server *self, json_t *survey)
+{
+    if (!survey)
+        return;
+    instant last = field_known(survey, "at") ? field_time(survey, "at") : self->started;
+    duration patience = STALE_AFTER + 2 * field_time(survey, "reading_seconds");
+    json_object_set_new(survey, "stale", json_boolean(self->clock.now - last > patience));
+}
 
 static json_t *status_document(server *self)
 {
@@ -37,6 +47,7 @@ static json_t *status_document(server *self)
                   "counters", counters, "store_full", full, "last_pass_seconds",
                   json_of_number(count->last_pass_seconds, 6));
     sync_describe(self, status);
+    judge_survey(self, json_object_get(status, "survey"));
     return status;
 }
 
@@ -53,11 +64,6 @@ static void get_nodes(http_request *request, void *context)
 static void get_shares(http_request *request, void *context)
 {
     http_reply_json(request, STATUS_OK, shares_document(server_wake(context)));
-}
-
-static void get_activity(http_request *request, void *context)
-{
-    http_reply_json(request, STATUS_OK, activity_document(server_wake(context)));
 }
 
 static void reload(http_request *request, void *context)
@@ -79,15 +85,14 @@ static void reload(http_request *request, void *context)
 }
 
 /* Also gives the status the longest wait, since that may be anywhere in the queue. */
-static json_t *jobs_for_pages(server *self, json_t *status)
+static json_t *running_jobs(server *self, json_t *status)
 {
     json_t *jobs = json_array();
-    int waiting = 0;
     instant earliest = self->clock.now;
     for (const live_job *job = live_jobs_first(self); job; job = job->hh.next) {
         bool waits = job->state == STATE_PENDING;
         earliest = min_i64(earliest, waits ? job->waiting_since : NEVER);
-        if (job->run || (waits && ++waiting <= MAX_WAITING_ON_A_PAGE))
+        if (job->run)
             json_array_append_new(jobs, job_document_live(self, job, &(caller){0}));
     }
     json_object_set_new(status, "longest_wait", json_of_seconds(self->clock.now - earliest));
@@ -100,21 +105,20 @@ static json_t *window_report(const server *self)
                              self->clock.now - self->site->fair_share.window);
 }
 
-static void reply_with_page(server *self, http_request *request, bool dashboard)
+static void get_metrics(http_request *request, void *context)
 {
+    server *self = server_wake(context);
     json_t *status = status_document(self);
     json_t *parts[] = {status,
-                       jobs_for_pages(self, status),
+                       running_jobs(self, status),
                        nodes_document(self),
                        shares_document(self),
-                       dashboard ? activity_document(self) : NULL,
                        services_document(self, (caller){0}),
-                       dashboard ? NULL : window_report(self)};
-    live_documents live = {parts[0], parts[1], parts[2], parts[3], parts[4], parts[5], parts[6]};
+                       window_report(self)};
     text page = {0};
-    (dashboard ? dashboard_write : metrics_write)(&page, &live);
-    http_reply_bytes(request, STATUS_OK, dashboard ? DASHBOARD_CONTENT_TYPE : METRICS_CONTENT_TYPE,
-                     text_string(&page), page.length);
+    metrics_write(&page,
+                  &(live_documents){parts[0], parts[1], parts[2], parts[3], parts[4], parts[5]});
+    http_reply_bytes(request, STATUS_OK, METRICS_CONTENT_TYPE, text_string(&page), page.length);
     text_free(&page);
     for (int i = 0; i < COUNT_OF(parts); i++)
         json_decref(parts[i]);
@@ -122,12 +126,11 @@ static void reply_with_page(server *self, http_request *request, bool dashboard)
 
 static void get_dashboard(http_request *request, void *context)
 {
-    reply_with_page(server_wake(context), request, true);
-}
-
-static void get_metrics(http_request *request, void *context)
-{
-    reply_with_page(server_wake(context), request, false);
+    (void)context;
+    text page = {0};
+    dashboard_write(&page);
+    http_reply_bytes(request, STATUS_OK, DASHBOARD_CONTENT_TYPE, text_string(&page), page.length);
+    text_free(&page);
 }
 
 static void get_health(http_request *request, void *context)
@@ -143,6 +146,8 @@ static const http_route routes[] = {
     {"POST", "/v1/jobs", .handle = api_submit},
     {"GET", "/v1/jobs", .handle = api_list, .query = "all user account state limit",
      .offloaded = true},
+    {"GET", "/v1/queue", .handle = api_queue,
+     .query = "list search user account id array offset limit", .offloaded = true},
     {"GET", "/v1/jobs/{id}", .handle = api_show},
     {"GET", "/v1/jobs/{id}/wait", .handle = api_wait, .query = "until"},
     {"GET", "/v1/jobs/{id}/why", .handle = api_why, .offloaded = true},
@@ -160,11 +165,14 @@ static const http_route routes[] = {
     {"POST", "/v1/requeue", .handle = api_requeue},
     {"POST", "/v1/signal", .handle = api_signal},
     {"GET", "/v1/nodes", .handle = get_nodes},
+    {"GET", "/v1/gpus", .handle = api_gpus, .query = "search troubled offset limit",
+     .offloaded = true},
     {"GET", "/v1/drains", .handle = api_drains},
     {"POST", "/v1/nodes/drain", .handle = api_drain},
     {"POST", "/v1/nodes/resume", .handle = api_resume},
     {"GET", "/v1/services", .handle = api_services},
     {"GET", "/v1/services/{name}", .handle = api_service},
+    {"GET", "/v1/services/{name}/why", .handle = api_service_why, .offloaded = true},
     {"GET", "/v1/services/{name}/endpoints", .handle = api_endpoints},
     {"POST", "/v1/services/{name}/demand", .handle = api_correct_demand},
     {"POST", "/v1/services/{name}/traffic", .handle = api_push_traffic},
@@ -184,11 +192,15 @@ static const http_route routes[] = {
     {"GET", "/v1/shadow", .handle = api_shadow, .query = "from to", .socket_only = true,
      .offloaded = true},
     {"GET", "/v1/plan", .handle = api_plan, .offloaded = true},
-    {"GET", "/v1/activity", .handle = get_activity, .offloaded = true},
+    {"GET", "/v1/plan/outline", .handle = api_plan_outline, .query = "list search offset limit",
+     .offloaded = true},
+    {"GET", "/v1/activity", .handle = api_activity, .offloaded = true},
+    {"GET", "/v1/usage", .handle = api_usage, .query = "from to account depth service offset limit",
+     .offloaded = true},
     {"GET", "/v1/status", .handle = get_status},
     {"POST", "/v1/reload", .handle = reload},
     {"POST", "/v1/backup", .handle = api_backup},
-    {"GET", "/", .handle = get_dashboard, .offloaded = true},
+    {"GET", "/", .handle = get_dashboard},
     {"GET", "/metrics", .handle = get_metrics, .offloaded = true},
     {"GET", "/health", .handle = get_health},
 };

@@ -56,7 +56,10 @@ void html_live_page_open(text *out, const char *title)
 
 void html_live_page_close(text *out)
 {
-    close_page(out, asset_dashboard_js);
+    /* The block keeps its names apart from those of the scripts that every page has. */
+    text script = text_formatted("{\n%s}\n", asset_dashboard_js);
+    close_page(out, text_string(&script));
+    text_free(&script);
 }
 
 void html_element(text *out, const char *tag, const char *content)

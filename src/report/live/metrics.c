@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/path.h"
 #include "report/live/page_facts.h"
 #include "report/live/pages.h"
 
@@ -135,6 +136,11 @@ static void write_daemon(text *out, const json_t *status)
            1);
     sample(family_open(out, "store_full", "1 while the store cannot be written."), NULL,
            field_flag(status, "store_full"));
+    const json_t *survey = json_object_get(status, "survey");
+    sample(family_open(out, "queue_stale", "1 while Slurm's queue cannot be read."), NULL,
+           field_flag(survey, "stale"));
+    sample(family_open(out, "shadow_mode", "1 while mete only watches Slurm."), NULL,
+           field_flag(survey, "shadow"));
     write_plain(out, status, OF_STATUS, COUNT_OF(OF_STATUS));
     write_plain(out, json_object_get(status, "counters"), OF_COUNTERS, COUNT_OF(OF_COUNTERS));
 }
@@ -191,11 +197,8 @@ static void write_accounts(text *out, const json_t *shares)
 
 static digits depth_of(const char *path)
 {
-    int depth = 1;
-    for (; *path; path++)
-        depth += *path == '/';
     digits number;
-    snprintf(number.string, sizeof number.string, "%d", depth);
+    snprintf(number.string, sizeof number.string, "%d", path_depth(path));
     return number;
 }
 
@@ -243,10 +246,16 @@ void metrics_write(text *out, const live_documents *live)
 
 json_t *health_document(const json_t *status, bool *healthy)
 {
-    *healthy = !field_flag(status, "store_full");
-    if (*healthy)
-        return json_pack("{ss}", "status", "ok");
-    return json_pack("{ss}", "error",
-                     "the store cannot be written, so new jobs are refused; make room on the disk "
-                     "of the state folder");
+    const json_t *survey = json_object_get(status, "survey");
+    const char *fault = NULL;
+    if (field_flag(status, "store_full"))
+        fault = "the store cannot be written, so new jobs are refused; make room on the disk of "
+                "the state folder";
+    else if (field_flag(survey, "stale"))
+        fault = "Slurm's queue cannot be read, so nothing is being scheduled; the daemon's log has "
+                "the cause";
+    *healthy = !fault;
+    return fault ? json_pack("{ss}", "error", fault)
+                 : json_pack("{ss so*}", "status", "ok", "shadow",
+                             field_flag(survey, "shadow") ? json_true() : NULL);
 }
