@@ -1596,6 +1596,7 @@ components:
         idle_gpu_hours: {type: [number, "null"]}
         shortfall_gpu_hours: {type: [number, "null"]}
         jobs: {type: integer}
+        longest_wait_job: {type: string, description: "For a log or a schedule, the job that was queued longest"}
         total_wait_s:
           type: [object, "null"]
           description: The mean, p50, p90, p99 and max of all the time queued, between runs too

@@ -129,22 +129,12 @@ void html_remark(text *out, const char *format, ...)
     text_append(out, "\n");
 }
 
-void html_switcher_open(text *out)
-{
-    text_append(out, "<div class=\"switcher\">\n");
-}
-
 void html_panel_open(text *out, const char *name)
 {
     text_printf(out, "<div class=\"panel\" style=\"--policy:'%s'\">\n<h3>%s</h3>\n", name, name);
 }
 
 void html_panel_close(text *out)
-{
-    text_append(out, "</div>\n");
-}
-
-void html_switcher_close(text *out)
 {
     text_append(out, "</div>\n");
 }

@@ -35,11 +35,10 @@ void html_list_item(text *out, const char *content);
 /* Small print. */
 void html_remark(text *out, const char *format, ...) PRINTF_LIKE(2);
 
-/* Panels of which the reader sees one at a time, at first the last. Paper shows them all. */
-void html_switcher_open(text *out);
+/* What a section has for one policy, whose name is not escaped. The reader sees one policy at a
+ * time, and paper shows them all. */
 void html_panel_open(text *out, const char *name);
 void html_panel_close(text *out);
-void html_switcher_close(text *out);
 
 /* A table that scrolls sideways where the screen is too narrow. The caller writes the rows. */
 void html_table_open(text *out, const char *css_class);
