@@ -195,13 +195,15 @@ plan_bound plan_bound_find(const horizon *problem, double reached, int64_t effor
 {
     relaxation self = relaxation_make(problem);
     size_t owners = (size_t)horizon_owners(problem);
-    plan_bound best = {INFINITY, memory_zeroed(owners, sizeof *best.runs)};
+    plan_bound best = {INFINITY, memory_zeroed(owners, sizeof *best.runs),
+                       memory_zeroed((size_t)problem->steps + 1, sizeof(double))};
     int rounds = rounds_within(&self, effort);
     for (int round = 0; round < rounds && best.limit > reached; round++) {
         double limit = limit_at_prices(&self);
         if (limit < best.limit) {
             best.limit = limit;
             memcpy(best.runs, self.runs, owners * sizeof *best.runs);
+            memcpy(best.rent_until, self.rent_until, ((size_t)problem->steps + 1) * sizeof(double));
         }
         double step_size =
             FIRST_STEP_SIZE * pow(LAST_STEP_SIZE / FIRST_STEP_SIZE, (double)round / rounds);
@@ -209,4 +211,10 @@ plan_bound plan_bound_find(const horizon *problem, double reached, int64_t effor
     }
     relaxation_free(&self);
     return best;
+}
+
+void plan_bound_free(plan_bound *self)
+{
+    free(self->runs);
+    free(self->rent_until);
 }

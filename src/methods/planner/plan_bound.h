@@ -16,10 +16,12 @@ typedef struct {
 
 typedef struct {
     double limit;
-    priced_run *runs; /* by owner, at the prices that prove the limit; the caller frees it */
+    priced_run *runs;   /* by owner, at the prices that prove the limit */
+    double *rent_until; /* by step, and one more: the sum of those prices before it */
 } plan_bound;
 
 /* `reached` is the value of some plan. `effort` counts the runs and amounts that are priced. */
 plan_bound plan_bound_find(const horizon *problem, double reached, int64_t effort);
+void plan_bound_free(plan_bound *self);
 
 #endif

@@ -55,10 +55,16 @@ void plan_grid_assign(plan_grid *self, const plan_grid *other)
     self->effort += (int64_t)mask_count(self);
 }
 
+/* The bits of an aligned block in each of its words. */
+static uint64_t mask_of(holding block)
+{
+    return block.width >= WORD_BITS ? UINT64_MAX
+                                    : (bits_mask(block.width) - 1) * bits_mask(block.gpu);
+}
+
 void plan_grid_mark(plan_grid *self, holding block)
 {
-    uint64_t mask =
-        block.width >= WORD_BITS ? UINT64_MAX : (bits_mask(block.width) - 1) * bits_mask(block.gpu);
+    uint64_t mask = mask_of(block);
     for (int gpu = block.gpu; gpu < block.gpu + block.width; gpu += WORD_BITS) {
         uint64_t *row = row_of(self, gpu);
         for (int step = block.start; step < block.end; step++)
@@ -72,6 +78,31 @@ void plan_grid_take(plan_grid *self, holding block)
     plan_grid_mark(self, block);
     for (int step = block.start; step < block.end; step++)
         self->room[step] -= block.width;
+}
+
+void plan_grid_give(plan_grid *self, holding block)
+{
+    uint64_t mask = mask_of(block);
+    for (int gpu = block.gpu; gpu < block.gpu + block.width; gpu += WORD_BITS) {
+        uint64_t *row = row_of(self, gpu);
+        for (int step = block.start; step < block.end; step++)
+            row[step] &= ~mask;
+        self->effort += block.end - block.start;
+    }
+    for (int step = block.start; step < block.end; step++)
+        self->room[step] += block.width;
+}
+
+bool plan_grid_is_free(plan_grid *self, holding block)
+{
+    uint64_t taken = 0;
+    for (int gpu = block.gpu; gpu < block.gpu + block.width; gpu += WORD_BITS) {
+        const uint64_t *row = row_of(self, gpu);
+        for (int step = block.start; step < block.end; step++)
+            taken |= row[step];
+        self->effort += block.end - block.start;
+    }
+    return (taken & mask_of(block)) == 0;
 }
 
 /* The first bit of the free block nearest at or below `preferred`, or else of the lowest. */

@@ -22,6 +22,11 @@ void plan_grid_assign(plan_grid *self, const plan_grid *other);
 void plan_grid_mark(plan_grid *self, holding block);
 void plan_grid_take(plan_grid *self, holding block);
 
+/* The reverse of taking it. */
+void plan_grid_give(plan_grid *self, holding block);
+
+bool plan_grid_is_free(plan_grid *self, holding block);
+
 /* Moves `block` to the earliest start, from its own, at which it has room on free aligned GPUs and
  * ends inside the horizon. Of those it takes the nearest at or below its own GPU, or else the
  * nearest above. Returns false, and changes nothing, if there is none. */

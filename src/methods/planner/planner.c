@@ -1,7 +1,8 @@
-/* A search has four steps. The FIFO plan gives a value to beat. Lagrangian relaxation
+/* A search has five steps. The FIFO plan gives a value to beat. Lagrangian relaxation
  * (plan_bound.c) gives an upper bound, and a price for each step. The jobs are ranked in several
  * ways by their profit at those prices, and each ranking is decoded into a plan. Simulated
- * annealing then improves the best of those orders, unless it already meets the bound. */
+ * annealing then improves the best of those orders, if there is time for that, and ruin and
+ * recreate (plan_repair.c) its plan; unless that already meets the bound. */
 #include "methods/planner/planner.h"
 
 #include <math.h>
@@ -10,15 +11,16 @@
 #include "methods/planner/plan_bound.h"
 #include "methods/planner/plan_decoder.h"
 #include "methods/planner/plan_fifo.h"
+#include "methods/planner/plan_repair.h"
 #include "methods/planner/plan_scores.h"
 
 typedef struct {
-    int64_t bound_effort, search_effort;
+    int64_t bound_effort, search_effort, repair_effort;
 } effort_budget;
 
 static const effort_budget budgets[] = {
-    [EFFORT_FAST] = {150000, 3400000},
-    [EFFORT_FULL] = {5000000, 420000000},
+    [EFFORT_FAST] = {150000, 0, 2100000},
+    [EFFORT_FULL] = {5000000, 380000000, 40000000},
 };
 
 /* A problem with more jobs than this gets more effort in proportion, up to MAX_SCALE times. */
@@ -35,7 +37,8 @@ enum {
     SWEEPS_FOR_FULL_HEAT = 100,
     SWEEPS_PER_CHAIN = 150,
     MAX_CHAINS = 64,
-    SWEEPS_PER_TURN = 3000
+    SWEEPS_PER_TURN = 3000,
+    REPAIRS_PER_PAIR = 20000
 };
 
 /* The last part of the effort goes to hill climbing, which tidies the plan. */
@@ -47,6 +50,7 @@ static effort_budget budget_for(const horizon *problem, plan_effort effort)
     int jobs = max_int(BASE_JOBS, min_int(problem->jobs.count, BASE_JOBS * MAX_SCALE));
     given.bound_effort = given.bound_effort * jobs / BASE_JOBS;
     given.search_effort = given.search_effort * jobs / BASE_JOBS;
+    given.repair_effort = given.repair_effort * jobs / BASE_JOBS;
     return given;
 }
 
@@ -120,7 +124,7 @@ static double mean_job_value(const horizon *problem, const priced_run *runs)
 static void improve(annealer *search, int64_t effort, double job_value)
 {
     int turns = search->best.count;
-    if (turns == 0)
+    if (turns == 0 || effort == 0)
         return;
     int64_t sweep_effort = turns * (search->effort / FIRST_ORDERS);
     effort = min_i64(effort, sweep_effort * min_int(turns, BASE_JOBS) * SWEEPS_PER_TURN);
@@ -141,12 +145,17 @@ horizon_plan plan_for_value(const horizon *problem, plan_effort effort, double *
     grid_decoder decoder = grid_decoder_make(problem);
     annealer search = annealer_start(grid_decoder_calls(&decoder));
     offer_first_orders(&decoder, bound.runs, &search);
+    double job_value = mean_job_value(problem, bound.runs);
     if (search.value < bound.limit)
-        improve(&search, given.search_effort, mean_job_value(problem, bound.runs));
-    horizon_plan plan = grid_decoder_plan(&decoder, &search.best);
+        improve(&search, given.search_effort, job_value);
+    /* A tiny problem has only so many plans. */
+    int64_t turns = search.best.count;
+    int64_t repairs = min_i64(given.repair_effort, turns * turns * REPAIRS_PER_PAIR);
+    horizon_plan plan = plan_repair(&decoder, &search.best, &bound,
+                                    search.value < bound.limit ? repairs : 0, job_value);
     annealer_free(&search);
     grid_decoder_free(&decoder);
-    free(bound.runs);
+    plan_bound_free(&bound);
 
     /* The sums are taken in different orders, so a bound that is met may fall a rounding short. */
     double value = plan_value(problem, &plan);
@@ -165,6 +174,6 @@ double plan_upper_bound(const horizon *problem, plan_effort effort)
     double value = plan_value(problem, &baseline);
     plan_bound bound = plan_bound_find(problem, value, budget_for(problem, effort).bound_effort);
     ARRAY_FREE(&baseline);
-    free(bound.runs);
+    plan_bound_free(&bound);
     return fmax(bound.limit, value);
 }
