@@ -24,6 +24,12 @@ typedef struct {
     placement found;
 } rise_walk;
 
+/* What a replica gives back on a node that is out of service, or soon will be, is of no use. */
+static const rise_list *coming_rises(const core *self)
+{
+    return services_rises(self, !maintenance_is_planned(self) && nodes_all_are_up(self));
+}
+
 /* Whether any one GPU of the cluster will do for each replica that is to come. */
 static bool any_gpu_will_do(const core *self, const rise_list *rises)
 {
@@ -58,7 +64,7 @@ static bool victims_abound(const core *self, const rise_list *rises)
  * far cheaper than placing every replica. */
 bool service_claims_could_matter(const core *self)
 {
-    const rise_list *rises = services_rises(self);
+    const rise_list *rises = coming_rises(self);
     return rises->count > 0 && !(any_gpu_will_do(self, rises) && victims_abound(self, rises));
 }
 
@@ -137,7 +143,7 @@ static instant place_what_is_due(rise_walk *walk)
 /* The claims go on the timeline only at the end, since the draft already accounts for them. */
 void service_claims_lay(core *self, projection *scratch)
 {
-    rise_walk walk = {self, scratch, *services_rises(self), .vacated = what_if_nothing_free(self)};
+    rise_walk walk = {self, scratch, *coming_rises(self), .vacated = what_if_nothing_free(self)};
     ARRAY_UNSHARE(&walk.rises);
     projection_begin(scratch, self, services_any_replica(self, walk.rises.items->service),
                      what_if_begin(self));

@@ -1,6 +1,7 @@
 #include "core/services/scaling.h"
 
 #include "core/services/packing.h"
+#include "core/services/pooling.h"
 #include "core/services/services.h"
 #include "core/services/state.h"
 #include "core/tables/jobs.h"
@@ -123,7 +124,7 @@ static void list_rises(core *self, int index)
 {
     service_state *which = &self->services->all.items[index];
     replica_count count = count_replicas(self, which);
-    int height = count.up + count.preempting;
+    int height = which->height = count.up + count.preempting;
     which->rises.count = 0;
     forecast_band ahead = service_plan_ahead(&which->plan, self->now);
     ARRAY_EACH (step, &ahead) {
@@ -180,20 +181,17 @@ static void grow(core *self, int index, replica_starter *start)
     }
 }
 
-static int compare_rises(const void *first, const void *second)
+static void merge_rises(core *self)
 {
-    const rise *a = first;
-    const rise *b = second;
-    return a->at != b->at ? compare_i64(a->at, b->at) : compare_i64(a->service, b->service);
-}
-
-static void merge_rises(struct services *self)
-{
-    self->rises.count = 0;
-    ARRAY_EACH (each, &self->all)
+    struct services *module = self->services;
+    module->rises.count = module->pooled_rises.count = 0;
+    ARRAY_EACH (each, &module->all)
         ARRAY_EACH (coming, &each->rises)
-            ARRAY_PUSH(&self->rises, *coming);
-    ARRAY_SORT(&self->rises, compare_rises);
+            ARRAY_PUSH(&module->rises, *coming);
+    rises_sort(&module->rises);
+    if (module->rises.count > 0)
+        pooling_list_rises(self, &module->pooled_rises);
+    rises_sort(&module->pooled_rises);
 }
 
 void scaling_grow(core *self, replica_starter *start)
@@ -208,5 +206,5 @@ void scaling_grow(core *self, replica_starter *start)
             wake_by(self, review_at);
     }
     if (reviewed)
-        merge_rises(self->services);
+        merge_rises(self);
 }

@@ -34,6 +34,7 @@ struct services *services_copy(const struct services *self)
     }
     ARRAY_UNSHARE(&copy->by_priority);
     ARRAY_UNSHARE(&copy->rises);
+    ARRAY_UNSHARE(&copy->pooled_rises);
     return copy;
 }
 
@@ -47,6 +48,7 @@ void services_destroy(struct services *self)
     ARRAY_FREE(&self->all);
     ARRAY_FREE(&self->by_priority);
     ARRAY_FREE(&self->rises);
+    ARRAY_FREE(&self->pooled_rises);
     free(self);
 }
 
@@ -155,9 +157,22 @@ instant services_next_review(const core *self)
     return next;
 }
 
-const rise_list *services_rises(const core *self)
+static int compare_rises(const void *first, const void *second)
 {
-    return &self->services->rises;
+    const rise *a = first;
+    const rise *b = second;
+    int order = a->at != b->at ? compare_i64(a->at, b->at) : compare_i64(a->service, b->service);
+    return order ? order : compare_i64(a->replicas, b->replicas);
+}
+
+void rises_sort(rise_list *self)
+{
+    ARRAY_SORT(self, compare_rises);
+}
+
+const rise_list *services_rises(const core *self, bool pooled)
+{
+    return pooled ? &self->services->pooled_rises : &self->services->rises;
 }
 
 job_id services_any_replica(const core *self, int index)

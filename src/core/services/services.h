@@ -40,8 +40,9 @@ instant services_next_change(const core *self, int index, instant when);
 /* The first time at which some service needs a pass. */
 instant services_next_review(const core *self);
 
-/* The coming rises, in order of time, as of the last pass's scaling. */
-const rise_list *services_rises(const core *self);
+/* The coming rises, in order of time, as of the last pass's scaling. If `pooled`, a service counts
+ * on the GPUs that like ones will have given back. */
+const rise_list *services_rises(const core *self, bool pooled);
 
 /* One replica of a service that has a rise, to stand for all of them. */
 job_id services_any_replica(const core *self, int index);

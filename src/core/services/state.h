@@ -14,15 +14,19 @@ typedef struct {
     int64_t swap_step;  /* the step in which `swaps` replicas have come or gone */
     int swaps;
     instant moving_until; /* it has one replica too many until that one has warmed up */
-    rise_list rises;
+    int height;           /* the replicas that it had at its last review, */
+    rise_list rises;      /* and how they will rise from there */
 } service_state;
 
 struct services {
     ARRAY(service_state) all; /* as the site's */
     int_array by_priority;
-    rise_list rises; /* those of all the services, in order of time */
+    rise_list rises;        /* those of all the services, in order of time */
+    rise_list pooled_rises; /* the same, by pooling.h */
     bool hold_peak;
 };
+
+void rises_sort(rise_list *self);
 
 /* A replica that takes another's place changes nothing in what the service holds. */
 static inline bool swaps_are_limited(const service_state *which)

@@ -58,8 +58,8 @@ static double in_steps(duration length)
     return (double)length / (double)PLAN_STEP;
 }
 
-/* In order. Each is keyed by its distance from the present, and has a service's index as its item,
- * and the GPUs that the service gains as its amount. */
+/* In order. Each is keyed by its distance from the present, and its amount is the GPUs that some
+ * service gains. */
 static keyed_list list_service_changes(const core *self, instant now)
 {
     keyed_list changes = {0};
@@ -68,7 +68,7 @@ static keyed_list list_service_changes(const core *self, instant now)
         for (instant at = now; at < now + RISES_AHEAD; at = services_next_change(self, i, at)) {
             int needed = service_gpus(self, i, at);
             if (needed != held)
-                ARRAY_PUSH(&changes, (keyed){at - now, i, needed - held});
+                ARRAY_PUSH(&changes, (keyed){at - now, .amount = needed - held});
             held = needed;
         }
     }
@@ -119,27 +119,22 @@ static void add_rises(const keyed_list *changes, rolling_problem *into)
         }
 }
 
-/* A claim never falls, so from `from` to each rise every service counts at its highest. */
-static void subtract_claims(const core *self, const keyed_list *changes, double from,
-                            const rolling_problem *problem, int *spare)
+/* A claim never falls, so at each rise the services count at their highest since `from`. */
+static void subtract_claims(const keyed_list *changes, double from, const rolling_problem *problem,
+                            int *spare)
 {
-    struct {
-        int held, highest;
-    } *of = memory_zeroed((size_t)self->site->services.count, sizeof *of);
     const keyed *next = changes->items;
-    int claimed = 0;
+    int held = 0;
+    int highest = 0;
     for (int nth = 0; nth < problem->rises.count; nth++) {
         double until = nth + 1 < problem->rises.count ? problem->rises.items[nth + 1] : INFINITY;
         for (; next <= ARRAY_LAST(changes) && in_steps(next->key) < until; next++) {
-            int held = of[next->item].held += next->amount;
-            int highest =
-                in_steps(next->key) <= from ? held : max_int(held, of[next->item].highest);
-            claimed += highest - of[next->item].highest;
-            of[next->item].highest = highest;
+            held += next->amount;
+            if (next == ARRAY_LAST(changes) || next[1].key > next->key)
+                highest = in_steps(next->key) <= from ? held : max_int(held, highest);
         }
-        spare[nth] -= claimed;
+        spare[nth] -= highest;
     }
-    free(of);
 }
 
 /* Each run is first noted at the last entry of the capacity at which it runs, and then carried
@@ -167,8 +162,7 @@ static void add_spare(const core *self, instant now, const keyed_list *changes,
     ARRAY_EACH (each, &into->spare)
         *each += usable;
     for (int i = 0; i < into->capacity.count; i++)
-        subtract_claims(self, changes, into->capacity.items[i].from, into,
-                        &into->spare.items[i * rises]);
+        subtract_claims(changes, into->capacity.items[i].from, into, &into->spare.items[i * rises]);
 }
 
 void plan_capacity_as_expected(const core *self, instant now, rolling_problem *into)
