@@ -78,7 +78,9 @@ static shape_request needs_of(const recorded_event *read, const cluster *site)
     const job_request *request = &read->what.request;
     if (request->is_replica)
         return shapes_replica_request(&site->services.items[request->service]);
-    job_terms terms = {.time_limit = request->time_limit, .min_runtime = request->min_runtime};
+    job_terms terms = {.account = request->account,
+                       .time_limit = request->time_limit,
+                       .min_runtime = request->min_runtime};
     return shapes_job_request(site, &read->asked, &terms);
 }
 

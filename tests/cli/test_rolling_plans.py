@@ -148,6 +148,18 @@ class BeginTimes(ReplayTest):
         self.assertIn("\nb,500,550,", (self.folder / "out.csv").read_text())
 
 
+class Valleys(ReplayTest):
+    def test_services_that_peak_in_turn_claim_only_their_highest_sum(self):
+        services = [{"name": "day", "demand": [1, 4, 1, 1]},
+                    {"name": "night", "demand": [1, 1, 1, 4]}]
+        cluster = site(1, protection=None, services=services, contract={"grace": 30})
+        plan = self.replay(cluster, [job("fits", 0, DAY, 3, time_limit=DAY),
+                                     job("more", 0, DAY, 1, time_limit=DAY)])
+        self.assertEqual((plan.start("fits"), plan.start("more")), (0, DAY))
+        scores = self.mete_json("replay", "jobs.csv", "--cluster", "cluster.yaml")
+        self.assertEqual(scores["policies"]["mete"]["unmet_demand"], 0)
+
+
 class Ranges(ReplayTest):
     def test_a_range_takes_the_widest_power_of_two_that_nobody_wants(self):
         for limit in ("", 8 * HOUR):
@@ -169,6 +181,11 @@ class Ranges(ReplayTest):
     def test_a_cap_limits_the_width(self):
         cluster = site(2, accounts={"a": {"share": 1, "max_gpus": 6}})
         self.assertEqual(self.replay(cluster, [job("a", 0, HOUR, "1-16")]).all[0].gpus, 4)
+
+    def test_a_cap_below_the_first_power_of_two_leaves_the_low_end(self):
+        cluster = site(1, accounts={"a": {"share": 1, "max_gpus": 3}})
+        plan = self.replay(cluster, [job("a", 0, HOUR, "3-8"), job("b", DAY, HOUR, 1)])
+        self.assertEqual(plan.runs("a")[0].gpus, 3)
 
     def test_the_baselines_give_the_narrowest(self):
         self.assertEqual(self.replay(site(1), [job("a", 0, HOUR, "2-8")], "fifo").all[0].gpus, 2)

@@ -18,9 +18,9 @@
 /* The first job fits any site, so that there is always something to replay. */
 #define FIRST_ROWS                                                                                 \
     "id,gpus,cpus,memory,nodes,gpu_type,partition,segment,spread_segments,consolidate_segments,"   \
-    "exclusive,elastic,class,speedup,submit,duration,time_limit,account,user,"                     \
+    "exclusive,elastic,class,speedup,begin,submit,duration,time_limit,account,user,"               \
     "priority,min_runtime,resumable\n"                                                             \
-    "first,1,,,,,,,,,,,,,0,60,,a0,u0,,,\n"
+    "first,1,,,,,,,,,,,,,,0,60,,a0,u0,,,\n"
 
 typedef struct {
     text yaml, csv;
@@ -55,7 +55,9 @@ static void write_times(random_stream *dice, int tick, bool overruns, text *csv)
 {
     int length = tick * random_between(dice, 1, (one_in(dice, 3) ? 14400 : 1200) / tick);
     int limits[] = {0, length, 2 * length, overruns ? length / 2 : 0};
-    text_printf(csv, "%d,%d,", tick * random_between(dice, 0, 10800 / tick), length);
+    int submit = tick * random_between(dice, 0, 10800 / tick);
+    write_count(csv, length / tick % 5 == 0 ? submit + length : 0); /* a begin time */
+    text_printf(csv, "%d,%d,", submit, length);
     write_count(csv, ANY_OF(dice, limits));
 }
 

@@ -41,10 +41,10 @@ static const shape *find_shape(server *self, const shape_request *needs, account
 static void fit(server *self, batch *group)
 {
     error why;
-    job_terms terms = granted_terms(&group->granted, NONE);
-    group->needs = shapes_job_request(self->site, &group->asked, &terms);
     group->account = permissions_recall_account(&self->site->accounts, group->account_path,
                                                 batch_user(self, group));
+    job_terms terms = granted_terms(&group->granted, group->account);
+    group->needs = shapes_job_request(self->site, &group->asked, &terms);
     group->shape = NULL;
     if (group->account == NONE)
         error_set(&why, "its account, %s, no longer exists", group->account_path);

@@ -33,6 +33,16 @@ struct shape_table {
     text key;
 };
 
+/* A range starts at a power of two, but at its low end if a cap allows none. */
+static int most_gpus_of(const cluster *site, const job_spec *asked, account_id payer)
+{
+    int first = power_of_two_from(asked->gpus);
+    bool rounds_up = first > asked->gpus && first <= asked->most_gpus && !asked->elastic &&
+                     !*asked->widths && payer != NONE;
+    return rounds_up && !cluster_allows_job(site, payer, first, &(error){0}) ? asked->gpus
+                                                                             : asked->most_gpus;
+}
+
 shape_request shapes_job_request(const cluster *site, const job_spec *asked, const job_terms *terms)
 {
     return (shape_request){
@@ -44,7 +54,7 @@ shape_request shapes_job_request(const cluster *site, const job_spec *asked, con
         .only_nodes = asked->only_nodes,
         .excluded_nodes = asked->excluded_nodes,
         .rules = asked->rules,
-        .most_gpus = asked->most_gpus,
+        .most_gpus = most_gpus_of(site, asked, terms->account),
         .widths = asked->widths,
         .gpu_milli = asked->gpu_milli,
         .elastic = asked->elastic,
