@@ -301,6 +301,17 @@ class JobsTest(ControlTest):
         for job in (wide, *small):
             self.assertEqual(gpus_in(self.job(job)["runs"][-1]["placement"]), self.gpus_of(job))
 
+    def test_a_job_with_a_begin_time_is_in_the_plan_and_then_runs(self):
+        self.take_control()
+        later = self.sbatch("true", "--gpus=1", "--time=10", "--begin=now+3600")
+        self.await_job(later, reason="begin")
+        self.await_surveys()
+        plan = self.get("/v1/plan")
+        start, = (run["from"] for run in plan["jobs"] if run["id"] == int(later))
+        self.assertAlmostEqual(start - plan["from"], 3600, delta=600)
+        self.scontrol("update", f"JobId={later}", "StartTime=now")
+        self.await_state(later, "COMPLETED")
+
     def test_a_user_cannot_release_a_job_past_mete_but_has_a_hold_of_their_own(self):
         self.take_control()
         faulty = self.sbatch("true", "--gpus=1", "--comment=mete: resumabel")

@@ -116,6 +116,7 @@ static snapshot_job describe_job(slurm_engine *self, const job_record *record, j
         .held_by_owner = waits && (natively || slurm_row_held_by_owner(row, self->now.wall)),
         .held_by_administrator = waits && row->held_by_operator,
         .submitted = row->submitted,
+        .begin = *row->dependency ? 0 : row->own_begin,
         .start = row->start,
         .end = row->end,
         .restarts = row->restarts,
