@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 #include "base/ordered_set.h"
 #include "methods/placement/gpu_picker.h"
+#include "replay/assumptions.h"
 #include "replay/budget_feed.h"
 #include "replay/demand_feed.h"
 #include "replay/funding.h"
@@ -26,6 +27,7 @@ typedef struct {
     double pace;
     instant works_from;
     instant finishes; /* if nothing interrupts it */
+    bool is_closed;   /* its row has its end, of which the core may not have heard yet */
     end_cause stopped_as;
 } simulated_job;
 
@@ -35,6 +37,7 @@ typedef struct {
     simulation_options options;
     core *scheduler;
     instant now;
+    duration lag; /* after which the core hears of an arrival, or that a job has finished */
     int announced, submitted, ended;
     job_id *announced_as; /* by index in the workload; NULL if no job has a begin time */
     ARRAY(simulated_job) jobs;
@@ -183,6 +186,7 @@ static void begin_run(simulation *self, job_id id, const placement *where, insta
     stretch row = {.start = since, .job = job->index, .first_span = self->plan.spans.count};
     row.gpus = placement_gpus(where);
     row.unfunded = job->unfunded;
+    job->is_closed = false;
     funding_begin(&self->allocations, self->setting, &row, job->is_replica);
     if (self->options.keep_placements)
         ARRAY_EACH (part, where)
@@ -236,6 +240,8 @@ static void inherit_jobs(simulation *self)
 static void stop(simulation *self, job_id id, end_cause cause)
 {
     simulated_job *job = &self->jobs.items[id];
+    if (job->is_closed)
+        return;
     const experiment *setting = self->setting;
     instant killed = self->now + (job->is_replica ? setting->site->contract.grace
                                                   : setting->terms.items[job->index].grace);
@@ -253,19 +259,29 @@ static void finish_job(simulation *self, job_id id)
                                       (double)self->ended / self->admitted->arrivals.count);
 }
 
-static void end_run(simulation *self, job_id id, end_cause cause)
+static void close_row(simulation *self, simulated_job *job, end_cause cause)
 {
     static const outcome outcomes[] = {[END_FINISHED] = OUTCOME_COMPLETED,
                                        [END_PREEMPTED] = OUTCOME_PREEMPTED,
                                        [END_NODE_FAILED] = OUTCOME_NODE_FAILED,
                                        [END_RESIZED] = OUTCOME_RESIZED};
-    simulated_job *job = &self->jobs.items[id];
     stretch *row = row_of(self, job);
+    job->is_closed = true;
     row->end = self->now;
     row->outcome = job->is_replica ? OUTCOME_SERVICE : outcomes[cause];
     funding_end(&self->allocations, self->setting, row, job->is_replica);
     for (int i = 0; i < row->span_count; i++)
         gpu_picker_mark(&self->picker, self->plan.spans.items[row->first_span + i], false);
+}
+
+static void end_run(simulation *self, job_id id, end_cause cause)
+{
+    simulated_job *job = &self->jobs.items[id];
+    if (job->is_closed)
+        cause = END_FINISHED;
+    else
+        close_row(self, job, cause);
+    const stretch *row = row_of(self, job);
     ordered_remove(&self->end_forest, &self->by_end, id);
     event ended = {EVENT_ENDED, .run = job->run, .cause = cause,
                    .succeeded = cause == END_FINISHED};
@@ -316,7 +332,10 @@ static void change_node(simulation *self, node_change change)
 static instant next_arrival(const simulation *self)
 {
     const keyed_list *arrivals = &self->admitted->arrivals;
-    return self->submitted < arrivals->count ? arrivals->items[self->submitted].key : NEVER;
+    if (self->submitted == arrivals->count)
+        return NEVER;
+    instant arrives = arrivals->items[self->submitted].key;
+    return arrives < self->setting->opens ? arrives : arrives + self->lag;
 }
 
 static instant next_notice(const simulation *self)
@@ -347,13 +366,22 @@ static void follow_budgets(simulation *self)
         follow_funding(self, id);
 }
 
+static void report_end(simulation *self, job_id id)
+{
+    simulated_job *job = &self->jobs.items[id];
+    if (job->finishes != self->now || self->lag == 0) {
+        end_run(self, id, job->finishes == self->now ? END_FINISHED : job->stopped_as);
+        return;
+    }
+    close_row(self, job, END_FINISHED);
+    ordered_remove(&self->end_forest, &self->by_end, id);
+    expect_end(self, id, self->now + self->lag);
+}
+
 static void report_events(simulation *self)
 {
-    while (next_end(self) == self->now) {
-        const simulated_job *job = &self->jobs.items[self->by_end.first];
-        end_run(self, self->by_end.first,
-                job->finishes == self->now ? END_FINISHED : job->stopped_as);
-    }
+    while (next_end(self) == self->now)
+        report_end(self, self->by_end.first);
     while (outage_feed_time(&self->outages) == self->now)
         change_node(self, outage_feed_next(&self->outages));
     follow_budgets(self);
@@ -440,6 +468,7 @@ schedule simulate(const experiment *setting, const admission *jobs, simulation_o
     simulation self = {setting,
                        jobs,
                        options,
+                       .lag = options.rules == POLICY_METE ? assumed_engine_lag(setting) : 0,
                        .by_end = EMPTY_SET,
                        .next_demand = NEVER,
                        .last_replica_change = INT64_MIN,

@@ -1,8 +1,30 @@
-/* What the `slurm` column of a replay stands for. */
+/* What the `slurm` column of a replay stands for, and what Slurm costs the `mete` column. */
 #include "base/notation/quantity.h"
 #include "base/notation/time_text.h"
 #include "base/text.h"
 #include "replay/assumptions.h"
+
+/* The engine learns of an arrival or an end in its next cycle, and then pins and releases a job.
+ * Slurm starts that at the next tick of its background loop. On a controller that keeps up, each
+ * takes at most about a second. Both are counted whole, so as not to flatter mete. */
+#define ENGINE_CYCLE SECOND
+#define SLURM_TICK SECOND
+
+duration assumed_engine_lag(const experiment *setting)
+{
+    bool is_real = setting->history->from_slurm && setting->site->slurm.stated;
+    return is_real ? ENGINE_CYCLE + SLURM_TICK : 0;
+}
+
+void assumptions_state_engine_lag(experiment *setting)
+{
+    if (assumed_engine_lag(setting) > 0)
+        notes_add(
+            &setting->assumptions,
+            "\"mete\" works through Slurm, so it starts a job %s after the arrival or the end "
+            "that makes that possible.",
+            duration_exact(assumed_engine_lag(setting)).string);
+}
 
 static void append_order(const slurm_scheduling *terms, text *out)
 {

@@ -1,6 +1,6 @@
 """The policy `slurm` in a replay: when it is shown, and where its settings come from."""
 from harness import MeteTest
-from test_sacct import dump
+from test_sacct import T, dump
 
 NODES = "NodeName=n1 CPUs=8 Gres=gpu:8\n"
 JOBS = ("id,submit,duration,gpus,cpus,account,partition\n"
@@ -25,6 +25,20 @@ class SlurmPolicyTest(MeteTest):
             self.assertEqual(list(result["policies"]), shown)
             self.assertEqual('"slurm"' in " ".join(result["assumptions"]),
                              "slurm" in shown)
+
+    def test_on_a_real_site_mete_pays_for_working_through_slurm(self):
+        whole = dict(ReqTRES="", AllocTRES="gres/gpu=8", Partition="")
+        log = self.write("log.txt", dump(dict(whole, JobID=1, Start=T, End=T + 600),
+                                         dict(whole, JobID=2, Start=T + 600, End=T + 1200)))
+        for conf, policy, runs in (("SlurmctldHost=head\n", "mete", [(2, 602), (604, 1204)]),
+                                   ("SlurmctldHost=head\n", "slurm", [(0, 600), (600, 1200)]),
+                                   ("", "mete", [(0, 600), (600, 1200)])):
+            inputs = log, "--cluster", self.write("slurm.conf", NODES + conf)
+            result = self.mete_json("replay", *inputs, "--policy", policy, "--schedule", "out.csv")
+            self.mete("verify", *inputs, "out.csv")
+            rows = (row.split(",") for row in (self.folder / "out.csv").read_text().split()[1:])
+            self.assertEqual([(int(row[1]) - T, int(row[2]) - T) for row in rows], runs)
+            self.assertEqual("through Slurm" in " ".join(result["assumptions"]), runs[0][0] > 0)
 
     def test_a_list_of_nodes_gets_assumed_settings_and_a_whole_file_slurms_defaults(self):
         self.assertIn("assumed settings: the weights age 1000, fair", self.replay("")[1])

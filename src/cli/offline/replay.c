@@ -146,6 +146,8 @@ static bool prepare(replay *self, replay_args *asked, error *err)
     assumptions_state(self->setting, has_policy(&asked->policies, POLICY_METE));
     if (has_policy(&asked->policies, POLICY_SLURM))
         assumptions_state_slurm(self->setting);
+    if (has_policy(&asked->policies, POLICY_METE))
+        assumptions_state_engine_lag(self->setting);
     return true;
 }
 
