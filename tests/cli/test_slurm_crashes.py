@@ -13,8 +13,8 @@ from live_harness import ANN, BOB
 from slurm_harness import NODE, SPARE, ControlTest, slowly_until
 
 KILLS = int(os.environ.get("METE_SLURM_KILLS", 8))
-LIVE = "exec 9>alive.$SLURM_JOB_NAME; flock --shared 9"
-FINISH = "date +%s.%N >>finished.$SLURM_JOB_NAME"
+LIVE = "began=$(date +%s.%N); exec 9>alive.$SLURM_JOB_NAME; flock --shared 9"
+FINISH = "echo $began $(date +%s.%N) >>finished.$SLURM_JOB_NAME"
 MAX_WAITING = 6
 
 
@@ -37,8 +37,10 @@ class CrashesTest(ControlTest):
         return self.slurm_command("squeue", "--noheader", "--format=%j %T %r %k").splitlines()
 
     def ends_of(self, name):
+        """When each run that finished began and ended."""
         path = self.folder / f"finished.{name}"
-        return [float(line) for line in path.read_text().split()] if path.exists() else []
+        lines = path.read_text().splitlines() if path.exists() else []
+        return [tuple(map(float, line.split())) for line in lines]
 
     def is_alive(self, name):
         try:
@@ -76,7 +78,7 @@ class CrashesTest(ControlTest):
 
     def kill_controller(self):
         """It goes back to the state that it last saved, up to five seconds earlier. So plain Slurm
-        too forgets the submissions of that time, and runs again what finished in it."""
+        too forgets the submissions of that time, and runs again what began or finished in it."""
         self.slurm.kill_controller()
         crash = time.time()
         # Slurm takes a moment to write what it has gathered, and to hear of a job's end.
@@ -127,9 +129,11 @@ class CrashesTest(ControlTest):
         ends = {name: self.ends_of(name) for name in self.submitted}
         lost = [name for name, submitted in self.submitted.items()
                 if not ends[name] and not self.was_forgotten(submitted)]
-        twice = [name for name in ends if not all(map(self.was_forgotten, ends[name][:-1]))]
+        twice = {name: runs for name, runs in ends.items()
+                 if not all(any(map(self.was_forgotten, run)) for run in runs[:-1])}
         states = self.slurm_command("squeue", "-h", "--states=all", "-o%i %j %T %r")
-        self.assertEqual((lost, twice), ([], []), f"{states}{self.log.read_text()[-3000:]}")
+        self.assertEqual((lost, twice), ([], {}),
+                         f"{self.forgotten}\n{states}{self.log.read_text()[-3000:]}")
         counts = [len(each) for each in ends.values()]
         self.assertGreater(counts.count(1), self.nodes)
         print(f"Of {len(counts)} jobs, Slurm forgot {counts.count(0)}, and the end of "
