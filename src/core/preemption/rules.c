@@ -176,18 +176,46 @@ static bool has_surplus_to_take(const core *self, const elastic_run *which)
     return which->surplus != NONE && runs_can_resize(self, which);
 }
 
+static int surplus_gpus(const core *self)
+{
+    int gpus = 0;
+    ARRAY_EACH (each, &self->runs.elastic)
+        if (has_surplus_to_take(self, each))
+            gpus += run_at(self, each->surplus)->gpus;
+    return gpus;
+}
+
 int preemptor_reach(const preemptor *self)
 {
     const struct preemptible_index *index = self->core->preemptible;
-    int gpus = 0;
+    int gpus = surplus_gpus(self->core);
     for (account_id other = 0; index->runs > 0 && other < index->accounts.count; other++)
         for (time_kind kind = 0; kind < TIME_KINDS; kind++)
             if (is_worth_a_look(self, other, kind))
                 gpus += max_int(index->accounts.items[other].gpus[kind], 1);
-    ARRAY_EACH (each, &self->core->runs.elastic)
-        if (has_surplus_to_take(self->core, each))
-            gpus += run_at(self->core, each->surplus)->gpus;
     return gpus;
+}
+
+account_reach preemption_account_reach(core *self, account_id payer)
+{
+    const struct preemptible_index *index = self->preemptible;
+    usage_update_ranking(self);
+    ranking order = usage_ranking(self);
+    account_reach reach = {.gpus = surplus_gpus(self)};
+    for (account_id other = 0; index->runs > 0 && other < index->accounts.count; other++) {
+        const account_runs *runs = &index->accounts.items[other];
+        reach.gpus += runs->gpus[UNALLOCATED];
+        if (runs->gpus[ALLOCATED] == 0)
+            continue;
+        if (other == payer) {
+            reach.own_gpus = runs->gpus[ALLOCATED];
+            reach.above_priority = (int)ordered_lightest(&index->forest, &runs->by_age[ALLOCATED]);
+            continue;
+        }
+        entitlement most = ranking_entitlement(&order, payer, 0, other);
+        reach.gpus += most.used_far_more || most.excess > 0 ? runs->gpus[ALLOCATED] : 0;
+    }
+    return reach;
 }
 
 /* Unallocated work goes first and work that cannot resume last; then the fewest GPUs. */

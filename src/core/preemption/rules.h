@@ -45,6 +45,15 @@ bool preemption_rights_cover(const core *self, const job *first, const job *seco
 /* At most how many GPUs it may take now. This is cheap, and spares most searches. */
 int preemptor_reach(const preemptor *self);
 
+/* The same for any allocated job of an account that has no reservation, with no look at a job. */
+typedef struct {
+    int gpus;           /* for a job of any priority */
+    int own_gpus;       /* and these too, */
+    int above_priority; /* for one whose priority is higher than this */
+} account_reach;
+
+account_reach preemption_account_reach(core *self, account_id payer);
+
 /* Fills a search with the preemptible runs that it may take, each under the allowance that keeps
  * its account from being pushed far below its share. An allocated job that cannot start within the
  * allowances may exceed them. */

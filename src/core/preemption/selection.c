@@ -42,6 +42,15 @@ bool selection_is_possible(const preemptor *taker)
                taker->job->request.shape->gpus;
 }
 
+account_reach selection_reach(core *self, account_id payer)
+{
+    if (!sample_is_everything(self))
+        return (account_reach){.gpus = INT_MAX};
+    account_reach reach = preemption_account_reach(self, payer);
+    reach.gpus += self->nodes.free.free_gpus + leaving_gpus(self);
+    return reach;
+}
+
 /* Makes the runs that are leaving anyway candidates at no cost. */
 static void add_leavers(const core *self, victim_search *search)
 {

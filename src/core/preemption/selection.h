@@ -23,6 +23,9 @@ static inline instant start_after_preempting(const core *self)
 /* A cheap test of whether a search could succeed. */
 bool selection_is_possible(const preemptor *taker);
 
+/* The most GPUs that a search could find for an account's allocated jobs, free ones included. */
+account_reach selection_reach(core *self, account_id payer);
+
 /* Which runs a search looks at: all, or those in the way of a reservation, or else a sample. */
 typedef struct {
     bool all;

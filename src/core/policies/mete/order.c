@@ -5,6 +5,7 @@
 
 #include "core/dispatch/searches.h"
 #include "core/dispatch/starts.h"
+#include "core/preemption/selection.h"
 #include "core/tables/jobs.h"
 #include "core/usage/usage.h"
 
@@ -209,14 +210,22 @@ static void enter_what_fits(job_order *self)
     }
 }
 
-/* While a line pauses only its newest jobs search, and a line lists its newest groups first. */
+/* While a line pauses only its newest jobs search, and a line lists its newest groups first. In a
+ * long queue most of the rest are wider than all that their account could take. */
 static void enter_line(job_order *self, int line)
 {
     const queue *waiting = &self->core->jobs.waiting;
+    bool is_bounded = self->kind == ALLOCATED && self->core->limits.search_pause == 0;
+    account_reach reach = is_bounded ? selection_reach(self->core, line / TIME_KINDS)
+                                     : (account_reach){.gpus = INT_MAX};
     QUEUE_EACH_GROUP (group, waiting, OF_LINE, line) {
-        if (searches_are_paused(self->core, waiting->groups.items[group].jobs.first))
+        job_id id = waiting->groups.items[group].jobs.first;
+        if (searches_are_paused(self->core, id))
             return;
-        enter(self, group);
+        const queue_ticket *wanted = &waiting->entries.items[id].ticket;
+        int most = reach.gpus + (wanted->priority > reach.above_priority ? reach.own_gpus : 0);
+        if (wanted->shape->gpus <= most || job_at(self->core, id)->was_backfilled)
+            enter(self, group);
     }
 }
 
