@@ -104,6 +104,13 @@ class Reservations(ReplayTest):
     def test_nodes_are_emptied_for_a_wide_job_only_once_it_has_waited_long(self):
         self.assertTrue(12 * HOUR < self.wait_of_wide() < 2 * DAY)
 
+    def test_nodes_are_not_kept_idle_for_weeks_behind_one_long_run(self):
+        pins = [job(f"pin-{i}", i, 30 * DAY, 5, "p") for i in range(4)]
+        small = stream("small", range(10, 20 * DAY, HOUR), 12 * HOUR, 1, "s")
+        plan = self.replay(site(4, protection=None), [*pins, *small, job("wide", HOUR, HOUR, 16)])
+        self.assertGreater(plan.mean_held("small", 4 * DAY, 14 * DAY), 10)
+        self.assertLess(plan.start("wide"), 31 * DAY)
+
     def test_a_careless_limit_does_not_switch_the_rule_off(self):
         careless = [job(name, 1, MINUTE, 8, name, time_limit=365 * DAY) for name in "ab"]
         small = stream("small", range(10 * DAY, 40 * DAY, HOUR), 4 * HOUR, 1, "s")

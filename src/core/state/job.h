@@ -32,6 +32,7 @@ typedef struct {
     int run;        /* an index, while it is placed */
     int elastic;    /* its index among the elastic runs, or NONE */
     int failed_starts;
+    int drains_called_off;     /* that had stalled */
     int planned_gpus;          /* the planner's width for a moldable job, or 0 */
     int64_t planned_place;     /* in the order of the plans, which count on from each other; or 0 */
     int least_gpus;            /* the low end of its range, which its time limit is for */

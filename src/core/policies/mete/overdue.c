@@ -63,10 +63,17 @@ static void release(overdue_state *state, overdue_pool *pool, const core *self)
 
 static void follow_holder(overdue_state *state, overdue_pool *pool, const core *self)
 {
-    if (!holders_has(self, pool->holder, pool->serial, GROUND_OVERDUE))
-        release(state, pool, self);
-    else if (reservations_due(self, pool->holder) == SOME_DAY)
+    bool holds = holders_has(self, pool->holder, pool->serial, GROUND_OVERDUE);
+    if (holds && reservations_due(self, pool->holder) == SOME_DAY) {
         pool->drained = part_of_pool(job_at(self, pool->holder)->request.shape);
+        holds = !drain_has_stalled(&pool->progress, self, pool->holder);
+        if (!holds) {
+            job_at(self, pool->holder)->ground = NO_GROUND;
+            job_at(self, pool->holder)->drains_called_off++;
+        }
+    }
+    if (!holds)
+        release(state, pool, self);
 }
 
 void overdue_follow_holders(overdue_state *state, const core *scheduler)
@@ -109,6 +116,7 @@ static void grant(const review *self, overdue_pool *pool, job_id id)
     pool->holder = id;
     pool->serial = which->serial;
     pool->granted_at = scheduler->now;
+    pool->progress = drain_begin(scheduler, id);
     pool->passed_over =
         share_passed_over(scheduler, id) * part * (double)expected_stay(scheduler, which);
     which->gains_nodes = is_crowded_out(scheduler, which);

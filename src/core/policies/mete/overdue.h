@@ -12,13 +12,15 @@
 #define METE_CORE_POLICIES_METE_OVERDUE_H
 
 #include "base/keyed_sort.h"
+#include "core/policies/mete/drain_progress.h"
 #include "core/policies/mete/holders.h"
 
 typedef struct {
     job_id holder;
     int64_t serial; /* of the holder, or 0 */
     instant granted_at;
-    double drained;          /* the part of the pool that is being emptied with no time on it */
+    double drained; /* the part of the pool that is being emptied with no time on it */
+    drain_progress progress;
     double passed_over;      /* GPU time that the holder takes, as time of the whole pool, times the
                                 shares of those that it passes */
     instant rests_until;     /* there is no new holder before */

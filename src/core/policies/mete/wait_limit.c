@@ -47,6 +47,11 @@ duration shortest_wait_limit(const core *self, const shape *wanted)
     return in_whole_seconds(SOONEST * fmin(with_limit, WAIT_WITHOUT_LIMIT));
 }
 
+bool needs_nearly_all(const shape *wanted)
+{
+    return part_of_pool(wanted) > 1 - WIDE_PART;
+}
+
 bool is_crowded_out(const core *self, const job *which)
 {
     ranking shares = usage_ranking(self);
@@ -64,9 +69,9 @@ static duration wait_limit(const core *self, const job *which)
         return in_whole_seconds(fmax(limit - (double)which->waited, SOONEST * limit));
     }
     ranking shares = usage_ranking(self);
-    bool sooner = part_of_pool(request->shape) > 1 - WIDE_PART ||
-                  ((has_contract(which) || is_crowded_out(self, which)) &&
-                   ranking_is_owed(&shares, request->account));
+    bool sooner =
+        needs_nearly_all(request->shape) || ((has_contract(which) || is_crowded_out(self, which)) &&
+                                             ranking_is_owed(&shares, request->account));
     return in_whole_seconds(WAIT_WITHOUT_LIMIT * (sooner ? SOONEST : 1));
 }
 

@@ -12,6 +12,9 @@
 
 #include "core/state/state.h"
 
+/* Of its pool, so that it will never start by itself. */
+bool needs_nearly_all(const shape *wanted);
+
 /* Whether a job's account has fallen behind in a saturated cluster, where small jobs take every gap
  * and no wide one starts by itself. */
 bool is_crowded_out(const core *self, const job *which);
