@@ -36,6 +36,12 @@ jobs:
         self.assertEqual(made, self.mete_json("plan", "problem.yaml", "--effort", "fast"))
         self.assertEqual(len(made["jobs"]), 3)
 
+    def test_a_log_with_no_dates_is_entered_by_its_own_clock(self):
+        self.write("jobs.csv", "id,submit,duration,gpus\na,0,60,1\nb,172800,60,1\n")
+        for at in "172800", "2d":
+            plan = self.mete_json(*self.plan, "--at", at)
+            self.assertEqual([job["name"] for job in plan["jobs"]], ["b"])
+
     def test_it_says_what_it_rounds(self):
         said = self.mete(*self.plan, "--gpus", 8, "--at", "2024-03-04").stderr
         self.assertIn("the GPUs of 1 job are rounded up", said)
