@@ -115,7 +115,7 @@ class Split(GpuTest):
         self.assertEqual((self.job(fifth)["state"], self.job(fifth)["gpus"]), ("pending", 0.25))
         account = self.get("/v1/shares")["accounts"][0]
         self.assertEqual((account["running_gpus"], account["waiting_gpus"]), (1, 0.25))
-        self.assertIn("1 of 3 GPUs in use", str(self.request("GET", "/")))
+        self.assertEqual(self.get("/v1/gpus")["gpus"]["held"], 1)
         self.write("go0", "")
         self.wait(fifth)
         self.audit()

@@ -66,7 +66,8 @@ TEST(an_inner_account_gains_one_child_for_its_own_jobs)
     assert_pays(site, "a1", "vision/a1", 0.7 / 6);
     assert_pays(site, "idle", "idle/(own)", 0);
     cluster_destroy(site);
-    site = cluster_from_text(NODES "accounts: {a: {share: 1, accounts: {guest: 0}}, b: 1}", NULL);
+    site = cluster_from_text(NODES "accounts: {a: {accounts: {guest: 1}}, b: 1}", NULL);
+    site->accounts.accounts.items[resolve(site, "guest")].share = 0;
     assert_pays(site, "a", "a/(own)", 0.5);
     cluster_destroy(site);
 }
