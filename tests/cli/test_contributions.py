@@ -30,6 +30,12 @@ class Contributions(MeteTest):
         return ("replay", self.write("jobs.csv", jobs or self.jobs("--elastic", 0.3)), "--cluster",
                 self.write("site.yaml", json.dumps(site)), "--policy", "mete")
 
+    def test_a_method_without_which_a_job_cannot_fit_is_left_out(self):
+        jobs = "submit,duration,gpus,segment,account\n0,100,11-25,2,team2\n0,100,1,,team1\n"
+        done = self.mete(*self.arguments(jobs=jobs), "--contributions", "--json")
+        self.assertNotIn("elastic", json.loads(done.stdout)["contributions"])
+        self.assertIn("the contribution of elastic is left out", done.stderr)
+
     def test_off_is_what_a_site_without_the_method_gets(self):
         slow = "--cross-block-slowdown", 1.5
         result = self.mete_json(*self.arguments(), *slow, "--contributions")

@@ -190,10 +190,13 @@ static void assert_no_fault_without(const trial *test, method off)
     variant *changed = variant_create(test->setting, off);
     trial other = {.setting = &changed->setting};
     notes unwanted = {0};
-    assert_true(admission_make(&other.admitted, other.setting, &unwanted, &(error){0}));
-    assert_int_equal(other.setting->terms.count, test->setting->terms.count);
+    bool admitted = admission_make(&other.admitted, other.setting, &unwanted, &(error){0});
+    /* A job may fit only under block rules, or only above the low end of its range. */
+    assert_true((admitted && other.setting->terms.count == test->setting->terms.count) ||
+                off == METHOD_RACKS || off == METHOD_ELASTIC);
     assert_true(off == METHOD_HORIZON || !method_applies(off, other.setting));
-    assert_no_fault(&other, POLICY_METE);
+    if (admitted)
+        assert_no_fault(&other, POLICY_METE);
     notes_free(&unwanted);
     admission_free(&other.admitted);
     variant_destroy(changed);

@@ -181,9 +181,14 @@ static void run_without(replay *self, method off)
 {
     text label = text_formatted("without %s", method_name(off));
     labelled_bar shown = {progress_start(console_terminal(stderr)), text_string(&label)};
-    contributions_add(&self->results, off,
-                      (simulation_options){.report_progress = show_progress, .context = &shown});
+    bool added = contributions_add(
+        &self->results, off,
+        (simulation_options){.report_progress = show_progress, .context = &shown});
     progress_erase(&shown.bar);
+    if (!added)
+        notes_add(&self->remarks,
+                  "the contribution of %s is left out, since without it some job could never fit",
+                  method_name(off));
     text_free(&label);
 }
 
