@@ -64,7 +64,7 @@ static bool fits_beside_claims(const core *self, const job *which, const shape *
 static void choose_width(core *self, job *which, placement *found)
 {
     int64_t unwanted = self->nodes.free.free_gpus - self->jobs.waiting_gpus;
-    bool others_come = timer_earliest(&self->jobs.announced) < self->now + PLAN_HORIZON;
+    bool others_come = jobs_some_begin_soon(self, self->now);
     int64_t widest = others_come && which->planned_gpus > 0
                          ? which->planned_gpus
                          : max_i64(unwanted, which->planned_gpus);

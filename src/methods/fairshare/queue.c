@@ -171,6 +171,14 @@ bool queue_is_outranked(const queue *self, int job)
     return false;
 }
 
+bool queue_has_several_priorities(const queue *self, int line)
+{
+    int priorities = 0;
+    for (int priority = 0; line < self->lines.count && priority <= MAX_PRIORITY; priority++)
+        priorities += self->lines.items[line].groups[priority] > 0;
+    return priorities > 1;
+}
+
 instant queue_oldest(const queue *self, int line)
 {
     instant oldest = NEVER;

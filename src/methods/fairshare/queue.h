@@ -125,6 +125,8 @@ static inline int queue_groups(const queue *self)
 /* Whether a job of a higher priority waits in this one's line. */
 bool queue_is_outranked(const queue *self, int job);
 
+bool queue_has_several_priorities(const queue *self, int line);
+
 /* Since when the longest-waiting job of a line has waited; NEVER if it is empty. */
 instant queue_oldest(const queue *self, int line);
 

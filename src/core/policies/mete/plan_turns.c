@@ -25,7 +25,7 @@ static bool is_open_to_plans(const core *self, const job *planned, const job *wi
     if (planned->request.user != winner->request.user)
         return planned->request.priority != winner->request.priority;
     return planned->request.priority >= winner->request.priority || planned->notice > 0 ||
-           winner->notice > 0 || timer_earliest(&self->jobs.announced) < self->now + PLAN_HORIZON;
+           winner->notice > 0 || jobs_some_begin_soon(self, self->now);
 }
 
 /* A winner that came after the plan gives way only to what is worth more. */

@@ -66,7 +66,7 @@ static bool priorities_differ(const job_table *jobs)
 bool plans_are_wanted(const core *self, instant now)
 {
     const job_table *jobs = &self->jobs;
-    if (timer_earliest(&jobs->announced) < now + PLAN_HORIZON)
+    if (jobs_some_begin_soon(self, now))
         return (now >= jobs->next_plan || self->events > jobs->events_at_plan) &&
                some_job_might_fit(self);
     if (now < jobs->next_plan)
@@ -166,18 +166,6 @@ static void list_most_valuable(const draft *self, int line, int quota, scored_li
     ARRAY_FREE(&heads);
 }
 
-static bool line_has_several_priorities(const queue *waiting, int line)
-{
-    int seen = NONE;
-    QUEUE_EACH_GROUP (group, waiting, OF_LINE, line) {
-        int priority = queue_user_of(waiting, &waiting->groups.items[group])->priority;
-        if (seen != NONE && priority != seen)
-            return true;
-        seen = priority;
-    }
-    return false;
-}
-
 static void add_line(draft *self, int line, int quota)
 {
     scored_list announced = {0};
@@ -186,7 +174,7 @@ static void add_line(draft *self, int line, int quota)
         if (jobs_line(which->request.account, which->kind) == line)
             ARRAY_PUSH(&announced, (scored_item){plans_worth(which, self->now), *id});
     }
-    if (announced.count == 0 && !line_has_several_priorities(&self->core->jobs.waiting, line)) {
+    if (announced.count == 0 && !queue_has_several_priorities(&self->core->jobs.waiting, line)) {
         add_by_arrival(self, line, quota);
         return;
     }
