@@ -36,7 +36,8 @@ static void add_stay(watched *self, instant ready, instant start, duration lengt
 {
     const stored_job *row = self->job;
     cluster *site = self->daemon->site;
-    if (ready >= self->until)
+    /* An engine may drop the fraction of a second, which would bring a later job inside. */
+    if (whole_seconds_up(ready) >= self->until)
         return;
     if (permissions_recall_account(&site->accounts, row->account, row->user) == NONE) {
         self->unpaid++;

@@ -14,6 +14,10 @@
 /* Clocks that differ by less than this are left alone. */
 #define TOLERANCE MINUTE
 
+/* The two clocks are read one after the other, so they seem to differ a little even when they
+ * agree. Correcting for that would move a whole second into the one before it. */
+#define READING_ERROR (SECOND / 20)
+
 /* The first moment of 2025. A clock that has gone back further has lost its battery. */
 #define MIN_DATE (1735689600 * SECOND)
 
@@ -157,7 +161,8 @@ void clock_save(const steady_clock *self, store *records)
 
 instant clock_from_wall(const steady_clock *self, instant wall)
 {
-    return wall - wall_time() + self->booted + time_since_boot();
+    duration lead = wall_time() - self->booted - time_since_boot();
+    return llabs(lead) <= READING_ERROR ? wall : wall - lead;
 }
 
 struct alarm_clock {
