@@ -1,10 +1,10 @@
-"""Reads README.md and docs/*.md: their fenced blocks, the markers on those, and their links."""
+"""Reads README.md and the pages under docs/: their fenced blocks, with markers, and links."""
 import re
 from typing import NamedTuple
 
 from harness import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FENCED = re.compile(r"^((?: *<!-- test: [^\n]* -->\n)*)( *)```(\w*)\n(.*?)^\2```$", re.M | re.S)
 
 
@@ -24,11 +24,20 @@ class Block(NamedTuple):
                 and not self.marked("covered by") and not self.marked("saved as"))
 
 
+def name(page):
+    """Its path in the project, since a guide and a reference page may share a file name."""
+    return str(page.relative_to(ROOT))
+
+
+def whole_text():
+    return "".join(page.read_text() for page in PAGES)
+
+
 def blocks(page):
     text = page.read_text()
     for found in FENCED.finditer(text):
         line = text.count("\n", 0, found.start(4))
-        yield Block(f"{page.relative_to(ROOT)}:{line}", found[3],
+        yield Block(f"{name(page)}:{line}", found[3],
                     re.sub(f"(?m)^{found[2]}", "", found[4]),
                     re.findall(r"<!-- test: (.*) -->", found[1]))
 

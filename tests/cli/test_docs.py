@@ -8,6 +8,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 
 import manual
 from harness import OPTIMISED, ROOT, SHARED, MeteTest
@@ -70,7 +71,8 @@ class Running(LiveTest):
 
 for each in manual.PAGES:
     if any(block.is_run() for block in manual.blocks(each)):
-        setattr(Running, f"test_{each.stem.lower().replace('-', '_')}",
+        stem = manual.name(each).removeprefix("docs/").removesuffix(".md")
+        setattr(Running, "test_" + re.sub(r"\W", "_", stem.lower()),
                 lambda self, page=each: self.follow(page))
 
 
@@ -105,13 +107,13 @@ class Reading(MeteTest):
             for words in sorted(commands):
                 # The supervisor shows in ps, but is not for typing.
                 if words[:1] != ("supervise",):
-                    with self.subTest(page=page.name, command=" ".join(words)):
+                    with self.subTest(page=manual.name(page), command=" ".join(words)):
                         self.check_command(words)
 
     def test_every_block_of_commands_is_run_or_names_what_covers_it(self):
         for page in manual.PAGES:
             blocks = list(manual.blocks(page))
-            self.assertNotRegex(manual.prose(page), r"(?m)^ *(```|<!-- test)", page.name)
+            self.assertNotRegex(manual.prose(page), r"(?m)^ *(```|<!-- test)", manual.name(page))
             for block in blocks:
                 with self.subTest(block.where):
                     self.assertIn(block.language, ("sh", "console", "yaml", "csv", "lua", ""))
@@ -125,7 +127,7 @@ class Reading(MeteTest):
     def test_links_and_anchors_exist(self):
         for page in manual.PAGES:
             for path, anchor in manual.links(page):
-                with self.subTest(page=page.name, link=f"{path.name}#{anchor}"):
+                with self.subTest(page=manual.name(page), link=f"{path.name}#{anchor}"):
                     self.assertTrue(path.exists())
                     if anchor:
                         self.assertIn(anchor, manual.anchors(path))
@@ -133,3 +135,15 @@ class Reading(MeteTest):
     def test_the_readme_lists_every_page(self):
         readme, *pages = manual.PAGES
         self.assertEqual(set(pages) - {path for path, _ in manual.links(readme)}, set())
+
+    def test_there_are_few_enough_top_pages_to_choose_among(self):
+        self.assertLessEqual(len(list(ROOT.glob("docs/*.md"))), 8, "put it in docs/reference")
+
+    def test_a_user_needs_no_reference_data(self):
+        needing = {manual.name(page) for page in manual.PAGES if "../shared" in page.read_text()}
+        self.assertEqual(needing - {"docs/measurements.md", "docs/development.md"}, set())
+
+    def test_the_reference_of_commands_is_up_to_date(self):
+        script, page = "scripts/command-reference", "docs/reference/commands.md"
+        made = subprocess.check_output([sys.executable, ROOT / script, self.program], text=True)
+        self.assertEqual((ROOT / page).read_text(), made, f"run: {script} build/mete > {page}")
