@@ -1,4 +1,4 @@
-# What `cmake --install` puts where. docs/install.md has the same as a table.
+# What `cmake --install` puts where. docs/lab.md tells users.
 
 include(GNUInstallDirs)
 set(METE_UNIT_DIR lib/systemd/system CACHE STRING "Where the systemd units go")

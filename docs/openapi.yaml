@@ -2,11 +2,34 @@ openapi: 3.1.0
 info:
   title: mete
   version: "1"
-  description: >-
-    The API of `mete serve`. On the Unix socket the caller is the socket's peer. The address of
-    `--listen` serves GET, to nobody in particular, and changes of budget that come with a
-    credential. Times are Unix seconds and durations are seconds;
-    null is unknown, none or for ever. api.md has the limits and examples.
+  description: |
+    The API of `mete serve`. On the Unix socket the caller is the socket's peer, so there are no
+    tokens. The address of `--listen` serves every GET but history, report and shadow, to nobody in
+    particular, and changes of budget that come with a credential. A job's command, folder, output,
+    error, attach and remark go only to its owner and to administrators.
+
+    Times are Unix seconds and durations are seconds; null is unknown, none or for ever. An unknown
+    key in a body or a query is an error. Clients should ignore keys that they do not know in an answer.
+
+    | What | Limit |
+    |---|---|
+    | Address and headers | 16 KiB |
+    | Body | 1 MiB |
+    | Time to send a request, to take an answer, or to sit idle | 30 s; `wait` has no limit |
+    | Connections on the socket | 1,024, or half of the daemon's limit on open files; root gets in regardless |
+    | Connections of one user | a quarter of that, and as many again for `wait` |
+    | Connections on `--listen` | 64 |
+    | Of either listener's connections, those in a `wait` | three quarters |
+    | Long answers that lie unread | 64 MiB for each listener; beyond that, the oldest are cut off after 1 s |
+    | Commands and paths in a listing | left out once it has passed 64 MiB |
+
+    When the connections run out, the one that has been idle longest gives way. A client that closes
+    its sending side is taken to have left: its request is carried out, but may get no answer.
+
+    Answers that grow with the queue or the past come from a forked copy of the daemon, so they delay
+    no decision. Eight run at once, at most four for one user, and two for one user and route; everyone
+    on `--listen` counts as one user. A request that changes jobs is carried out whole, with no
+    scheduling in between.
 
 paths:
   /v1/jobs:
@@ -459,7 +482,7 @@ paths:
       summary: The cluster file with every change of a budget; whole only for an administrator
       responses:
         "200":
-          description: Its keys are those of cluster.md
+          description: Its keys are those of reference/cluster.md
           content:
             application/json:
               schema: {type: object, required: [accounts]}
@@ -537,7 +560,7 @@ paths:
         - {name: json, in: query, description: JSON in place of CSV, schema: {type: boolean}, example: 0}
       responses:
         "200":
-          description: A workload, as workloads.md describes. In JSON a row has its cells that are not blank.
+          description: A workload, as reference/workloads.md describes. In JSON a row has its cells that are not blank.
           content:
             text/csv:
               schema: {type: string}
@@ -561,7 +584,7 @@ paths:
         - {name: mine, in: query, description: Only what is the caller's own, schema: {type: boolean}, example: 1}
       responses:
         "200":
-          description: The figures that accounting.md describes
+          description: The figures that reference/results.md describes
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Report"}
@@ -577,7 +600,7 @@ paths:
         - {name: to, in: query, schema: {type: number}, example: 4102444800}
       responses:
         "200":
-          description: The scores that replay.md describes, of `recorded`, `slurm` and `mete`
+          description: The scores that reference/results.md describes, of `recorded`, `slurm` and `mete`
           content:
             application/json:
               schema:
@@ -703,7 +726,7 @@ paths:
       summary: Metrics for Prometheus
       responses:
         "200":
-          description: The metrics that monitoring.md lists
+          description: The metrics that reference/daemon.md lists
           content:
             text/plain:
               schema: {type: string}
@@ -745,7 +768,16 @@ components:
         application/json:
           schema: {$ref: "#/components/schemas/Service"}
     Error:
-      description: The request failed; api.md lists the status codes
+      description: |
+        - 400: the request is malformed, or asks for what cannot be
+        - 403: the caller may not do this, or not on this address
+        - 404, 405: there is no such job, service or route, or the route takes another method
+        - 408, 413, 431: the request was too slow, its body too large, or its headers too large
+        - 409: the job or node is not in a state that allows this
+        - 411: the body came in chunks; it needs a Content-Length
+        - 429: the user has too many jobs or connections
+        - 503: the daemon has too many connections, or /health found a fault
+        - 507: the store cannot be written, so nothing was accepted
       content:
         application/json:
           schema:
@@ -847,7 +879,7 @@ components:
     Update:
       description: >-
         Any keys of a Submission but array, hold, interactive, and those of its command, folder,
-        environment and files. Null restores a default. jobs.md says what can change when.
+        environment and files. Null restores a default. reference/jobs.md says what can change when.
       type: object
       properties:
         extend: {$ref: "#/components/schemas/Span", description: To add to the time limit}
@@ -899,7 +931,7 @@ components:
       properties:
         signal: {type: integer, minimum: 1, maximum: 64}
         main: {type: boolean, description: Only to the job's first process}
-        steps: {type: boolean, description: Only to what its srun has started; see sbatch.md}
+        steps: {type: boolean, description: Only to what its srun has started; see reference/jobs.md}
 
     Submission:
       type: object

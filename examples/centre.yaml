@@ -1,5 +1,8 @@
 # A research centre that uses every method at once: 288 GPUs in four GB200 NVL72 racks.
-# centre.csv holds some weeks of invented jobs for it; see docs/together.md.
+# centre.csv holds some weeks of invented jobs for it, from:
+#
+#   mete generate --jobs 4500 --accounts 8 --gpus 288 --load 0.85 --largest 64 \
+#       --segment 8 --gpus-per-node 4 --elastic 0.2 --unallocated 0.1 > centre.csv
 nodes:
   - {names: "gb[001-072]", gpus: 4, type: gb200}
 

@@ -1,5 +1,5 @@
 /* A site's submit filter: the cli_filter.lua that it has for Slurm, which accepts or refuses each
- * job. docs/filter.md says what a script can see and do.
+ * job. docs/reference/daemon.md says what a script can see and do.
  *
  * The script runs in a child process. Lua's own hooks see neither finalizers nor the loops inside
  * its library, such as pattern matching, so only a process can be stopped wherever it is. */

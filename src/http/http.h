@@ -57,7 +57,7 @@ typedef struct {
     bool offloaded; /* its work grows with the data, so it is always done as by http_offload() */
 } http_route;
 
-/* Each that is 0 takes its default, which docs/api.md states. */
+/* Each that is 0 takes its default, which docs/openapi.yaml states. */
 typedef struct {
     int head_bytes, body_bytes;
     int connections;          /* on the socket, in all; lowered to fit RLIMIT_NOFILE */

@@ -1,4 +1,4 @@
-/* Invents a workload that looks like a GPU cluster's. docs/generate.md describes what it makes. */
+/* Invents a workload that looks like a GPU cluster's. docs/reference/workloads.md describes it. */
 #ifndef METE_REPLAY_GENERATOR_H
 #define METE_REPLAY_GENERATOR_H
 

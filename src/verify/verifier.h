@@ -1,5 +1,6 @@
 /* Checks a schedule against its workload and its cluster. It shares no scheduling code with the
- * core, so that a mistake made there is not made again here. docs/verify.md lists the rules. */
+ * core, so that a mistake made there is not made again here. docs/reference/results.md lists the
+ * rules. */
 #ifndef METE_VERIFY_VERIFIER_H
 #define METE_VERIFY_VERIFIER_H
 

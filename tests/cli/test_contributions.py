@@ -101,8 +101,8 @@ class Centre(MeteTest):
     program = OPTIMISED
 
     def test_its_jobs_are_those_of_the_documented_command(self):
-        page = (ROOT / "docs" / "together.md").read_text(encoding="utf-8").replace("\\\n", "")
-        command = re.search(r"^mete (generate [^>]*)>", page, re.MULTILINE)[1]
+        comments = CENTRE[2].read_text(encoding="utf-8").replace("\\\n#", "")
+        command = re.search(r"mete (generate [^>]*)>", comments)[1]
         self.assertTrue(self.mete(*command.split()).stdout == CENTRE[0].read_text(encoding="utf-8"))
 
     def test_its_schedule_has_every_outcome_and_no_fault(self):

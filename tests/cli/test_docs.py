@@ -125,7 +125,7 @@ class Reading(MeteTest):
                         self.assertTrue((ROOT / path).is_file(), path)
 
     def test_links_and_anchors_exist(self):
-        for page in manual.PAGES:
+        for page in *manual.PAGES, ROOT / "CHANGELOG.md":
             for path, anchor in manual.links(page):
                 with self.subTest(page=manual.name(page), link=f"{path.name}#{anchor}"):
                     self.assertTrue(path.exists())

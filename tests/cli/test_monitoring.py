@@ -38,7 +38,7 @@ class MetricsTest(MonitoredTest):
 
     def test_the_manual_lists_each_one(self):
         served = re.findall(r"^# TYPE (\w+)", self.fetch("/metrics").text, re.M)
-        manual = (ROOT / "docs" / "monitoring.md").read_text("utf-8")
+        manual = (ROOT / "docs/reference/daemon.md").read_text("utf-8")
         self.assertEqual(set(served), set(re.findall(r"\bmete_\w+", manual)))
 
     @unittest.skipUnless(PROMTOOL, "no promtool: scripts/test fetches it")

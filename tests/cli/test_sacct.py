@@ -3,7 +3,7 @@ import csv
 import io
 import re
 
-from harness import ROOT
+import manual
 from log_harness import LogTest
 
 HEADER = ("JobID|User|Account|Partition|QOS|Constraints|State|Submit|Start|End|ElapsedRaw|"
@@ -294,8 +294,7 @@ class LayoutTest(LogTest):
 
 class AdviceTest(LogTest):
     def test_output_that_cannot_be_read_gets_the_documented_command(self):
-        manual = (ROOT / "docs" / "slurm-logs.md").read_text(encoding="utf-8")
-        command = re.search(r"SLURM_TIME_FORMAT=.*JobName", manual).group()
+        (command,) = set(re.findall(r"SLURM_TIME_FORMAT=.*JobName", manual.whole_text()))
         self.assertTrue(command.endswith(FULL_HEADER.replace("|", ",")))
         fixed = "JobID     JobName \n------- --------- \n7           train \n"
         self.refused(fixed, "fixed columns", command)

@@ -2,7 +2,7 @@
 import json
 import re
 
-from harness import ROOT
+import manual
 from log_harness import LogTest
 
 HEAD = "JobID|User|State|Submit|Start|ElapsedRaw|AllocTRES"
@@ -79,7 +79,7 @@ class Usage(LogTest):
         self.refused(head + "0;9;1;140\n", "log:2", "from 0 to 100")
 
     def test_the_manuals_fields_give_a_report(self):
-        (fields,) = re.findall(r"sacct .* -o (\S+)", (ROOT / "docs/accounting.md").read_text())
+        (fields,) = set(re.findall(r"sacct .* -o (\S+TRESUsageInTot)", manual.whole_text()))
         ran = {"JobID": 1, "User": "ann", "Account": "a", "State": "COMPLETED", "ElapsedRaw": 7200,
                "Submit": 1700000000, "Start": 1700000000, "End": 1700007200,
                "AllocTRES": "gres/gpu=2"}

@@ -1,7 +1,7 @@
 """The same scripts and commands under a real Slurm, and under mete with `mete slurm-commands`.
 
 Ids, host names and folders are replaced by words. Every other difference must be one that
-docs/sbatch.md lists.
+docs/reference/jobs.md lists.
 """
 import os
 import re
@@ -12,7 +12,7 @@ from harness import ROOT
 from sbatch_harness import NODE, SbatchTest
 from slurm_cluster import SYSTEM_PATH, SlurmCluster, installed_release, obstacle
 
-MANUAL = (ROOT / "docs/sbatch.md").read_text()
+MANUAL = (ROOT / "docs/reference/jobs.md").read_text()
 DIFFERENCES = MANUAL[MANUAL.index("## Differences from Slurm"):]
 LISTED = re.compile("|".join(name.replace("*", ".*")
                              for name in re.findall(r"`(SLURM[\w*]+)`", DIFFERENCES)))

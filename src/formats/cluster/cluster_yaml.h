@@ -1,4 +1,4 @@
-/* mete's own cluster file. docs/cluster.md describes its keys. */
+/* mete's own cluster file. docs/reference/cluster.md describes its keys. */
 #ifndef METE_FORMATS_CLUSTER_CLUSTER_YAML_H
 #define METE_FORMATS_CLUSTER_CLUSTER_YAML_H
 

@@ -1,4 +1,4 @@
-/* The pages for monitoring: /metrics and /health. docs/monitoring.md lists the metrics. */
+/* The pages for monitoring: /metrics and /health. docs/reference/daemon.md lists the metrics. */
 #include <math.h>
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "core/tables/jobs.h"
 #include "core/usage/usage.h"
 
-/* docs/ordering.md says what each rule earns on real logs. */
+/* docs/measurements.md says what each rule earns on real logs. */
 #define WAIT_WITHOUT_LIMIT (4 * DAY)
 #define LEAST_WAIT_WITH_LIMIT (12 * HOUR)
 #define MOST_WAIT_WITH_LIMIT WEEK
