@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/ascii.h"
+#include "base/text.h"
 
 static int64_t read_clock(clockid_t which)
 {
@@ -98,4 +100,20 @@ void reset_signals(void)
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+bool is_on_path(const char *name)
+{
+    const char *folders = getenv("PATH");
+    text candidate = {0};
+    bool found = false;
+    for (; folders && *folders && !found; ascii_take(&folders, ':')) {
+        int length = (int)strcspn(folders, ":");
+        text_clear(&candidate);
+        text_printf(&candidate, "%.*s/%s", length, folders, name);
+        found = access(text_string(&candidate), X_OK) == 0;
+        folders += length;
+    }
+    text_free(&candidate);
+    return found;
 }

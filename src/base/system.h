@@ -38,6 +38,9 @@ typedef struct {
 
 host_name this_host(void);
 
+/* Whether a shell would find a program of this bare name. */
+bool is_on_path(const char *name);
+
 /* Reads the start of a file under /proc into a terminated string. */
 bool read_small_file(const char *path, char *buffer, size_t size);
 

@@ -62,6 +62,7 @@ static const char *const shift_rows[] = {
         SHIFT("ended") TOUCHED,
     "UPDATE runs SET" SHIFT("waiting_since") "," SHIFT_WITH_RUN("started") ","
         SHIFT_WITH_RUN("stop_asked") "," SHIFT("ended") TOUCHED,
+    "UPDATE waits SET" SHIFT("since") "," SHIFT("until") " WHERE until >= min(?1, ?1 + ?2)",
     "UPDATE readings SET" SHIFT("at"),
     "UPDATE OR REPLACE shares SET" SHIFT("since"),
     "UPDATE levels SET" SHIFT("since") "," SHIFT("until") " WHERE until >= min(?1, ?1 + ?2)",

@@ -73,6 +73,43 @@ bool store_each_share(store *self, share_visitor *visit, void *context, error *e
     return sql_finish(&rows, err);
 }
 
+/* ---- Waits that no run has ended ---- */
+
+/* Where a job's latest wait began. It does not reach back into a run. */
+#define WAIT_BEGAN                                                                                 \
+    "max(waiting_since, submitted, (SELECT coalesce(max(ended), 0) FROM runs WHERE job = "         \
+    "jobs.id))"
+
+void store_interrupt_wait(store *self, int64_t job, instant now)
+{
+    const sql_value *values = VALUES(AS_INTEGER(job), AS_INTEGER(now), AS_INTEGER(NEVER));
+    sql_queue(&self->sql,
+              "INSERT INTO waits SELECT id, user, account, gpus, unallocated, started < ?3,"
+              "  " WAIT_BEGAN " AS since, min(ended, ?2) AS until"
+              "  FROM jobs WHERE id = ?1 AND NOT held AND since < until",
+              values);
+    sql_queue(&self->sql, "UPDATE jobs SET waiting_since = ?3 WHERE id = ?1", values);
+}
+
+bool store_each_wait_since(store *self, instant since, wait_visitor *visit, void *context,
+                           error *err)
+{
+    sql_rows rows =
+        sql_select(&self->sql, "SELECT * FROM waits WHERE until > ?1", VALUES(AS_INTEGER(since)));
+    for (bool more = true; more && sql_next(&rows);) {
+        interrupted_wait wait = {.job = sql_integer(&rows)};
+        wait.user = sql_text(&rows);
+        wait.account = sql_text(&rows);
+        wait.gpus = sql_real(&rows);
+        wait.unallocated = sql_int(&rows);
+        wait.had_started = sql_int(&rows);
+        wait.since = sql_integer(&rows);
+        wait.until = sql_integer(&rows);
+        more = sql_ok(&rows) && visit(context, &wait);
+    }
+    return sql_finish(&rows, err);
+}
+
 /* ---- Days. In these statements a day lasts from ?1 until ?2. ---- */
 
 static const char sum_totals[] =
@@ -81,27 +118,29 @@ static const char sum_totals[] =
     "    json_extract(details, '$.gpu_utilization') / 100.0 AS busy FROM runs"
     "  WHERE ended >= ?1 AND started < ?2 AND (account IS NOT NULL OR gpus > 0)),"
     "first_starts AS ("
-    "  SELECT account, user, max(started - submitted, 0) AS wait FROM jobs"
-    "  WHERE ended >= ?1 AND started >= ?1 AND started < ?2),"
-    /* Seconds, with all but the first two digits made 0. */
+    "  SELECT account, user, max(started - submitted, 0) AS wait,"
+    "    CASE WHEN array_id > 0 THEN array_id || '_' || array_index ELSE id END AS job"
+    "  FROM jobs WHERE ended >= ?1 AND started >= ?1 AND started < ?2),"
+    /* Seconds, with all but the first two digits made 0. In a query with one max(), SQLite takes
+     * a bare column such as `job` from the row that has the maximum. */
     "bins AS ("
     "  SELECT account, user, count(*) AS jobs, sum(wait) AS total, max(wait) AS longest,"
     "    substr(wait / 1000, 1, 2) || substr('000000000000000', 1, max(length(wait / 1000) - 2, 0))"
-    "      AS seconds"
+    "      AS seconds, job"
     "  FROM first_starts GROUP BY account, user, seconds),"
     "parts AS ("
     "  SELECT coalesce(account, '') AS account, user, round(gpus * length) AS held,"
     "    weight * length * (NOT unallocated) AS charged,"
     "    (weight * unallocated + coalesce(json_extract(details, '$.surplus_weight'), 0)) * length"
-    "    AS spare, 0 AS jobs, 0 AS total, 0 AS longest, NULL AS bin, busy"
+    "    AS spare, 0 AS jobs, 0 AS total, 0 AS longest, NULL AS bin, busy, NULL AS job"
     "  FROM stays UNION ALL"
     "  SELECT account, user, 0, 0, 0, jobs, total, longest, '[' || seconds || ',' || jobs || ']',"
-    "    NULL"
+    "    NULL, job"
     "  FROM bins)"
     "REPLACE INTO totals"
     "  SELECT ?1, account, user, sum(held), sum(charged), sum(spare), sum(jobs), sum(total),"
     "    max(longest), '[' || coalesce(group_concat(bin), '') || ']',"
-    "    0, sum(held * (busy IS NOT NULL)), round(total(held * busy))"
+    "    0, sum(held * (busy IS NOT NULL)), round(total(held * busy)), job"
     "  FROM parts GROUP BY account, user";
 
 /* A run is demand from the beginning of the wait for it, and so is a wait that no run has ended.
@@ -113,15 +152,16 @@ static const char sum_totals[] =
     "runs.id),"                                                                                    \
     "    (SELECT submitted FROM jobs WHERE id = job), started))) AS began"                         \
     "  FROM runs WHERE ended >= ?1 AND min(waiting_since, started) < ?2 UNION ALL"                 \
-    "  SELECT account, user, unallocated, gpus, ended, max(waiting_since, submitted,"              \
-    "    (SELECT coalesce(max(ended), 0) FROM runs WHERE job = jobs.id))"                          \
+    "  SELECT account, user, unallocated, gpus, until, since"                                      \
+    "  FROM waits WHERE until >= ?1 AND since < ?2 UNION ALL"                                      \
+    "  SELECT account, user, unallocated, gpus, ended, " WAIT_BEGAN                                \
     "  FROM jobs WHERE ended >= ?1 AND submitted < ?2 AND NOT held)"
 
 /* It follows sum_totals, and adds a row for whoever only waited. */
 static const char sum_wanted[] = WITH_DEMAND
     "INSERT INTO totals"
     "  SELECT ?1, account, user, 0, 0, 0, 0, 0, 0, '[]',"
-    "    round(sum(gpus * (min(ended, ?2) - max(began, ?1)))), 0, 0"
+    "    round(sum(gpus * (min(ended, ?2) - max(began, ?1)))), 0, 0, NULL"
     "  FROM demand WHERE account IS NOT NULL AND gpus > 0 AND max(began, ?1) < min(ended, ?2)"
     "  GROUP BY account, user"
     "  ON CONFLICT DO UPDATE SET wanted_time = excluded.wanted_time";
@@ -194,6 +234,7 @@ bool store_each_total(store *self, instant since, total_visitor *visit, void *co
         total.wanted_time = sql_integer(&rows);
         total.measured_time = sql_integer(&rows);
         total.busy_time = sql_integer(&rows);
+        total.longest_job = sql_text(&rows);
         more = sql_ok(&rows) && visit(context, &total);
     }
     return sql_finish(&rows, err);

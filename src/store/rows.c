@@ -62,6 +62,7 @@ static char *job_query(job_filter which)
         {which.one_task, "array_index = ?10"},
         {which.live, "ended = ?3"},
         {which.ended, "+ended < ?3"},
+        {which.latest_first, "ended < ?3"},
         {which.user != NULL, "user = ?4"},
         {which.state != NULL, "state = ?5"},
         {which.account != NULL, "instr(account || '/', ?6 || '/') = 1"},
@@ -81,8 +82,10 @@ static char *job_query(job_filter which)
     for (int i = 0; i < COUNT_OF(tests); i++)
         if (tests[i].applies)
             text_printf(&query, " AND %s", tests[i].condition);
-    text_append(&query, which.newest > 0 ? " ORDER BY id DESC LIMIT ?9)" : "");
-    text_append(&query, which.backwards ? " ORDER BY id DESC" : " ORDER BY id");
+    const char *newest_first = which.latest_first ? "ended DESC, id DESC" : "id DESC";
+    if (which.newest > 0)
+        text_printf(&query, " ORDER BY %s LIMIT ?9)", newest_first);
+    text_printf(&query, " ORDER BY %s", which.latest_first ? newest_first : "id");
     return text_take(&query);
 }
 

@@ -98,6 +98,10 @@ void store_put_run(store *self, const stored_run *run);
  * and its "environment" sooner: see store_tidy(). */
 void store_put_launch(store *self, int64_t id, const json_t *document);
 
+/* Ends a stored job's wait, at `now` or at its own end. Call it before a job is written as barred
+ * or as requeued, since its row has room for only the latest wait. */
+void store_interrupt_wait(store *self, int64_t job, instant now);
+
 /* Takes back a job that was never acknowledged, with its runs and a launch document left unused. */
 void store_remove_job(store *self, int64_t id);
 
@@ -133,7 +137,7 @@ typedef struct {
     int newest;          /* only this many, with the highest ids */
     const char *search;  /* its id or its array's; or a part of its name, user or account */
     bool one_per_array;  /* of an array's ended tasks, only the last */
-    bool backwards;      /* visit the highest id first */
+    bool latest_first;   /* only ended jobs; their ends, not their ids, say which are newest */
 } job_filter;
 
 /* Whether a job that is in memory has the id, array, user, state, account and search of a filter.
@@ -230,7 +234,24 @@ typedef struct {
     json_t *waits;       /* for percentiles: [[seconds, jobs], ...], rounded down to two digits */
     int64_t wanted_time; /* held or waited for; NONE for a day that was summed without it */
     int64_t measured_time, busy_time; /* held while utilization was known, and its busy part */
+    const char *longest_job;          /* the name of the job that had the longest wait, or NULL */
 } daily_total;
+
+/* A wait that store_interrupt_wait() ended. It goes when its job is pruned. */
+typedef struct {
+    int64_t job;
+    const char *user, *account;
+    double gpus;
+    bool unallocated;
+    bool had_started; /* the job had run before */
+    instant since, until;
+} interrupted_wait;
+
+typedef bool wait_visitor(void *context, const interrupted_wait *wait);
+
+/* Those that ended after `since`. */
+bool store_each_wait_since(store *self, instant since, wait_visitor *visit, void *context,
+                           error *err);
 
 /* What an account was owed on one day: at each moment, the lesser of its demand and its share. */
 typedef struct {

@@ -30,7 +30,8 @@ class FromDaemon(LiveTest):
             # The daemon began in the afternoon, and no part of that day's totals may be lost.
             store.execute("INSERT INTO shares VALUES ('b', ?, 0.5, 2, 0)", (day + 15 * hour,))
             store.execute("INSERT INTO totals VALUES (?, 'b', 'u', ?, 0, 0, 2, 1244000, 1234000,"
-                          " '[[10,1],[1200,1]]', -1, ?, ?)", (day, 12 * hour, 8 * hour, 2 * hour))
+                          " '[[10,1],[1200,1]]', -1, ?, ?, '7_2')",
+                          (day, 12 * hour, 8 * hour, 2 * hour))
             store.execute("INSERT INTO dues VALUES (?, 'b', ?, ?)", (day, 16 * hour, 12 * hour))
         store.close()
         self.start_again()
@@ -38,6 +39,7 @@ class FromDaemon(LiveTest):
         self.assertEqual([old[key] for key in ("name", "gpu_hours", "owed_gpu_hours",
                                                "owed_delivered", "jobs")], ["b", 12, 16, 0.75, 2])
         self.assertEqual((old["wait_s"]["mean"], old["wait_s"]["max"]), (622, 1234))
+        self.assertEqual(old["longest_wait_job"], "7_2")
         self.assertEqual((old["wanted_gpu_hours"], old["idle_gpu_hours"], old["utilization"]),
                          (None, 6, 0.25))
         self.assertAlmostEqual(recent["gpu_hours"], hours, delta=2e-6)
@@ -85,6 +87,34 @@ class FromDaemon(LiveTest):
         self.assertAlmostEqual(rows["a"]["total_wait_s"]["mean"] - rows["a"]["wait_s"]["mean"],
                                second["start"] - first["end"], delta=0.11)
         self.assertEqual(rows["c"]["owed_delivered"], 0)
+
+    def test_a_wait_stays_in_the_past_when_its_job_is_held_put_off_or_requeued(self):
+        self.serve(gpus=2, cluster="nodes: [{names: n, gpus: 2}]\naccounts: {a: 1, b: 1}\n")
+        self.start_blocker(gpus=2, account="a")
+        job = self.submit("true", gpus=2, account="b")
+
+        def moment():
+            time.sleep(0.2)
+            return self.get("/v1/status")["now"]
+
+        def wanted(begin, end):
+            rows = self.get(f"/v1/report?from={begin}&to={end}")["rows"]
+            return next(row["wanted_gpu_hours"] for row in rows if row["name"] == "b") * HOUR
+        for stop, resume in ((["hold"], ["release"]), (["cancel"], ["requeue"]),
+                             (["update", "--begin", "now+1h"], ["update", "--begin", "now"])):
+            with self.subTest(stop[0]):
+                waiting = moment(), moment()
+                self.mete(*stop, job)
+                barred = moment(), moment()
+                self.mete(*resume, job)
+                self.assertAlmostEqual(wanted(*waiting), 2 * (waiting[1] - waiting[0]), delta=0.02)
+                self.assertEqual(wanted(*barred), 0)
+
+    def test_the_job_that_waited_longest_is_named(self):
+        self.serve(gpus=1)
+        array = self.submit("sleep 0.2", array="4-5")
+        self.wait(array)
+        self.assertEqual(self.report()["total"]["longest_wait_job"], f"{array}_5")
 
     def report(self, *options, **how):
         return self.mete_json("report", *options, **how)

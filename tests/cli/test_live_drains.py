@@ -33,6 +33,13 @@ class DrainTest(LiveTest):
         self.assertEqual(self.wait(whole)["state"], "completed")
         self.audit()
 
+    def test_a_reason_gets_one_full_stop(self):
+        self.serve()
+        self.mete("drain", "--gpu", 0, "--reason", "Too hot")
+        self.mete("drain", "--gpu", 1, "--reason", "The fan is broken.")
+        self.assertRegex(self.mete("why", self.submit("true")).stdout,
+                         r"drained: Too hot\.\n.* drained: The fan is broken\.\n")
+
     def test_a_wait_ends_with_the_job_on_the_gpu_which_then_goes_to_nobody(self):
         self.serve()
         self.start_blocker("first")

@@ -59,6 +59,22 @@ class HookTest(LiveTest):
         self.assertEqual([each["event"] for each in self.events(7)].count("ended"), 3)
         until(lambda: "hook failed with status 7" in self.log.read_text())
 
+    def test_a_hook_that_cannot_be_run_draws_a_warning(self):
+        script = self.write("notify", "#!/bin/sh\n")
+        self.serve(cluster=NODES + "hooks: {job_event: ./notify --all}")
+        self.assertIn("job_event: ./notify is not executable", self.log.read_text())
+
+        def warning(hook):
+            self.write("cluster.yaml", NODES + "hooks: " + json.dumps({"job_event": hook}))
+            return self.mete("reload").stderr.partition("job_event: ")[2]
+        self.assertIn("not executable", warning([str(script)]))
+        self.assertEqual(warning("sh notify"), "")
+        script.chmod(0o755)
+        self.assertIn("put ./ before it", warning("notify"))
+        self.assertIn("./notfy is not a file", warning("./notfy"))
+        for hook in "./notify>>log", "cd /; true", "A=/b ./notify", "$PWD/notify", ["cat"]:
+            self.assertEqual(warning(hook), "", hook)
+
     @needs_root
     def test_root_runs_no_hook_that_another_user_can_change(self):
         self.serve_hook("cat >>events")

@@ -67,6 +67,15 @@ class QueueTest(ViewTest):
             self.get(f"/v1/queue?list=ended&limit=1&offset={n}") for n in (1, 2))],
             [(True, second), (False, first)])
 
+    def test_the_job_that_ended_last_comes_first(self):
+        self.start()
+        old, new = (self.submit("true", account="a", hold=True) for _ in range(2))
+        self.mete("cancel", new)
+        until(lambda: self.get("/v1/status")["now"] > self.job(new)["ended"])
+        self.mete("cancel", old)
+        self.assertEqual((self.ids("list=ended"), self.ids("list=ended&limit=1")),
+                         ([old, new], [old]))
+
     def test_bad_questions_are_refused(self):
         self.start()
         for query, cause in (("queue?list=all", "write waiting"), ("queue?limit=501", "limit"),

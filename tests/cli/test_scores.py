@@ -2,6 +2,7 @@
 import csv
 import html
 import random
+import re
 from datetime import datetime, timezone
 
 from harness import OPTIMISED, SHARED, MeteTest, needs_shared
@@ -144,7 +145,8 @@ class Period(ScoresTest):
         for log in "dump.txt", "jobs.csv":
             page = self.page("replay", log, "--gpus", 8, "--from", date(T + DAY + HOUR))
             self.assertIn("2026-01-06 to 2026-01-14", page)
-            self.assertNotRegex(page, r'["z]M-\d')
+            self.assertEqual(set(re.findall(r'"period":{"begin":(\d+)', page)),
+                             {str(T + DAY + HOUR)})
 
     def test_a_period_that_misses_the_log_is_refused(self):
         inputs = self.dump(full_days())

@@ -84,6 +84,11 @@ static void invent_job(state_folder *self, hourly *truth, random_stream *dice, i
             add_hours((job.unallocated ? truth->unallocated : truth->allocated)[payer], hour, until,
                       (int)job.gpus);
         }
+        if (turn % 2 == 0 && until < HOURS && one_in(dice, 3)) { /* held, and released at once */
+            store_put_job(self->store, &job);
+            store_interrupt_wait(self->store, id, at_hour(until));
+            job.waiting_since = at_hour(until);
+        }
         hour = until;
     }
     add_hours(truth->wanted[payer], submitted, hour, (int)job.gpus);
@@ -172,8 +177,8 @@ static bool print_total(void *into, const daily_total *total)
     if (total->gpu_time == 0)
         return true;
     char *waits = json_dumps(total->waits, JSON_COMPACT);
-    text_printf(into, "%ldh %lds %s;", (long)(total->gpu_time / HOUR),
-                (long)(total->longest_wait / SECOND), waits);
+    text_printf(into, "%ldh %lds for %s %s;", (long)(total->gpu_time / HOUR),
+                (long)(total->longest_wait / SECOND), total->longest_job, waits);
     free(waits);
     return true;
 }
@@ -236,7 +241,7 @@ STORE_TEST(pruning_spares_live_jobs_the_window_and_the_totals)
     assert_true(store_get_launch(self->store, 4, &launch, &err));
     assert_null(launch);
     assert_true(store_each_total(self->store, 0, print_total, &totals, &err));
-    assert_string_equal(text_string(&totals), "3h 1299s [[1200,2],[7,1]];");
+    assert_string_equal(text_string(&totals), "3h 1299s for 3 [[1200,2],[7,1]];");
     text_free(&totals);
 }
 

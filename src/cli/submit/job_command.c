@@ -10,23 +10,6 @@
 #include "formats/io/json_bytes.h"
 #include "formats/io/json_values.h"
 
-/* Whether a shell would find a program of this bare name. */
-static bool is_on_path(const char *name)
-{
-    const char *folders = getenv("PATH");
-    text candidate = {0};
-    bool found = false;
-    for (; folders && *folders && !found; ascii_take(&folders, ':')) {
-        int length = (int)strcspn(folders, ":");
-        text_clear(&candidate);
-        text_printf(&candidate, "%.*s/%s", length, folders, name);
-        found = access(text_string(&candidate), X_OK) == 0;
-        folders += length;
-    }
-    text_free(&candidate);
-    return found;
-}
-
 static const char *cure_for_unknown(const char *program)
 {
     if (access(program, F_OK) == 0)

@@ -189,7 +189,7 @@ static bool add_ended(void *context, const stored_job *job)
 static json_t *list_ended(queue_listing *self, error *err)
 {
     self->ended = json_array();
-    self->which.ended = self->which.backwards = true;
+    self->which.latest_first = true;
     self->which.newest = page_end(self->page) + 1;
     if (store_each_job(self->daemon->records, self->which, add_ended, self, err))
         return json_pack("{so sb sn}", "rows", self->ended, "more",

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "daemon/jobs/live_job.h"
 #include "formats/io/json_values.h"
 #include "store/levels.h"
 
@@ -89,6 +90,8 @@ static bool add_total(void *context, const daily_total *total)
     if (total->jobs_started > 0)
         statement_correct_waits(self->into, who, noon, total->total_wait - binned,
                                 total->longest_wait);
+    if (total->longest_job)
+        statement_name_wait(self->into, who, noon, total->longest_wait, total->longest_job);
     return true;
 }
 
@@ -218,6 +221,17 @@ static bool add_run(void *context, const stored_run *run)
     return true;
 }
 
+static bool add_interrupted_wait(void *context, const interrupted_wait *wait)
+{
+    statement_reader *self = context;
+    add_usage(self, usage_owner_of(wait->account, wait->user),
+              (usage_span){wait->since, wait->until, wait->gpus}, USAGE_WANTED | USAGE_CLAIMED,
+              wait->unallocated);
+    if (wait->had_started)
+        runs_of(self, wait->job)->between += wait->until - wait->since;
+    return true;
+}
+
 /* Its waits, and the demand of one that no run has ended. */
 static bool add_job(void *context, const stored_job *job)
 {
@@ -235,6 +249,8 @@ static bool add_job(void *context, const stored_job *job)
     if (job->started != NEVER && job->started >= self->exact_from) {
         duration first = max_i64(job->started - job->submitted, 0);
         statement_add_waits(self->into, who, job->started, (job_waits){first, first + later}, 1);
+        statement_name_wait(self->into, who, job->started, first + later,
+                            stored_job_label(job).string);
     }
     return true;
 }
@@ -258,6 +274,7 @@ static statement *read_statement(const server *daemon, grouping by, period cover
               store_each_due(records, reach, add_due, &self, err) &&
               add_shares_and_levels(&self, records, err) &&
               store_each_run_since(records, since, add_run, &self, err) &&
+              store_each_wait_since(records, since, add_interrupted_wait, &self, err) &&
               store_each_job_since(records, since, add_job, &self, err);
     names_free(&self.jobs);
     names_free(&self.accounts);

@@ -168,14 +168,21 @@ static void explain_gate(server *self, const live_job *job, gate barrier, why_an
     }
 }
 
+/* What ends a sentence whose last words are someone else's, and may have ended it already. */
+static const char *full_stop_after(const char *words)
+{
+    return *words && strchr(".!?", words[strlen(words) - 1]) ? "" : ".";
+}
+
 static void name_blocked_gpus(server *self, notes *advice)
 {
     const gpu_statuses *gpus = engine_gpus(self->executor);
     ARRAY_EACH (gpu, gpus) {
         const char *drained = drains_gpu_reason(self, gpu);
         if (drained)
-            notes_add(advice, "GPU %d of %s is drained: %s.", gpu->index,
-                      names_get(&self->site->node_names, gpu->node), drained);
+            notes_add(advice, "GPU %d of %s is drained: %s%s", gpu->index,
+                      names_get(&self->site->node_names, gpu->node), drained,
+                      full_stop_after(drained));
         if (drained || !gpu->blocked || gpu->foreign.count == 0)
             continue;
         const foreign_process *first = gpu->foreign.items;
@@ -300,7 +307,8 @@ static void explain_wait(server *self, const live_job *job, bool owner, why_answ
         notes_add(&out->advice, "%s", text_string(&blocks));
     text_free(&blocks);
     if (reason == WAIT_BACKOFF && job->remark && owner)
-        notes_add(&out->advice, "The start failed like this: %s.", job->remark);
+        notes_add(&out->advice, "The start failed like this: %s%s", job->remark,
+                  full_stop_after(job->remark));
     if (reason == WAIT_NODES_DOWN)
         name_drains(self, &out->advice);
     if (reason == WAIT_NODES_DOWN || reason == WAIT_MAINTENANCE)
@@ -354,7 +362,9 @@ static void explain_end(const stored_job *row, const char *by, const char *remar
         text_printf(sentence, state == STATE_FAILED ? ", after a signal from %s" : " by %s", by);
     if (state == STATE_PREEMPTED)
         text_append(sentence, ", and cannot resume");
-    text_printf(sentence, "%s%s.", remark ? ": " : "", remark ? remark : "");
+    if (remark)
+        text_printf(sentence, ": %s", remark);
+    text_append(sentence, full_stop_after(text_string(sentence)));
 }
 
 static json_t *finish(const stored_job *row, const char *key, why_answer *out)

@@ -12,6 +12,7 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,12 +52,42 @@ static bool check_trust(const server *daemon, const cluster *site, const char *f
     return trust_check_command(&site->hooks.job_event, folder, daemon->options.admin_group, err);
 }
 
-bool event_hook_check(const server *daemon, const cluster *site, error *err)
+/* The program that a command runs first, for the caller to free; NULL if only a shell can tell. */
+static char *first_program(const string_list *command)
+{
+    if (command->count != 3 || strcmp(command->items[1], "-c") != 0)
+        return memory_copy_string(command->items[0]);
+    const char *line = command->items[2];
+    size_t length = strcspn(line, " \t\n;&|<>");
+    return strcspn(line, "$`'\"\\~=*?[(#") < length ? NULL : memory_copy_text(line, length);
+}
+
+/* Why a program cannot be run from `folder`, or NULL. A bare name may be one of the shell's own. */
+static const char *obstacle_to(const char *program, const char *folder)
+{
+    text path = text_formatted("%s/%s", *program == '/' ? "" : folder, program);
+    struct stat status;
+    bool is_file = stat(text_string(&path), &status) == 0 && S_ISREG(status.st_mode);
+    bool is_executable = access(text_string(&path), X_OK) == 0;
+    text_free(&path);
+    if (!strchr(program, '/'))
+        return is_file && !is_on_path(program) ? "is not on the PATH; put ./ before it" : NULL;
+    if (!is_file)
+        return "is not a file; a relative path begins in the folder of the cluster file";
+    return is_executable ? NULL : "is not executable; use chmod +x";
+}
+
+bool event_hook_check(const server *daemon, const cluster *site, notes *remarks, error *err)
 {
     if (site->hooks.job_event.count == 0)
         return true;
     char *folder = working_folder(daemon);
     bool ok = check_trust(daemon, site, folder, err);
+    char *program = first_program(&site->hooks.job_event);
+    const char *obstacle = program ? obstacle_to(program, folder) : NULL;
+    if (obstacle)
+        notes_add(remarks, "%s: job_event: %s %s", daemon->options.cluster_path, program, obstacle);
+    free(program);
     free(folder);
     return ok || error_locate(err, (place){daemon->options.cluster_path, .field = "job_event"});
 }

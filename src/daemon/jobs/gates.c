@@ -337,13 +337,22 @@ void gates_take_back(server *self, live_job *job)
     gates_review_later(self, group);
 }
 
+/* Its next wait begins afresh, but the reports keep this one. */
+static void interrupt_wait(server *self, live_job *job)
+{
+    if (job->waiting_since != NEVER)
+        store_interrupt_wait(self->records, job->id, self->clock.now);
+    job->waiting_since = NEVER;
+}
+
 void gates_update(server *self, live_job *job)
 {
     /* Between the two runs of a resize the core holds GPUs for the old terms. */
     bool is_open =
         common_gate(self, job->batch) == GATE_OPEN && counterparts_state(job) == CONDITION_MET;
     if (!job->run && (job->slot == NONE || job->served > 0 || !is_open)) {
-        job->waiting_since = is_open ? job->waiting_since : NEVER;
+        if (!is_open)
+            interrupt_wait(self, job);
         gates_take_back(self, job);
     }
     judge_funding(self, job);
@@ -354,7 +363,7 @@ void gates_set_hold(server *self, live_job *job, hold_kind hold)
 {
     job->hold = hold;
     if (!job->run) {
-        job->waiting_since = NEVER;
+        interrupt_wait(self, job);
         gates_take_back(self, job);
     }
     live_job_save(self, job);

@@ -57,15 +57,21 @@ batch *batch_find(const server *self, int64_t id)
     return found;
 }
 
-job_id_text live_job_label(const live_job *job)
+job_id_text stored_job_label(const stored_job *row)
 {
     job_id_text label;
-    if (job->batch->array_id)
-        snprintf(label.string, sizeof label.string, "%" PRId64 "_%d", job->batch->array_id,
-                 job->index);
+    if (row->array_id)
+        snprintf(label.string, sizeof label.string, "%" PRId64 "_%d", row->array_id,
+                 row->array_index);
     else
-        snprintf(label.string, sizeof label.string, "%" PRId64, job->id);
+        snprintf(label.string, sizeof label.string, "%" PRId64, row->id);
     return label;
+}
+
+job_id_text live_job_label(const live_job *job)
+{
+    return stored_job_label(
+        &(stored_job){job->id, .array_id = job->batch->array_id, .array_index = job->index});
 }
 
 json_t *request_pack(json_t *terms, const grant *granted)

@@ -43,6 +43,7 @@ typedef struct {
 
 /* "12", or "12_3" for a task. */
 job_id_text live_job_label(const live_job *job);
+job_id_text stored_job_label(const stored_job *row);
 
 /* A new stored request, which takes over `terms`; and its two halves again. */
 json_t *request_pack(json_t *terms, const grant *granted);

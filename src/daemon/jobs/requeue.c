@@ -167,6 +167,7 @@ static bool bring_back(requeueing *self, error *err)
     if (group && !was_in_memory)
         admission_refit(daemon, group);
     ARRAY_EACH (job, &self->revived) {
+        store_interrupt_wait(daemon->records, (*job)->id, daemon->clock.now);
         gates_take_back(daemon, *job);
         live_job_save_request(daemon, *job);
         job_events_note(daemon, *job, JOB_EVENT_REQUEUED, self->order->asker.who.name);

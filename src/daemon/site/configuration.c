@@ -101,7 +101,8 @@ static cluster *make_site(server *self, const text *file, notes *remarks, error 
     }
     headroom_set_aside(site);
     if (!live_services_check(self, site, remarks, err) || !live_budgets_check(self, site, err) ||
-        !event_hook_check(self, site, err) || !replace_filter(self, &site->submit_filter, err)) {
+        !event_hook_check(self, site, remarks, err) ||
+        !replace_filter(self, &site->submit_filter, err)) {
         cluster_destroy(site);
         return NULL;
     }
