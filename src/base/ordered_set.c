@@ -5,11 +5,13 @@
 
 enum { LEFT, RIGHT };
 
-/* Recomputes `lightest`, and says whether it changed. */
+/* Recomputes `lightest` for a subtree that has lost items, and says whether it changed. */
 static bool reweigh(ordered_entry *entries, int item)
 {
     ordered_entry *entry = &entries[item];
     int64_t before = entry->lightest;
+    if (before == entry->weight)
+        return false;
     entry->lightest = entry->weight;
     for (int side = LEFT; side <= RIGHT; side++)
         if (entry->child[side] != NONE)

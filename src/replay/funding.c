@@ -25,17 +25,19 @@ static instant since_opening(const experiment *setting, instant when)
 void funding_begin(allocation_meter *meter, const experiment *setting, const stretch *row,
                    bool is_replica)
 {
-    allocation_meter_hold(meter, payer_of(setting, row, is_replica),
-                          charged_parts(setting, row, is_replica),
-                          since_opening(setting, row->start));
+    if (meter->granted.count > 0)
+        allocation_meter_hold(meter, payer_of(setting, row, is_replica),
+                              charged_parts(setting, row, is_replica),
+                              since_opening(setting, row->start));
 }
 
 void funding_end(allocation_meter *meter, const experiment *setting, const stretch *row,
                  bool is_replica)
 {
-    allocation_meter_hold(meter, payer_of(setting, row, is_replica),
-                          -charged_parts(setting, row, is_replica),
-                          since_opening(setting, row->end));
+    if (meter->granted.count > 0)
+        allocation_meter_hold(meter, payer_of(setting, row, is_replica),
+                              -charged_parts(setting, row, is_replica),
+                              since_opening(setting, row->end));
 }
 
 /* The replicas' rows are numbered after the jobs'. */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/arithmetic.h"
-#include "base/ordered_set.h"
+#include "base/heap.h"
 #include "methods/placement/gpu_picker.h"
 #include "replay/assumptions.h"
 #include "replay/budget_feed.h"
@@ -43,8 +43,7 @@ typedef struct {
     ARRAY(simulated_job) jobs;
     int_array unused_ids;
     name_table classes;
-    ordered_forest end_forest;
-    ordered_set by_end;
+    heap by_end;
     outage_feed outages;
     budget_feed budgets;
     allocation_meter allocations;
@@ -142,8 +141,7 @@ static job_id submit(simulation *self, int index)
 
 static void expect_end(simulation *self, job_id id, instant when)
 {
-    sort_key key = {when, self->jobs.items[id].stretch};
-    ordered_insert(&self->end_forest, &self->by_end, id, key, 0);
+    heap_insert(&self->by_end, id, (sort_key){when, self->jobs.items[id].stretch});
 }
 
 /* Rounds up, to at least a second, without being misled by the last bits of a quotient. */
@@ -246,7 +244,7 @@ static void stop(simulation *self, job_id id, end_cause cause)
     instant killed = self->now + (job->is_replica ? setting->site->contract.grace
                                                   : setting->terms.items[job->index].grace);
     job->stopped_as = cause;
-    ordered_remove(&self->end_forest, &self->by_end, id);
+    heap_remove(&self->by_end, id);
     expect_end(self, id, min_i64(killed, job->finishes));
 }
 
@@ -282,7 +280,7 @@ static void end_run(simulation *self, job_id id, end_cause cause)
     else
         close_row(self, job, cause);
     const stretch *row = row_of(self, job);
-    ordered_remove(&self->end_forest, &self->by_end, id);
+    heap_remove(&self->by_end, id);
     event ended = {EVENT_ENDED, .run = job->run, .cause = cause,
                    .succeeded = cause == END_FINISHED};
     core_apply(self->scheduler, &ended, self->now);
@@ -321,12 +319,16 @@ static void change_node(simulation *self, node_change change)
     event changed = {EVENT_NODE_CHANGED, .node = change.node, .state = change.state};
     core_apply(self->scheduler, &changed, self->now);
     self->last_change = self->now;
-    for (job_id id = self->by_end.first; change.state == NODE_DOWN && id != NONE;) {
-        job_id next = ordered_next(&self->end_forest, id);
-        if (runs_on(self, &self->jobs.items[id], change.node))
-            end_run(self, id, END_NODE_FAILED);
-        id = next;
-    }
+    if (change.state != NODE_DOWN)
+        return;
+    ARRAY(heap_entry) lost = {0};
+    ARRAY_EACH (each, &self->by_end.entries)
+        if (runs_on(self, &self->jobs.items[each->item], change.node))
+            ARRAY_PUSH(&lost, *each);
+    ARRAY_SORT(&lost, heap_entries_by_key);
+    ARRAY_EACH (each, &lost)
+        end_run(self, each->item, END_NODE_FAILED);
+    ARRAY_FREE(&lost);
 }
 
 static instant next_arrival(const simulation *self)
@@ -346,7 +348,7 @@ static instant next_notice(const simulation *self)
 
 static instant next_end(const simulation *self)
 {
-    return ordered_major(&self->end_forest, self->by_end.first);
+    return heap_first_major(&self->by_end);
 }
 
 static instant next_event(const simulation *self)
@@ -374,14 +376,14 @@ static void report_end(simulation *self, job_id id)
         return;
     }
     close_row(self, job, END_FINISHED);
-    ordered_remove(&self->end_forest, &self->by_end, id);
+    heap_remove(&self->by_end, id);
     expect_end(self, id, self->now + self->lag);
 }
 
 static void report_events(simulation *self)
 {
     while (next_end(self) == self->now)
-        report_end(self, self->by_end.first);
+        report_end(self, heap_first(&self->by_end));
     while (outage_feed_time(&self->outages) == self->now)
         change_node(self, outage_feed_next(&self->outages));
     follow_budgets(self);
@@ -459,8 +461,8 @@ static void run_to_the_end(simulation *self)
         self->now = next;
     }
     self->now = max_i64(self->now, services_until(self->setting));
-    while (self->by_end.first != NONE)
-        end_run(self, self->by_end.first, END_FINISHED);
+    while (heap_first(&self->by_end) != NONE)
+        end_run(self, heap_first(&self->by_end), END_FINISHED);
 }
 
 schedule simulate(const experiment *setting, const admission *jobs, simulation_options options)
@@ -469,7 +471,6 @@ schedule simulate(const experiment *setting, const admission *jobs, simulation_o
                        jobs,
                        options,
                        .lag = options.rules == POLICY_METE ? assumed_engine_lag(setting) : 0,
-                       .by_end = EMPTY_SET,
                        .next_demand = NEVER,
                        .last_replica_change = INT64_MIN,
                        .resizing_until = INT64_MIN};
@@ -502,6 +503,6 @@ schedule simulate(const experiment *setting, const admission *jobs, simulation_o
     ARRAY_FREE(&self.unused_ids);
     free(self.announced_as);
     names_free(&self.classes);
-    ARRAY_FREE(&self.end_forest);
+    heap_free(&self.by_end);
     return self.plan;
 }

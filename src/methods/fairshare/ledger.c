@@ -1,7 +1,7 @@
 /* An amount is stored as its value at one instant and its slope since, so reading it is one
  * multiplication, and the passing of time costs nothing until a slope is due to change. Those
  * changes wait in `breakpoints`, in order of time. Promises fall to zero by themselves, and wait in
- * a set that is ordered by when they do. */
+ * a heap until they do. */
 #include "methods/fairshare/ledger.h"
 
 #include <string.h>
@@ -52,13 +52,13 @@ static void end_promise(ledger *self, int key, instant when)
     slope_change *promise = &self->promises.items[key];
     post(self, PROMISED, promise->account, when, -promise->weight * (promise->at - when),
          promise->weight);
-    ordered_remove(&self->promise_forest, &self->promises_by_end, key);
+    heap_remove(&self->promises_by_end, key);
     promise->weight = 0;
 }
 
 void ledger_init(ledger *self, const account_tree *tree, duration window, instant now)
 {
-    *self = (ledger){.tree = tree, .window = window, .now = now, .promises_by_end = EMPTY_SET};
+    *self = (ledger){.tree = tree, .window = window, .now = now};
 }
 
 void ledger_unshare(ledger *self)
@@ -66,7 +66,7 @@ void ledger_unshare(ledger *self)
     ARRAY_UNSHARE(&self->amounts);
     ARRAY_UNSHARE(&self->breakpoints);
     ARRAY_UNSHARE(&self->promises);
-    ARRAY_UNSHARE(&self->promise_forest);
+    heap_unshare(&self->promises_by_end);
 }
 
 void ledger_free(ledger *self)
@@ -74,7 +74,7 @@ void ledger_free(ledger *self)
     ARRAY_FREE(&self->amounts);
     ARRAY_FREE(&self->breakpoints);
     ARRAY_FREE(&self->promises);
-    ARRAY_FREE(&self->promise_forest);
+    heap_free(&self->promises_by_end);
 }
 
 void ledger_advance(ledger *self, instant now)
@@ -93,8 +93,8 @@ void ledger_advance(ledger *self, instant now)
     }
     if (self->next_breakpoint > self->breakpoints.count / 2)
         forget_past_breakpoints(self);
-    while (ordered_major(&self->promise_forest, self->promises_by_end.first) <= now) {
-        int key = self->promises_by_end.first;
+    while (heap_first_major(&self->promises_by_end) <= now) {
+        int key = heap_first(&self->promises_by_end);
         end_promise(self, key, self->promises.items[key].at);
     }
     self->now = now;
@@ -124,7 +124,7 @@ void ledger_promise(ledger *self, int key, account_id holder, int64_t weight, in
         return;
     ARRAY_PAD(&self->promises, key + 1, (slope_change){0});
     self->promises.items[key] = (slope_change){until, holder, weight};
-    ordered_insert(&self->promise_forest, &self->promises_by_end, key, (sort_key){until, key}, 0);
+    heap_insert(&self->promises_by_end, key, (sort_key){until, key});
     post(self, PROMISED, holder, self->now, weight * (until - self->now), -weight);
 }
 

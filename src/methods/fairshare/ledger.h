@@ -6,7 +6,7 @@
 #ifndef METE_METHODS_FAIRSHARE_LEDGER_H
 #define METE_METHODS_FAIRSHARE_LEDGER_H
 
-#include "base/ordered_set.h"
+#include "base/heap.h"
 #include "model/accounts.h"
 
 typedef struct {
@@ -34,8 +34,7 @@ typedef struct {
     int next_breakpoint;
     bool breakpoints_unsorted;
     ARRAY(slope_change) promises; /* by key; of weight 0 where there is none */
-    ordered_forest promise_forest;
-    ordered_set promises_by_end;
+    heap promises_by_end;
 } ledger;
 
 void ledger_init(ledger *self, const account_tree *tree, duration window, instant now);

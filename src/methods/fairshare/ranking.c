@@ -72,7 +72,7 @@ void ranking_compute_fractions(const account_tree *tree, share_state *shares, in
 
 static bool contends(const share_state *which)
 {
-    return which->waiting > 0 || which->holding > 0;
+    return which->waiting + which->holding > 0;
 }
 
 void ranking_find_contenders(const account_tree *tree, share_state *shares, int count)
