@@ -31,28 +31,41 @@ static bool is_open_to(const placement_view *view, const shape *wanted, block_id
     return !wanted->rules.exclusive || block_is_empty(view, block);
 }
 
-/* The last block before `end` whose count is at least `least`, or NONE. On a full cluster few are,
- * so it skips them by runs of a fixed length, which a compiler can test at once. */
-static block_id last_block_with(const int *counts, block_id end, int least)
+/* Walks the blocks that may have `least` nodes with so many GPUs free, from the last. */
+typedef struct {
+    const int *counts;
+    int least;
+    int left; /* to be visited */
+    block_id block;
+} block_walk;
+
+static block_walk walk_blocks(const free_list *free, int gpus, int least)
+{
+    return (block_walk){free_list_block_nodes_with(free, gpus), least,
+                        free_list_blocks_with(free, gpus, least), free->block_gpus.count};
+}
+
+/* On a full cluster few blocks have enough, so it skips them by runs of a fixed length, which a
+ * compiler can test at once. */
+static inline bool walk_next(block_walk *walk)
 {
     enum { RUN = 16 };
-    for (;; end -= RUN) {
-        if (end < RUN || counts[end - 1] >= least)
-            break;
+    if (walk->left-- == 0)
+        return false;
+    const int *counts = walk->counts;
+    block_id end = walk->block;
+    for (; end >= RUN && counts[end - 1] < walk->least; end -= RUN) {
         int enough = 0;
         for (int i = 0; i < RUN; i++)
-            enough |= counts[end - RUN + i] >= least;
+            enough |= counts[end - RUN + i] >= walk->least;
         if (enough)
             break;
     }
-    while (end > 0 && counts[end - 1] < least)
+    while (counts[end - 1] < walk->least)
         end--;
-    return end > 0 ? end - 1 : NONE;
+    walk->block = end - 1;
+    return true;
 }
-
-#define EACH_BLOCK_WITH(name, view, counts, least)                                                 \
-    for (block_id name = (view)->free->block_gpus.count;                                           \
-         ((name) = last_block_with(counts, name, least)) != NONE;)
 
 static node_id fullest_node_in(const placement_view *view, const shape *wanted, block_id block)
 {
@@ -70,10 +83,10 @@ static node_id fullest_node_in(const placement_view *view, const shape *wanted, 
 static bool place_on_one(const placement_view *view, const shape *wanted, placement *found)
 {
     const int_array *block_gpus = &view->free->block_gpus;
-    const int *with_room = free_list_block_nodes_with(view->free, wanted->gpus);
     node_id best = NONE;
     int fewest = INT_MAX;
-    EACH_BLOCK_WITH (block, view, with_room, 1) {
+    for (block_walk walk = walk_blocks(view->free, wanted->gpus, 1); walk_next(&walk);) {
+        block_id block = walk.block;
         int free = block_gpus->items[block];
         if (fewest <= wanted->gpus)
             break;
@@ -105,9 +118,9 @@ static int useful_nodes_in(const placement_view *view, const shape *wanted, bloc
     return ample + min_int(lesser, max_lesser);
 }
 
-static const int *useful_upper_bounds(const placement_view *view, const shape *wanted)
+static int least_gpus_on_a_node(const shape *wanted)
 {
-    return free_list_block_nodes_with(view->free, wanted->gpus ? wanted->min_per_node : 0);
+    return wanted->gpus ? wanted->min_per_node : 0;
 }
 
 /* Whether nothing but free GPUs decides which of a block's nodes are useful. */
@@ -122,13 +135,14 @@ static block_supplies count_supplies(const placement_view *view, const shape *wa
                                      int max_lesser)
 {
     const topology *topo = &view->free->site->topology;
-    const int *at_most = useful_upper_bounds(view, wanted);
     int least = blocks_min_useful(topo, wanted->nodes, wanted->rules);
     bool one_block = least == wanted->nodes;
     block_supplies supplies = {0};
-    EACH_BLOCK_WITH (block, view, at_most, least) {
+    for (block_walk walk = walk_blocks(view->free, least_gpus_on_a_node(wanted), least);
+         walk_next(&walk);) {
+        block_id block = walk.block;
         int useful = is_counted_exactly(view, wanted, block)
-                         ? at_most[block]
+                         ? walk.counts[block]
                          : useful_nodes_in(view, wanted, block, max_lesser);
         if (useful >= least && is_open_to(view, wanted, block))
             ARRAY_PUSH(&supplies, (block_supply){.block = block, .free = useful});
@@ -181,24 +195,17 @@ static bool place_in_blocks(const placement_view *view, const shape *wanted, int
  * find its nodes in the few roomiest blocks. */
 static bool roomiest_blocks_have_enough(const placement_view *view, const shape *wanted)
 {
-    enum { MAX_COUNTED = 64 };
     const topology *topo = &view->free->site->topology;
     if (topo->kind != TOPOLOGY_BLOCK || wanted->rules.segment ||
         wanted->nodes <= topo->sizes.items[0] ||
         (topo->sizes.count > 1 && wanted->nodes > topo->sizes.items[1]))
         return true;
-    int blocks_with[MAX_COUNTED + 1] = {0};
-    const int *at_most = useful_upper_bounds(view, wanted);
-    EACH_BLOCK_WITH (block, view, at_most, 1)
-        blocks_with[min_int(at_most[block], MAX_COUNTED)]++;
     int allowed = (int)divide_up(wanted->nodes, topo->sizes.items[0]);
     int found = 0;
-    for (int nodes = MAX_COUNTED; nodes > 0 && allowed > 0; nodes--) {
-        int taken = min_int(blocks_with[nodes], allowed);
-        found += taken * nodes;
-        allowed -= taken;
-    }
-    return blocks_with[MAX_COUNTED] > 0 || found >= wanted->nodes;
+    for (int nodes = 1; nodes <= view->free->largest_block; nodes++)
+        found += min_int(free_list_blocks_with(view->free, least_gpus_on_a_node(wanted), nodes),
+                         allowed);
+    return found >= wanted->nodes;
 }
 
 bool block_placement_find(const placement_view *view, const shape *wanted, placement *found)
@@ -214,6 +221,16 @@ bool block_placement_find(const placement_view *view, const shape *wanted, place
     return place_in_blocks(view, wanted, likely, found) ||
            place_in_blocks(view, wanted, 0, found) ||
            place_in_blocks(view, wanted, wanted->nodes, found);
+}
+
+bool block_placement_fits(const placement_view *view, const shape *wanted)
+{
+    if (!roomiest_blocks_have_enough(view, wanted))
+        return false;
+    block_supplies supplies = count_supplies(view, wanted, 0);
+    bool fits = blocks_choose(&view->free->site->topology, &supplies, wanted->nodes, wanted->rules);
+    ARRAY_FREE(&supplies);
+    return fits;
 }
 
 void block_placement_fill(const cluster *site, placement *where)

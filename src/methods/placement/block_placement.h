@@ -8,6 +8,9 @@
 /* As placement_find(). */
 bool block_placement_find(const placement_view *view, const shape *wanted, placement *found);
 
+/* As placement_fits(), for a shape that has several nodes and as much on each. */
+bool block_placement_fits(const placement_view *view, const shape *wanted);
+
 /* Whether nothing runs in a block, and nothing claims it during the stay. */
 bool block_is_empty(const placement_view *view, block_id block);
 

@@ -32,6 +32,14 @@ static void leave_level(free_list *self, node_id which, int level)
         self->populated &= ~bits_mask(level);
 }
 
+static void count_in_block(free_list *self, block_id block, int level, int change)
+{
+    int *count = &self->block_nodes.items[level * self->block_gpus.count + block];
+    int higher = max_int(*count, *count + change);
+    self->blocks_with.items[level * self->largest_block + higher - 1] += change;
+    *count += change;
+}
+
 /* A node that is closed counts as having NONE. */
 static void recount(free_list *self, node_id which, int before, int after)
 {
@@ -43,7 +51,7 @@ static void recount(free_list *self, node_id which, int before, int after)
     self->block_gpus.items[block] += change;
     int highest = min_int(max_int(before, after), BLOCK_LEVELS);
     for (int level = min_int(before, after) + 1; level <= highest; level++)
-        self->block_nodes.items[level * self->block_gpus.count + block] += after > before ? 1 : -1;
+        count_in_block(self, block, level, after > before ? 1 : -1);
 }
 
 static void note_change(free_list *self, node_id which)
@@ -74,6 +82,9 @@ void free_list_init(free_list *self, const cluster *site)
     ARRAY_PAD(&self->members, FREE_LEVELS * self->words_per_level, 0);
     ARRAY_PAD(&self->block_gpus, site->topology.blocks.count, 0);
     ARRAY_PAD(&self->block_nodes, (BLOCK_LEVELS + 1) * self->block_gpus.count, 0);
+    ARRAY_EACH (members, &site->topology.blocks)
+        self->largest_block = max_int(self->largest_block, members->count);
+    ARRAY_PAD(&self->blocks_with, (BLOCK_LEVELS + 1) * self->largest_block, 0);
     for (node_id id = 0; id < site->nodes.count; id++) {
         resources capacity = site->nodes.items[id].capacity;
         ARRAY_PUSH(&self->nodes, (free_node){capacity, .gpus = resources_gpus(&capacity)});
@@ -88,6 +99,7 @@ void free_list_unshare(free_list *self)
     ARRAY_UNSHARE(&self->changed);
     ARRAY_UNSHARE(&self->block_gpus);
     ARRAY_UNSHARE(&self->block_nodes);
+    ARRAY_UNSHARE(&self->blocks_with);
 }
 
 void free_list_free(free_list *self)
@@ -97,6 +109,7 @@ void free_list_free(free_list *self)
     ARRAY_FREE(&self->changed);
     ARRAY_FREE(&self->block_gpus);
     ARRAY_FREE(&self->block_nodes);
+    ARRAY_FREE(&self->blocks_with);
 }
 
 void free_list_take(free_list *self, const placement *where)

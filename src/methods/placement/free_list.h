@@ -31,6 +31,8 @@ typedef struct {
     int free_gpus;         /* on open nodes */
     int_array block_gpus;  /* the same, for each block */
     int_array block_nodes; /* see free_list_block_nodes_with() */
+    int_array blocks_with; /* see free_list_blocks_with() */
+    int largest_block;     /* in nodes */
     int_array changed;     /* the nodes that may have, since the last reset */
 } free_list;
 
@@ -70,6 +72,15 @@ static inline const int *free_list_block_nodes_with(const free_list *self, int g
 {
     return self->block_nodes.items +
            (ptrdiff_t)min_int(gpus, BLOCK_LEVELS) * self->block_gpus.count;
+}
+
+/* In how many blocks that count is at least `nodes`, which is 1 or more. */
+static inline int free_list_blocks_with(const free_list *self, int gpus, int nodes)
+{
+    int level = min_int(gpus, BLOCK_LEVELS);
+    return nodes > self->largest_block
+               ? 0
+               : self->blocks_with.items[level * self->largest_block + nodes - 1];
 }
 
 #endif

@@ -143,6 +143,9 @@ void placement_improve(const placement_view *view, const node_ranks *ranks, cons
 
 bool placement_fits(const placement_view *view, const shape *wanted)
 {
+    /* Choosing the nodes within the blocks is most of the work, and here it cannot fail. */
+    if (wanted->in_topology && wanted->nodes > 1 && wanted->min_per_node == wanted->max_per_node)
+        return wanted->gpus <= view->free->free_gpus && block_placement_fits(view, wanted);
     placement found = {0};
     bool fits = placement_find(view, wanted, &found);
     ARRAY_FREE(&found);

@@ -72,6 +72,12 @@ void timeline_claim_for_maintenance(timeline *self, const placement *where, stay
 /* Notes a new stay, which uses up the spare room beside any claim that begins during it. */
 void timeline_occupy(timeline *self, const placement *where, stay_period stay);
 
+/* Whether any claim is on the node. */
+static inline bool timeline_holds(const timeline *self, node_id which)
+{
+    return self->first_hold.items[which] != NONE;
+}
+
 /* Whether any claim is on a node of the block. */
 static inline bool timeline_touches(const timeline *self, block_id block)
 {

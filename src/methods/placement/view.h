@@ -24,7 +24,7 @@ typedef struct {
 /* What the stay may use of a node if `free` were what is free on it. */
 static inline resources view_usable(const placement_view *view, node_id where, resources free)
 {
-    if (view->claims)
+    if (view->claims && timeline_holds(view->claims, where))
         timeline_restrict(view->claims, where, view->stay, &free);
     return free;
 }
@@ -39,11 +39,12 @@ static inline int view_room(const placement_view *view, const shape *wanted, nod
     return shape_room(wanted, view->free->site, where, &available);
 }
 
-/* The same for what really is free. A node that takes no new work has no room. */
+/* The same for what really is free. A node that takes no new work has no room, nor one that has
+ * fewer GPUs than the shape puts on any node. */
 static inline int view_room_now(const placement_view *view, const shape *wanted, node_id where)
 {
     const free_node *entry = &view->free->nodes.items[where];
-    bool hopeless = !entry->open || (wanted->gpus > 0 && entry->gpus == 0);
+    bool hopeless = !entry->open || (wanted->gpus > 0 && entry->gpus < wanted->min_per_node);
     return hopeless ? 0 : view_room(view, wanted, where, entry->free);
 }
 
