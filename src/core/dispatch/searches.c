@@ -5,7 +5,7 @@
 #include "core/reservations/maintenance.h"
 #include "core/tables/preemptible.h"
 
-enum { MAX_PAUSE_DOUBLINGS = 3 };
+enum { MAX_PAUSE_DOUBLINGS = 3, MAX_FAILURES_IN_A_PASS = 4 };
 
 bool searches_could_succeed(const core *self)
 {
@@ -27,6 +27,7 @@ bool searches_open(core *self, int line)
     if (dispatch->failures_pass != self->pass.number)
         dispatch->failed_searches.count = 0;
     dispatch->failures_pass = own->pass = self->pass.number;
+    own->failures = 0;
     own->last_failure = NONE;
     own->first_sequence = paused ? own->seen + 1 : 0;
     own->seen = newest;
@@ -82,7 +83,11 @@ void searches_note_failure(core *self, job_id id, bool made)
     duration span = stay_matters ? self->jobs.waiting.entries.items[id].ticket.span : 0;
     ARRAY_PUSH(&self->dispatch->failed_searches, (failed_search){id, span, own->last_failure});
     own->last_failure = self->dispatch->failed_searches.count - 1;
-    if (self->now < own->paused_until || self->limits.search_pause == 0)
+    if (self->limits.search_pause == 0)
+        return;
+    if (++own->failures == MAX_FAILURES_IN_A_PASS)
+        own->first_sequence = INT64_MAX;
+    if (self->now < own->paused_until)
         return;
     int doublings = min_int(own->failed_passes++, MAX_PAUSE_DOUBLINGS);
     own->paused_until = self->now + (self->limits.search_pause << doublings);

@@ -35,8 +35,8 @@ typedef struct {
 
 /* How the searches for one line's jobs have fared. */
 typedef struct {
-    int64_t pass; /* the last in which it searched; the next two are for that pass */
-    int last_failure;
+    int64_t pass; /* the last in which it searched; the next three are for that pass */
+    int failures, last_failure;
     int64_t first_sequence; /* the jobs that came before this one were pausing */
 
     int64_t seen;      /* the sequence of its newest job, as of that pass */

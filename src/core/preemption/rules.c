@@ -132,11 +132,16 @@ static bool permits(const preemptor *self, const permission *held, const run *wh
     return owner->request.priority <= held->top_priority && which->since < held->started_before;
 }
 
+static bool backfills_for(const job *filler, const job *holder)
+{
+    return holder->was_backfilled && filler->backfills_for == holder->serial;
+}
+
 bool preemptor_may_take(const preemptor *self, const run *which)
 {
     const job *owner = owner_of(self->core, which);
     const permission *held = permission_over(self, owner->request.account, owner->kind);
-    return permits(self, held, which) || owner->backfills_for == self->job->serial;
+    return permits(self, held, which) || backfills_for(owner, self->job);
 }
 
 bool preemptor_may_take_from(const preemptor *self, account_id other, time_kind kind)
@@ -243,7 +248,7 @@ static void add_candidate(const preemptor *self, victim_search *search, int inde
     struct preemption *module = self->core->preemption;
     const run *which = run_at(self->core, index);
     const job *owner = owner_of(self->core, which);
-    bool backfilled = owner->backfills_for == self->job->serial;
+    bool backfilled = backfills_for(owner, self->job);
     if (module->listed_in.items[index] == module->listings ||
         (!backfilled && !permits(self, held, which)))
         return;

@@ -29,6 +29,9 @@ void projection_begin(projection *self, core *scheduler, job_id id, free_list *d
     self->next_by_end = timer_first(&scheduler->runs.by_end);
     self->next_by_protection = timer_first(&scheduler->runs.by_protection);
     preemptor_list_all(&self->taker, &self->search);
+    /* Each run's nodes lie apart in memory, and a large cluster has thousands to give back. */
+    ARRAY_EACH (each, &self->search.candidates)
+        __builtin_prefetch(each->where->items);
     ARRAY_EACH (each, &self->search.candidates) {
         const job *owner = owner_of(scheduler, run_at(scheduler, each->owner));
         self->time = max_i64(self->time, scheduler->now + owner->request.grace);

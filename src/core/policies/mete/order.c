@@ -6,6 +6,7 @@
 #include "core/dispatch/searches.h"
 #include "core/dispatch/starts.h"
 #include "core/preemption/selection.h"
+#include "core/reservations/reservations.h"
 #include "core/tables/jobs.h"
 #include "core/usage/usage.h"
 
@@ -28,7 +29,7 @@ void order_free(job_order *self)
 {
     ARRAY_FREE(&self->offers);
     ARRAY_FREE(&self->offered_in);
-    ARRAY_FREE(&self->longest_span);
+    ARRAY_FREE(&self->rooms);
     ARRAY_FREE(&self->accounts);
     ARRAY_FREE(&self->forest);
     ARRAY_FREE(&self->entrants);
@@ -71,7 +72,8 @@ static job_id candidate_of(const job_order *self, int group)
     job_id id = queue_candidate(waiting, group);
     if (id == NONE)
         return NONE;
-    duration longest = self->longest_span.items[waiting->groups.items[group].owner[OF_FAMILY]];
+    duration longest =
+        self->rooms.items[waiting->groups.items[group].owner[OF_FAMILY]].longest_span;
     if (waiting->entries.items[id].ticket.span <= longest ||
         searches_are_worthwhile(self->core, id))
         return id;
@@ -195,13 +197,28 @@ static duration longest_span_in(core *self, int family)
     return pool_is_quiet(self, which->shape) ? FOREVER : starts_longest_span(self, which->shape);
 }
 
+static family_room measure_room(core *self, int family)
+{
+    duration longest = longest_span_in(self, family);
+    return (family_room){longest, self->serials, self->pass.claims.terms.count};
+}
+
+static void update_room(job_order *self, int family)
+{
+    core *scheduler = self->core;
+    family_room *room = &self->rooms.items[family];
+    if (room->serials != scheduler->serials || room->claims != scheduler->pass.claims.terms.count ||
+        reservations_are_pending(scheduler))
+        *room = measure_room(scheduler, family);
+}
+
 static void enter_what_fits(job_order *self)
 {
     const queue *waiting = &self->core->jobs.waiting;
-    self->longest_span.count = 0;
+    self->rooms.count = 0;
     for (int family = 0; family < waiting->families.count; family++) {
-        duration longest = longest_span_in(self->core, family);
-        ARRAY_PUSH(&self->longest_span, longest);
+        ARRAY_PUSH(&self->rooms, measure_room(self->core, family));
+        duration longest = ARRAY_LAST(&self->rooms)->longest_span;
         if (longest == NO_SPAN)
             continue;
         QUEUE_EACH_GROUP (group, waiting, OF_FAMILY, family)
@@ -287,8 +304,7 @@ job_id order_next(job_order *self)
     if (self->last != NONE) {
         const job *last = job_at(self->core, self->last);
         if (last->state == JOB_WAITING)
-            self->longest_span.items[self->last_family] =
-                longest_span_in(self->core, self->last_family);
+            update_room(self, self->last_family);
         review(self, last->request.account);
     }
     for (;;) {

@@ -30,6 +30,13 @@ typedef struct {
     double urgency;              /* of the job that it puts forward */
 } contender;
 
+/* The room that a family of shapes has. Within a pass only a new run or claim can change it. */
+typedef struct {
+    duration longest_span; /* see starts_longest_span() */
+    int64_t serials;       /* the core's count of them when it was measured */
+    int claims;            /* and that of the claims */
+} family_room;
+
 /* It holds nothing from one pass to the next. A zeroed one is ready, and saves allocation. */
 typedef struct {
     core *core;
@@ -38,7 +45,7 @@ typedef struct {
     ARRAY(offer) offers;
     ARRAY(int64_t) offered_in; /* by group: the number of the last contest that it was in */
     int64_t contests;
-    ARRAY(duration) longest_span; /* by family: see starts_longest_span() */
+    ARRAY(family_room) rooms; /* by family */
     ARRAY(contender) accounts;
     ordered_forest forest;
     int_array entrants; /* the leaves that have offers */
