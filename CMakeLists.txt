@@ -36,6 +36,12 @@ if(METE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link -gline-tables-only)
 endif()
 
+# Inlining across files makes a replay a tenth quicker. Tests are too many to link that slowly.
+if(NOT (DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION OR METE_TESTS OR METE_SANITIZE OR METE_FUZZ))
+  include(CheckIPOSupported)
+  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+endif()
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 jansson zlib libzstd sqlite3
                   libevent_extra libevent_core lua-5.4)

@@ -32,6 +32,8 @@ PURE_SYMBOLS = frozenset("""
     __errno_location __stack_chk_fail __stack_chk_guard _GLOBAL_OFFSET_TABLE_ __assert_fail
 """.split())
 
+SANITIZER_PREFIXES = ("__asan_", "__ubsan_")
+
 # Running out of memory ends the process with a message, in this one place.
 EXCEPTIONS = {"base/memory.c": frozenset({"stderr", "fputs", "fwrite", "_Exit"})}
 
@@ -115,7 +117,8 @@ def verifier_faults(includes: Graph) -> Iterator[str]:
 def symbols(path: Path, which: str) -> list[str]:
     listing = subprocess.run(["nm", "--portability", "--extern-only", which, path],
                              check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
-    return [line.split()[0] for line in listing.splitlines()]
+    return [line.split()[0] for line in listing.splitlines()
+            if not line.startswith(SANITIZER_PREFIXES)]
 
 
 def plain_name(symbol: str) -> str:
