@@ -25,7 +25,7 @@ typedef struct {
     double cross_block_slowdown;
 
     bool each_method_off; /* is replayed as well; see replay/variant.h */
-    bool without_plans;   /* the planner is never asked, so jobs go by priority and age */
+    bool without_plans;   /* the planner is never asked */
 } adjustments;
 
 #define NO_ADJUSTMENTS                                                                             \

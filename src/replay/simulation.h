@@ -18,7 +18,7 @@ typedef struct {
     /* If set, makes each pass in place of core_pass(), so that a benchmark can time it. */
     const pass_result *(*pass)(void *context, core *scheduler, instant now);
 
-    bool without_plans; /* the planner is never asked, so jobs go by priority and age */
+    bool without_plans; /* the planner is never asked */
 } simulation_options;
 
 /* Runs until nothing more can happen. */

@@ -135,8 +135,8 @@ static int run_shares(void *args)
 const command_spec command_shares = {
     .name = "shares",
     .about = "Shows each account's share, and its part of the GPU time used within the fair-share "
-             "window. The account that is furthest below its share goes next, within its "
-             "domain if there are policy targets. Unallocated hours "
+             "window. An account that holds or has used less than its share is favoured in the "
+             "order. Unallocated hours "
              "were run without protection, and cost the budget nothing.",
     .groups = {{"Options", own_options, 0}},
     .examples = {"mete shares"},
