@@ -5,7 +5,7 @@
 #include "core/reservations/maintenance.h"
 #include "core/tables/preemptible.h"
 
-enum { MAX_PAUSE_DOUBLINGS = 3, MAX_FAILURES_IN_A_PASS = 4 };
+enum { MAX_PAUSE_DOUBLINGS = 3, MAX_FAILURES_IN_A_PASS = 8 };
 
 bool searches_could_succeed(const core *self)
 {
@@ -83,11 +83,9 @@ void searches_note_failure(core *self, job_id id, bool made)
     duration span = stay_matters ? self->jobs.waiting.entries.items[id].ticket.span : 0;
     ARRAY_PUSH(&self->dispatch->failed_searches, (failed_search){id, span, own->last_failure});
     own->last_failure = self->dispatch->failed_searches.count - 1;
-    if (self->limits.search_pause == 0)
-        return;
     if (++own->failures == MAX_FAILURES_IN_A_PASS)
         own->first_sequence = INT64_MAX;
-    if (self->now < own->paused_until)
+    if (self->now < own->paused_until || self->limits.search_pause == 0)
         return;
     int doublings = min_int(own->failed_passes++, MAX_PAUSE_DOUBLINGS);
     own->paused_until = self->now + (self->limits.search_pause << doublings);

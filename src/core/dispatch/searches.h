@@ -1,9 +1,8 @@
 /* Which searches for victims are worth making. On an overloaded cluster nearly all would fail.
  *
- * Within a pass, a job does not search if one of its account that asked for no more has failed. On
- * a large cluster an account whose search failed also pauses, for twice as long after each failure.
- * A job that arrives meanwhile still gets its one search, but a few failures end the account's
- * searches for the pass. */
+ * Within a pass, a job does not search if one of its account that asked for no more has failed, nor
+ * once several of any size have. On a large cluster an account whose search failed also pauses, for
+ * twice as long after each failure. A job that arrives meanwhile still gets its one search. */
 #ifndef METE_CORE_DISPATCH_SEARCHES_H
 #define METE_CORE_DISPATCH_SEARCHES_H
 
