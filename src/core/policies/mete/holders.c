@@ -10,9 +10,6 @@
 /* A job for which no nodes could be found looks again after this long. */
 #define RETRY_PAUSE HOUR
 
-enum { GROUPS_PER_SECOND = 2 };
-#define MAX_REVIEW_PAUSE (30 * MINUTE)
-
 /* A search before the reservation falls due seldom succeeds, so it pauses this much longer. */
 enum { EARLY_SEARCH_FACTOR = 8 };
 
@@ -113,26 +110,4 @@ void holders_add(holder_list *self, core *scheduler, job_id id, reservation_grou
     reservations_compute(scheduler);
     if (!gives_up(scheduler, id))
         ARRAY_PUSH(self, added);
-}
-
-bool review_is_due(instant *review_at, core *scheduler)
-{
-    wake_by(scheduler, *review_at);
-    if (scheduler->now < *review_at)
-        return false;
-    duration pause = min_i64(queue_groups(&scheduler->jobs.waiting) / GROUPS_PER_SECOND * SECOND,
-                             MAX_REVIEW_PAUSE);
-    /* A job that comes meanwhile must be seen before it is overdue. */
-    duration stated = scheduler->site->fair_share.overdue;
-    *review_at = scheduler->now + (stated == UNSTATED ? pause : min_i64(pause, stated));
-    return true;
-}
-
-bool review_has_come(instant *review_at, core *scheduler, instant when)
-{
-    if (when <= scheduler->now)
-        return true;
-    wake_by(scheduler, when);
-    *review_at = min_i64(*review_at, when);
-    return false;
 }

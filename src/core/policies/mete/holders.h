@@ -26,13 +26,6 @@ void holders_add(holder_list *self, core *scheduler, job_id id, reservation_grou
 /* Whether a job that was named with this serial still waits, and still holds on this ground. */
 bool holders_has(const core *scheduler, job_id id, int64_t serial, reservation_ground ground);
 
-/* Looking through the queue for new holders takes time in step with its length, so the longer it
- * is, the further apart such reviews are. This says whether one is due now, and sets the next. */
-bool review_is_due(instant *review_at, core *scheduler);
-
-/* Whether a time has come. If not, there will be a review by then. */
-bool review_has_come(instant *review_at, core *scheduler, instant when);
-
 /* The part of its pool that a shape takes. */
 static inline double part_of_pool(const shape *wanted)
 {

@@ -5,6 +5,7 @@
 #include "core/dispatch/evictions.h"
 #include "core/dispatch/searches.h"
 #include "core/dispatch/starts.h"
+#include "core/policies/mete/review_pace.h"
 #include "core/policies/mete/wait_limit.h"
 #include "core/reservations/reservations.h"
 #include "core/tables/jobs.h"

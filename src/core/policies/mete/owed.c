@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/keyed_sort.h"
+#include "core/policies/mete/review_pace.h"
 #include "core/policies/mete/wait_limit.h"
 #include "core/tables/jobs.h"
 #include "core/usage/caps.h"
