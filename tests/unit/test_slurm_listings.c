@@ -247,6 +247,17 @@ TEST(a_hand_back_lifts_only_metes_holds)
     assert_hand_back(FIELDS("admin_comment=mete:requeue", "State=CANCELLED"), "");
 }
 
+TEST(a_hand_back_requeues_a_stopping_job_only_after_its_grace_period)
+{
+    const char *running = "State=RUNNING";
+    assert_hand_back(FIELDS(running, "admin_comment=mete:requeue;GraceEnds=1800000001"), "");
+    assert_hand_back(FIELDS(running, "admin_comment=mete:requeue, why;GraceEnds=1800000000"),
+                     "requeuehold 7\n");
+    assert_hand_back(FIELDS(running, "admin_comment=mete:requeue"), "");
+    assert_hand_back(FIELDS("admin_comment=mete:requeue;GraceEnds=1800000000;ReqNodeList="),
+                     "update JobId=7 ReqNodeList= " RELEASED);
+}
+
 TEST(a_failed_dependency_does_not_make_metes_hold_an_administrators)
 {
     const char *held = "Reason=JobHeldAdmin";
@@ -511,6 +522,7 @@ int main(void)
         cmocka_unit_test(a_pinned_job_is_read_as_its_owner_submitted_it),
         cmocka_unit_test(what_cannot_be_modelled_says_why),
         cmocka_unit_test(a_hand_back_lifts_only_metes_holds),
+        cmocka_unit_test(a_hand_back_requeues_a_stopping_job_only_after_its_grace_period),
         cmocka_unit_test(a_failed_dependency_does_not_make_metes_hold_an_administrators),
         cmocka_unit_test(a_new_mark_keeps_the_count_of_tasks),
         cmocka_unit_test(the_tasks_of_one_record_are_named_together_and_others_apart),

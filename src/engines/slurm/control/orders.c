@@ -74,7 +74,9 @@ void slurm_order_hand_back(const slurm_row *row, instant wall, text *script)
     if (row->mark.kind < MARK_WAITING)
         return;
     bool exited = row->state == SLURM_COMPLETED || row->state == SLURM_FAILED;
-    if (exited && row->mark.kind == MARK_REQUEUE)
+    bool overdue =
+        row->state == SLURM_RUNNING && row->mark.grace_ends && wall >= row->mark.grace_ends;
+    if ((exited || overdue) && row->mark.kind == MARK_REQUEUE)
         slurm_order(script, "requeuehold ", row, "\n");
     if (row->state != SLURM_PENDING || slurm_row_is_just_requeued(row, wall))
         return;

@@ -35,8 +35,9 @@ void slurm_order_unpin(const slurm_row *row, const char *mark, instant wall, tex
 
 /* Gives Slurm a job that is mete's, as its owner submitted it; does nothing to another. An
  * administrator's hold stays, as does Slurm's own, and an owner's becomes an ordinary one. A job
- * that exited when told to checkpoint is requeued, and like any that has just been requeued needs a
- * later hand-back. A running job keeps its mark, since Slurm will not undo its pin. */
+ * that was told to checkpoint is requeued once it has exited or its grace period is over, and like
+ * any that has just been requeued needs a later hand-back. A running job keeps its mark, since
+ * Slurm will not undo its pin. */
 void slurm_order_hand_back(const slurm_row *row, instant wall, text *script);
 
 #endif

@@ -1,4 +1,5 @@
 /* A stop: find out how to signal the job, say why, signal it, and then requeue or cancel it. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "engines/slurm/cycle/planner.h"
@@ -6,6 +7,9 @@
 /* It follows the owner's own comment, and a semicolon ends any contract there. */
 #define COMMENT_NOTE "[preempted by mete "
 #define COMMENT_JOINT "; "
+
+/* The signal comes a few commands after the mark, and Slurm may be slow with any of them. */
+#define SIGNAL_DELAY (5 * SECOND)
 
 static void requeue(write_planner *self, const job_record *record)
 {
@@ -20,12 +24,20 @@ static void requeue(write_planner *self, const job_record *record)
     text_printf(&self->repairs, " StartTime=now+%d\n", (int)(SLURM_RELEASE_DELAY / SECOND));
 }
 
-static void prepare_signal(write_planner *self, const snapshot_job *job, const slurm_row *row)
+static void append_grace_note(const write_planner *self, const snapshot_job *job, text *mark)
 {
-    if (job->order.requeue && row->mark.kind != MARK_REQUEUE)
-        planner_set_mark(self, row, SLURM_MARK_REQUEUE);
-    if (job->order.requeue && !row->may_requeue)
+    text_printf(mark, SLURM_NOTE_GRACE "%" PRId64,
+                (self->view->wall + SIGNAL_DELAY + job->order.grace) / SECOND);
+}
+
+static void mark_for_requeue(write_planner *self, const snapshot_job *job, const slurm_row *row)
+{
+    if (!row->may_requeue)
         slurm_order(&self->repairs, "update JobId=", row, " Requeue=1\n");
+    text mark = text_formatted(SLURM_MARK_REQUEUE);
+    append_grace_note(self, job, &mark);
+    planner_set_mark(self, row, text_string(&mark));
+    text_free(&mark);
 }
 
 void planner_stop(write_planner *self, int index)
@@ -40,14 +52,15 @@ void planner_stop(write_planner *self, int index)
         memo->step = STEP_INQUIRING;
         memo->maybe_signalled |= record->row->mark.kind == MARK_REQUEUE;
         self->owner->starts_in_flight = true;
-        if (record->stop_facts.script) {
-            prepare_signal(self, job, record->row);
-            ARRAY_PUSH(&self->to_signal, index);
-        }
+        if (!record->stop_facts.script)
+            return;
+        if (job->order.requeue)
+            mark_for_requeue(self, job, record->row);
+        ARRAY_PUSH(&self->to_signal, index);
         return;
     }
     if (runs && job->order.requeue && record->row->mark.kind != MARK_REQUEUE)
-        planner_set_mark(self, record->row, SLURM_MARK_REQUEUE);
+        mark_for_requeue(self, job, record->row);
     bool overdue = runs && time_since_boot() >= memo->since + memo->grace;
     if (job->order.requeue && (overdue || record->row->state >= SLURM_COMPLETED))
         requeue(self, record);
@@ -99,6 +112,8 @@ static void add_cause(write_planner *self, const snapshot_job *job, const slurm_
                                job->order.cause);
     for (char *at = mark.characters; (at = strchr(at, ';'));)
         *at = ',';
+    if (job->order.requeue)
+        append_grace_note(self, job, &mark);
     text_printf(&mark, "%s%s", slurm_notes_for(row, self->view->wall).string, row->mark.undo);
     add_for_job(self, WRITE_PLAIN,
                 (const char *const[]){"scontrol", "update", text_string(&mark),

@@ -51,8 +51,11 @@ slurm_mark slurm_mark_read(const char *admin_comment)
     const char *at = mark.kind >= MARK_WAITING ? strchr(admin_comment, ';') : NULL;
     for (; at; at = strchr(at + 1, ';')) {
         const char *begin = after(at, SLURM_NOTE_BEGIN);
+        const char *grace_ends = after(at, SLURM_NOTE_GRACE);
         if (begin)
             mark.begin = slurm_time(begin);
+        else if (grace_ends)
+            mark.grace_ends = slurm_time(grace_ends);
         else if (has_prefix(at, SLURM_NOTE_REQUEUE))
             mark.requeue = true;
         else if (has_prefix(at, SLURM_NOTE_TASKS))

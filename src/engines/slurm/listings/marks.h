@@ -11,6 +11,8 @@
  * Notes, which come before any undo, keep what Slurm's record would lose: ";Requeue=1" if its owner
  * asked for that in so many words, ";StartTime=uts1800000000" for the owner's begin time, and
  * ";Tasks=8" for the tasks of a job with --ntasks-per-gpu, which the gate adds to every change.
+ * One that is told to checkpoint also has ";GraceEnds=1800000000", so that its preemption can be
+ * finished without a daemon.
  *
  * mete's holds are of the kind that Slurm calls a user's, and the gate keeps owners from lifting
  * them. So on a marked job JobHeldAdmin is an administrator's hold, which mete never touches, and
@@ -44,6 +46,7 @@
 #define SLURM_NOTE_REQUEUE ";Requeue=1"
 #define SLURM_NOTE_BEGIN ";StartTime=uts"
 #define SLURM_NOTE_TASKS ";Tasks="
+#define SLURM_NOTE_GRACE ";GraceEnds="
 
 /* These agree with mete_gate.lua, which sets twice the first. */
 #define SLURM_OWNER_HOLD (5 * 365 * DAY)
@@ -55,8 +58,9 @@ typedef enum { MARK_NONE, MARK_LEFT, MARK_WAITING, MARK_PINNED, MARK_REQUEUE } s
 
 typedef struct {
     slurm_mark_kind kind;
-    const char *undo; /* ";Key=value" for each field, safe to give to scontrol; or "" */
-    instant begin;    /* or 0 */
+    const char *undo;   /* ";Key=value" for each field, safe to give to scontrol; or "" */
+    instant begin;      /* or 0 */
+    instant grace_ends; /* or 0 */
     bool requeue;
     bool keeps_tasks;
 } slurm_mark;
