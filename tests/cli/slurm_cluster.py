@@ -309,6 +309,20 @@ class SlurmCluster:
         self.end("slurmctld", signal.SIGTERM)
         self.start_controller()
 
+    def save_jobs(self) -> Callable[[], None]:
+        """Returns a crash of slurmctld that takes its jobs back to this moment. A real kill takes
+        them back to its last save, whose time no test can choose."""
+        state = self.folder / "state/job_state"
+        self.end("slurmctld", signal.SIGTERM)
+        saved = state.read_bytes()
+        self.start_controller()
+
+        def go_back() -> None:
+            self.end("slurmctld", signal.SIGTERM)
+            state.write_bytes(saved)
+            self.start_controller()
+        return go_back
+
     def start_node(self, name: str) -> None:
         (self.folder / "spool" / name).mkdir(exist_ok=True)
         self.start(name, "slurmd", "-D", "-N", name)
