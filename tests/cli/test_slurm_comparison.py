@@ -33,16 +33,21 @@ SCRIPTS = {
                "env >../per-gpu.env; echo $A $1 ${PWD##*/}",
 }
 
+# Slurm's srun may exit before the controller hears that its step is over, and the next then waits.
+WAITED_FOR_A_STEP = re.compile(r"(?m)^srun: (Job \d+ step creation|Step created for job) .*\n")
+
 FIELDS = "JobID,JobName,State,ExitCode,Timelimit,AllocCPUS,NNodes,ReqMem,User,AllocTRES"
 SESSION = f"""
 submit() {{ id=$(sbatch --parsable "${{@:2}}"); echo $1 $id >>ids; }}
 show() {{ echo "$ $1"; "$@" 2>/dev/null; echo "status $?"; }}
 mkdir inner; echo before >kept.log
-for name in {' '.join(SCRIPTS)}; do submit $name -t 9 $name.sh word; done
-all=$(cut -d' ' -f2 ids | paste -sd,)
-until [ -z "$(squeue -h)" -a $(sacct -nX -j $all -o State | grep -cE 'COMPLETED|FAILED') = 6 ]; do
-    sleep 0.2
+# One at a time, since the GPUs that a job gets depend on what else is running.
+for name in {' '.join(SCRIPTS)}; do
+    submit $name -t 9 $name.sh word
+    until [ -z "$(squeue -h)" ]; do sleep 0.2; done
 done
+all=$(cut -d' ' -f2 ids | paste -sd,)
+until [ $(sacct -nX -j $all -o State | grep -cE 'COMPLETED|FAILED') = 6 ]; do sleep 0.2; done
 for job in ${{all//,/ }}; do
     show sacct -X -P -j $job -o {FIELDS}
     show sacct -X -j $job -o JobName%20,State%-12,ExitCode,Timelimit,User
@@ -85,7 +90,7 @@ class Comparison(SbatchTest):
                map(str.split, (folder / "ids").read_text().splitlines())}
 
         def plain(text):
-            text = text.replace(str(folder), "FOLDER")
+            text = WAITED_FOR_A_STEP.sub("", text).replace(str(folder), "FOLDER")
             return re.sub(rf"\b({'|'.join(map(re.escape, hosts))})\b", "HOST", text)
 
         def named(match):

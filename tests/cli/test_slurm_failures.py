@@ -1,9 +1,8 @@
 """Crashes of mete and of slurmctld, and shadow mode, on a real Slurm."""
 import os
 import shutil
-import signal
 
-from live_harness import ANN, BOB, EVE
+from live_harness import BOB, EVE
 from slurm_harness import NODE, SPARE, ControlTest, blocked, checkpointing, slowly_until
 
 SAVES_SLOWLY = f"trap 'until [ -e saved ]; do sleep 0.2; done; exit 0' USR1; {blocked()}"
@@ -51,15 +50,11 @@ class FailuresTest(ControlTest):
         carry_on()
         self.start_again()
 
-    def crash_controller(self, carry_on):
-        self.slurm.kill_controller()
-        carry_on()
-        self.slurm.start_controller()
-
-    def contest(self, crash, steps, settle=lambda: None):
+    def contest(self, steps, prepare_crash):
         """Jobs that each preempt a resumable one, with a crash at the given step of that."""
         self.keep_only(1)
-        self.take_control(env=self.spies())
+        # A victim whose exit slurmctld has forgotten seems to use all its grace period.
+        self.take_control(env=self.spies(), terms="contract: {grace: 5s}")
         victim = self.sbatch(checkpointing(), NODE, SPARE, user=BOB)
         self.await_runs(victim)
         claims = []
@@ -68,10 +63,8 @@ class FailuresTest(ControlTest):
             self.await_surveys()
             runs = len(self.await_runs(victim))
             claims.append(self.sbatch("echo ran >>ran.$SLURM_JOB_ID", NODE, "--hold"))
-            settle()
-            self.crash_after(step, crash, lambda: self.ask("release", claims[-1]))
-            # A controller that crashes may forget that too. If it has not, this may be refused.
-            self.slurm.run("scontrol", "release", claims[-1], user=ANN, check=False)
+            self.crash_after(step, prepare_crash(claims[-1]),
+                             lambda: self.ask("release", claims[-1]))
             self.await_job(claims[-1], state="completed")
             self.await_runs(victim, runs + 1)
         self.write("go", "")
@@ -81,7 +74,7 @@ class FailuresTest(ControlTest):
 
     def test_killing_mete_at_each_step_of_a_preemption_and_a_start(self):
         steps = ["mete:requeue", "^scancel", "^requeue ", "ReqNodeList=n1", "^release"]
-        victim, ran = self.contest(self.crash_daemon, steps)
+        victim, ran = self.contest(steps, lambda _: self.crash_daemon)
         self.assertEqual(ran, ["ran\n"] * len(steps))
         self.assertEqual([run["outcome"] for run in self.job(victim)["runs"]],
                          ["preempted"] * len(steps) + ["completed"])
@@ -104,32 +97,54 @@ class FailuresTest(ControlTest):
                          lambda: self.scontrol("uhold", victim))
         self.await_runs(victim, 2)
 
-    def test_killing_slurmctld_in_the_middle_of_a_preemption_and_a_start(self):
-        # Slurm itself loses a submission that it has not yet saved.
-        _, ran = self.contest(self.crash_controller, ["^requeue ", "^release"],
-                              self.slurm.restart_controller)
-        self.assertTrue(all(ran))
+    def test_a_crash_of_slurmctld_in_the_middle_of_a_preemption_and_a_start(self):
+        def prepare_crash(claim):
+            go_back = self.slurm.save_jobs()
+
+            def crash(carry_on):
+                # Slurm drains a node on which it launches a job whose last end it did not see.
+                slowly_until(lambda: self.field(claim, "PriorityLong") == "0"
+                             or self.field(claim, "State") == "COMPLETED", "the claim to settle")
+                slowly_until(lambda: self.slurm.node_states()["n1"] == "idle", "the node to empty")
+                go_back()
+                carry_on()
+                self.ask("release", claim)
+            return crash
+        _, ran = self.contest(["^requeue ", "^release"], prepare_crash)
+        # Slurm has forgotten the whole of the second one's first run.
+        self.assertEqual(ran, ["ran\n", "ran\nran\n"])
+
+    def test_a_hand_back_finishes_a_preemption_that_a_dead_daemon_began(self):
+        self.keep_only(1)
+        self.take_control(env=self.spies(), terms="contract: {grace: 1s}")
+        victim = self.sbatch(checkpointing(), NODE, SPARE, "--no-requeue", user=BOB)
+        self.await_runs(victim)
+
+        def crash_for_good(carry_on):
+            self.kill()
+            carry_on()
+
+        self.crash_after("mete:requeue", crash_for_good, lambda: self.sbatch("true", NODE))
+        self.mete("hand-back", "--state", self.state)
+        self.await_runs(victim, 2)
+        self.assertNotIn("mete", self.field(victim, "admin_comment"))
 
     def test_a_requeue_that_slurmctld_forgets_is_made_again(self):
         self.keep_only(1)
         self.take_control(env=self.spies())
         victim = self.sbatch(checkpointing(), NODE, SPARE, user=BOB)
         self.await_runs(victim)
-        state, saved = self.slurm.folder / "state" / "job_state", []
+        crashes = []
 
         def save_once_it_has_exited(carry_on):
             slowly_until(lambda: "JobState=COMPLETED" in self.scontrol("show", "job", victim))
-            self.slurm.end("slurmctld", signal.SIGTERM)
-            saved.append(state.read_bytes())
-            self.slurm.start_controller()
+            crashes.append(self.slurm.save_jobs())
             carry_on()
 
         self.crash_after("^scancel", save_once_it_has_exited, lambda: self.scontrol(
             "update", "NodeName=n1", "State=DRAIN", "Reason=evict"))
         self.await_job(victim, state="pending", restarts=1)
-        self.slurm.end("slurmctld", signal.SIGTERM)
-        state.write_bytes(saved[0])
-        self.slurm.start_controller()
+        crashes[0]()
         slowly_until(lambda: "State=UNKNOWN" not in self.scontrol("show", "node", "n1"))
         self.scontrol("update", "NodeName=n1", "State=RESUME")
         self.await_runs(victim, 2)
@@ -175,17 +190,12 @@ class FailuresTest(ControlTest):
         self.keep_only(1)
         self.take_control()
         kept = self.sbatch("true", NODE, "--hold")
-        self.slurm.end("slurmctld", signal.SIGTERM)
-        state = self.slurm.folder / "state" / "job_state"
-        before = state.read_bytes()
-        self.slurm.start_controller()
+        go_back = self.slurm.save_jobs()
         gone = self.sbatch(blocked(), NODE)
         self.await_runs(gone)
         self.await_job(gone, state="running")
-        self.slurm.end("slurmctld", signal.SIGTERM)
+        go_back()
         self.write("go", "")
-        state.write_bytes(before)
-        self.slurm.start_controller()
         self.await_job(gone, state="lost")
         self.assertIn("no longer lists it", self.why(gone))
         self.ask("release", kept)

@@ -208,6 +208,7 @@ class JobsTest(ControlTest):
             return self.get("/v1/services/chat")["endpoints"]
         [endpoint] = slowly_until(endpoints)
         self.restart()
+        slowly_until(endpoints)
         job = self.sbatch("true", NODE)
         self.await_surveys(3)
         self.assertEqual((endpoints(), self.job(job)["state"]), ([endpoint], "pending"))

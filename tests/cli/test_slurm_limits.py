@@ -181,6 +181,7 @@ PartitionName=second Nodes=n2"""
         for job, cause in [(exits, "SPECIAL_EXIT"), (fails, "launch failed requeued held")]:
             self.await_job(job, reason="held", restarts=1)
             self.assertIn(f"Slurm holds it ({cause})", self.why(job))
+        slowly_until(lambda: self.slurm.node_states()["n2"] == "drain", "the prolog's drain")
         self.scontrol("update", "NodeName=n2", "State=RESUME")
         self.await_surveys(6)
         self.assertEqual([self.field(job, "RestartCnt") for job in (exits, fails)], ["1", "1"])

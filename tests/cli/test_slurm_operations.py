@@ -1,4 +1,5 @@
 """doctor, init, the watchdog and the hand-back, on a real Slurm."""
+import signal
 import subprocess
 import time
 
@@ -78,13 +79,12 @@ class OperationsTest(ControlTest):
         self.start_watchdog("1s")
         until(lambda: (self.folder / "runs").read_text() == "run\nrun\n", "the second run")
         self.await_state(job, "COMPLETED")
-        self.assertEqual(self.field(job, "admin_comment").replace("(null)", ""), "")
+        self.await_about(job, lambda: self.field(job, "admin_comment") in ("", "(null)"), "no mark")
 
     def test_the_watchdog_does_not_blame_the_daemon_for_an_absent_controller(self):
         self.close_gate()
         job = self.sbatch("true")
-        self.slurm.restart_controller()  # which saves the job
-        self.slurm.kill_controller()
+        self.slurm.end("slurmctld", signal.SIGTERM)
         log = self.start_watchdog("1s")
         time.sleep(3)
         self.assertTrue(self.gate.exists(), log.read_text())

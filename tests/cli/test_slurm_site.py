@@ -53,8 +53,9 @@ PartitionName=back Nodes=n[2-4]"""
         for job in victims:
             self.await_runs(job)
             self.assertTrue(self.await_job(job, state="running")["resumable"])
-        slowly_until(lambda: "--signal" in self.slurm_command(
-            "sacct", "--format=SubmitLine%200", f"--jobs={victims[-1]}"), "accounting")
+        for job in victims[-2:]:
+            slowly_until(lambda: "--signal" in self.slurm_command(
+                "sacct", "--format=SubmitLine%200", f"--jobs={job}"), "accounting")
         self.await_state(self.sbatch("true", NODE, "--nodes=4"), "COMPLETED")
         for job in victims:
             self.assertEqual((self.folder / f"saved.{job}").read_text(), "saved\n")
@@ -63,7 +64,10 @@ PartitionName=back Nodes=n[2-4]"""
     def test_a_preemption_is_explained_to_the_log_the_accounts_and_the_owner(self):
         self.keep_only(1)
         self.take_control()
-        victim = self.sbatch(checkpointing(), NODE, f"{SPARE}; mine", user=BOB)
+        # Slurm sends the notice and the signal apart, so a job that exits at once may miss it.
+        on_notice = "until grep -q preempted slurm-$SLURM_JOB_ID.out; do sleep 0.2; done; exit 0"
+        victim = self.sbatch(f"trap '{on_notice}' USR1; {blocked()}", NODE, f"{SPARE}; mine",
+                             user=BOB)
         self.await_runs(victim)
         gainer = self.sbatch(blocked("own"), NODE)
         self.await_runs(gainer, name="own")
@@ -264,7 +268,9 @@ PartitionName=back Nodes=n[2-4]"""
         self.take_control(env=plain)
         self.await_job(self.sbatch("true", "--gpus=1"), state="completed")
         long = self.sbatch("true", "--begin=now+1hour")
-        self.await_field(long, "Reason", "JobHeldUser")
+        # Until it has explained the job, the daemon would write over the mark below.
+        self.await_about(long, lambda: "its begin time" in self.field(long, "admin_comment"),
+                         "the explanation")
         self.scontrol("update", f"JobId={long}",
                       f"AdminComment=mete:pinned;StartTime=uts{int(time.time()) + 3600}"
                       ";ExcNodeList=" + "n1," * 1500 + "n2")

@@ -2,7 +2,7 @@
 import re
 import unittest
 
-from live_harness import ANN
+from live_harness import ANN, until
 from slurm_cluster import installed_release, obstacle
 from slurm_harness import ControlTest, SlurmTest, blocked
 
@@ -138,6 +138,7 @@ PartitionName=west Nodes=n[5-8] Topology=west"""
     def test_each_partition_keeps_to_its_own_blocks(self):
         self.scontrol("update", "NodeName=n[1,5]", "State=DRAIN", "Reason=spare")
         self.serve()
+        until(self.gate.exists, "the gate to close")
         for partition, block in [("east", "n[3-4]"), ("west", "n[7-8]")]:
             job = self.sbatch(blocked(), "--gpus-per-node=4", "-N2", f"--partition={partition}")
             self.assertEqual(self.await_runs(job), [block])
