@@ -14,7 +14,7 @@ import unittest
 from collections import Counter
 
 from harness import seeded
-from live_harness import ANN, BOB
+from live_harness import ANN, BOB, until
 from slurm_harness import NODE, SPARE, ControlTest, slowly_until
 
 KILLS = int(os.environ.get("METE_SLURM_KILLS", 8))
@@ -125,6 +125,7 @@ class CrashesTest(ControlTest):
         self.offer_some()
         if self.dice.random() < 0.5:
             self.kill()
+            until(lambda: not self.own_processes(), "the daemon's last command")
         self.mete("hand-back", "--state", self.state)
         waiting = self.slurm_command("squeue", "--noheader", "--states=PENDING",
                                      "--Format=Reason:;,admin_comment:").splitlines()

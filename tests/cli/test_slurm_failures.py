@@ -1,7 +1,9 @@
 """Crashes of mete and of slurmctld, and shadow mode, on a real Slurm."""
 import os
 import shutil
+import subprocess
 
+from harness import METE
 from live_harness import BOB, EVE
 from slurm_harness import NODE, SPARE, ControlTest, blocked, checkpointing, slowly_until
 
@@ -128,6 +130,22 @@ class FailuresTest(ControlTest):
         self.mete("hand-back", "--state", self.state)
         self.await_runs(victim, 2)
         self.assertNotIn("mete", self.field(victim, "admin_comment"))
+
+    def test_a_hand_back_waits_for_the_daemon_to_end_its_writing(self):
+        self.take_control(env=self.spies())
+        job = self.sbatch("true", NODE, "--hold")
+
+        def hand_back(carry_on):
+            with subprocess.Popen([METE, "hand-back", "--state", self.state],
+                                  stderr=subprocess.PIPE, text=True) as command:
+                first_words, was_closed = command.stderr.readline(), self.gate.exists()
+                carry_on()
+                command.communicate()
+            self.assertIn("waiting for the daemon", first_words)
+            self.assertEqual((was_closed, command.returncode), (True, 0))
+
+        self.crash_after("ReqNodeList=n", hand_back, lambda: self.ask("release", job))
+        self.await_state(job, "COMPLETED")
 
     def test_a_requeue_that_slurmctld_forgets_is_made_again(self):
         self.keep_only(1)

@@ -99,6 +99,8 @@ class OperationsTest(ControlTest):
         running = self.sbatch(BLOCK, "--nodes=8", "--gpus-per-node=3")
         self.await_state(running, "RUNNING")
         by_administrator = self.sbatch("true", "--gpus=1", "--begin=now+1hour")
+        # Slurm would keep trying the daemon's own hold for as long as this watchdog waits.
+        self.await_field(by_administrator, "Reason", "JobHeldUser")
         self.scontrol("hold", by_administrator)
 
         self.kill()

@@ -8,8 +8,12 @@
 #include "engines/slurm/control/hand_back.h"
 #include "options/console.h"
 
-/* A daemon may be in the middle of a cycle, so one round that finds nothing is not enough. */
+/* A dead daemon's last command may still be under way, so one round that finds nothing is not
+ * enough. */
 enum { QUIET_ROUNDS = 3, PAUSE_MS = 1000 };
+
+/* A daemon that takes longer over a cycle is stuck, which must not prevent a hand-back. */
+#define LONGEST_CYCLE (30 * SECOND)
 
 typedef struct {
     const char *state_folder;
@@ -34,8 +38,18 @@ static bool explain_remainder(const hand_back_round *found, error *err)
                      found->stopping + found->changed);
 }
 
+static void await_daemon(const char *state_folder)
+{
+    if (slurm_control_is_writing(state_folder))
+        console_note("waiting for the daemon to end its cycle");
+    instant deadline = time_since_boot() + LONGEST_CYCLE;
+    while (slurm_control_is_writing(state_folder) && time_since_boot() < deadline)
+        poll(NULL, 0, PAUSE_MS / 10);
+}
+
 static bool hand_back(const hand_back_options *asked, error *err)
 {
+    await_daemon(asked->state_folder);
     instant deadline = instant_after(time_since_boot(), asked->wait);
     bool waiting = false;
     for (int quiet = 0; quiet < QUIET_ROUNDS; poll(NULL, 0, quiet < QUIET_ROUNDS ? PAUSE_MS : 0)) {

@@ -14,6 +14,7 @@
 
 #define GATE_FILE "gate"
 #define HANDED_BACK_FILE "handed-back"
+#define WRITING_FILE "writing"
 #define WATCHDOG_FILE "watchdog"
 
 /* slurmctld reads the gate, as a user of its own. */
@@ -115,22 +116,42 @@ bool slurm_control_set_handed_back(const char *state_folder, bool handed_back, e
     return made;
 }
 
-bool slurm_control_lock_watchdog(const char *state_folder, error *err)
+/* Returns the locked file, or NONE. `rival` is the kind of process that may have the lock. */
+static int lock_in(const char *state_folder, const char *name, const char *rival, error *err)
 {
-    int file = create_in(state_folder, WATCHDOG_FILE, err);
-    if (file < 0)
-        return false;
-    if (fcntl(file, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
-        return true;
-    close(file);
-    return error_at(err, (place){.file = state_folder}, "it has a watchdog already; one is enough");
+    int file = create_in(state_folder, name, err);
+    if (file >= 0 && fcntl(file, F_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0) {
+        close_if_open(&file);
+        error_at(err, (place){.file = state_folder}, "it has a %s already; one is enough", rival);
+    }
+    return file;
 }
 
-bool slurm_control_is_watched(const char *state_folder)
+static bool is_locked(const char *state_folder, const char *name)
 {
-    int file = open(path_in(state_folder, WATCHDOG_FILE).string, O_RDONLY | O_CLOEXEC);
+    int file = open(path_in(state_folder, name).string, O_RDONLY | O_CLOEXEC);
     struct flock holder = {.l_type = F_RDLCK};
     bool locked = file >= 0 && fcntl(file, F_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
     close_if_open(&file);
     return locked;
+}
+
+int slurm_control_lock_writing(const char *state_folder, error *err)
+{
+    return lock_in(state_folder, WRITING_FILE, "daemon", err);
+}
+
+bool slurm_control_is_writing(const char *state_folder)
+{
+    return is_locked(state_folder, WRITING_FILE);
+}
+
+bool slurm_control_lock_watchdog(const char *state_folder, error *err)
+{
+    return lock_in(state_folder, WATCHDOG_FILE, "watchdog", err) >= 0;
+}
+
+bool slurm_control_is_watched(const char *state_folder)
+{
+    return is_locked(state_folder, WATCHDOG_FILE);
 }

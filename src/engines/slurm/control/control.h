@@ -7,6 +7,8 @@
  *                  which it could read Slurm and act: its time of change is the heartbeat.
  *                  A hand-back removes it first, and then frees the jobs (see orders.h).
  *     handed-back  While it exists, a daemon changes nothing in Slurm and leaves the gate open.
+ *     writing      Locked from before the daemon looks for handed-back until its cycle is over. A
+ *                  hand-back waits for that, or it might unmark a job that is just being held.
  *     watchdog     Locked for as long as a watchdog runs. */
 #ifndef METE_ENGINES_SLURM_CONTROL_CONTROL_H
 #define METE_ENGINES_SLURM_CONTROL_CONTROL_H
@@ -27,6 +29,10 @@ bool slurm_control_is_handed_back(const char *state_folder);
 
 /* Fails unless the folder exists and may be written. */
 bool slurm_control_set_handed_back(const char *state_folder, bool handed_back, error *err);
+
+/* Returns a file that keeps the lock until it is closed, or NONE. */
+int slurm_control_lock_writing(const char *state_folder, error *err);
+bool slurm_control_is_writing(const char *state_folder);
 
 /* Makes this process the watchdog, until it ends. Fails if there is one. */
 bool slurm_control_lock_watchdog(const char *state_folder, error *err);

@@ -31,6 +31,7 @@ static void forget_memos_before(slurm_engine *self, int64_t cycle)
 /* Sets the time of the next cycle. */
 static void end_cycle(slurm_engine *self)
 {
+    close_if_open(&self->writing_lock);
     if (!self->cycle_faulted)
         self->fault = (error){0};
     if (self->reading_seconds > 0) {
@@ -58,6 +59,15 @@ static void remember_answers(slurm_engine *self)
     }
 }
 
+/* A hand-back that begins after this waits for the cycle's writes. */
+static void lock_writing(slurm_engine *self)
+{
+    error err;
+    self->writing_lock = slurm_control_lock_writing(self->settings.state_folder, &err);
+    if (self->writing_lock == NONE)
+        slurm_report_fault(self, &err);
+}
+
 static void sync_and_write(slurm_engine *self)
 {
     self->reading_seconds = self->waiting_seconds;
@@ -69,6 +79,8 @@ static void sync_and_write(slurm_engine *self)
     forget_memos_before(self, self->cycle);
     slurm_objections_forget(self, false);
     self->taken.count = 0;
+    if (!self->options.shadow)
+        lock_writing(self);
     snapshot->handed_back =
         !self->options.shadow && slurm_control_is_handed_back(self->settings.state_folder);
     snapshot->read_only = self->options.shadow || snapshot->handed_back;
@@ -140,6 +152,7 @@ void slurm_destroy(engine *base)
     if (self->now.snapshot.answered && !self->now.snapshot.read_only &&
         slurm_control_heartbeat(self->settings.state_folder) != UNSTATED)
         slurm_gate_close(self, false);
+    close_if_open(&self->writing_lock);
     event_free(self->pause);
     slurm_replicas_free(self);
     slurm_writes_free(self);
@@ -166,7 +179,8 @@ engine *slurm_create(const engine_settings *settings, error *err)
                            *settings,
                            *(const slurm_options *)settings->options,
                            .after_reading = sync_and_write,
-                           .after_cycle = end_cycle};
+                           .after_cycle = end_cycle,
+                           .writing_lock = NONE};
     self->pause = evtimer_new(settings->loop, begin_cycle, self);
     if (!self->pause)
         memory_exhausted();

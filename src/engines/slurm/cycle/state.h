@@ -142,6 +142,7 @@ struct slurm_engine {
     ARRAY(slurm_replica *) replicas;
     ARRAY(slurm_write) writes;
     int next_write;
+    int writing_lock; /* see control.h; NONE between cycles */
     duration write_began;
     bool starts_in_flight;
 
