@@ -80,6 +80,11 @@ period statement_reach(const statement *self)
     return self->reach;
 }
 
+void statement_begin_facts(statement *self, instant since)
+{
+    self->reach.begin = max_i64(self->reach.begin, min_i64(since, self->covered.begin));
+}
+
 /* ---- Whose a fact is, and when ---- */
 
 static const char *domain_of_path(statement *self, const char *path)

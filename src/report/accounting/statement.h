@@ -22,6 +22,10 @@ void statement_destroy(statement *self);
 /* The time about which it needs facts: its period, and the rest of the weeks at either end. */
 period statement_reach(const statement *self);
 
+/* Says, before any fact is added, that some jobs before `since` are missing. Their GPUs would seem
+ * undelivered, so the first week is settled only from there. The period itself is never cut. */
+void statement_begin_facts(statement *self, instant since);
+
 /* Whom a fact is about. An account that the site no longer has is in the domain of its top name. */
 typedef struct {
     const char *account; /* the path of a leaf */

@@ -167,6 +167,7 @@ static void add_services(statement *self, const experiment *setting, const sched
 
 void statement_add_schedule(statement *self, const experiment *setting, const schedule *plan)
 {
+    statement_begin_facts(self, setting->begin);
     add_budgets(self, setting->site);
     if (plan->recorded && !setting->recorded)
         statement_lack_starts(self);
