@@ -59,6 +59,12 @@ class Tables(MeteTest):
         self.assertIn("b.csv gives no share to speech", notes)
         self.assertIn("b.csv lists idle, which no job names", notes)
 
+    def test_money_has_no_three_decimals(self):
+        for table in ('account,budget\ndet,"$750,000"\nvideo,"$250,000"\nspeech,"$1,000,000"\n',
+                      'account,budget\ndet,"$1,500"\nvideo,$500\nspeech,"$2,000"\n',
+                      "account;budget\ndet;1.500 €\nvideo;500 €\nspeech;2.000 €\n"):
+            self.assertEqual(self.budgets(table), {"det": 0.375, "video": 0.125, "speech": 0.5})
+
     def test_percentages_that_miss_100_are_noted(self):
         self.write("b.csv", "account,share,from\ndet,40%,\nspeech,60%,\ndet,55%,2024-02-01\n")
         self.assertIn("sum to 115% from 2024-02-01",
@@ -117,6 +123,7 @@ class Tables(MeteTest):
     def test_faults_have_a_place_and_a_cure(self):
         for table, words in [
                 ("account,owner\ndet,ann\n", 'no column "share"'),
+                ("team,Jan,Feb\ndet,1,2\n", "a row each, under account,from,share"),
                 ("account,share q1,share q2\ndet,1,2\n", "could be the column"),
                 ("account,parent,share\ndet,v,1\n", "write each account's path"),
                 ("account,share\ndet,1\nvideo,7\nDet,2\n", "b.csv:4: account: an earlier row"),

@@ -218,7 +218,7 @@ class Accounts(BudgetTest):
         for status, message, words in (
                 (2, "nothing is to be changed", "set a1"),
                 (2, "out of range", "set a1 --share -1"),
-                (2, "leave out the", "set a1 --share 50%"),
+                (2, "see with --dry-run", "set a1 --share 50%"),
                 (2, "out of range", "set a1 --max-priority 11"),
                 (2, "out of range", "set a1 --allocation -5"),
                 (2, "has passed", "set a1 --share 2 --until 2001-01-01"),

@@ -175,8 +175,8 @@ class Outputs(PlanTest):
 
     def test_a_table_is_not_taken_for_a_problem(self):
         self.write("jobs.csv", "name,gpus,work\na,4,16\n")
-        self.assertIn("jobs.csv:1: a problem is YAML",
-                      self.mete("plan", "jobs.csv", status=2).stderr)
+        self.assertRegex(self.mete("plan", "jobs.csv", status=2).stderr,
+                         "jobs.csv:1: a problem is YAML.* as --workload FILE")
 
     def test_a_model_too_large_to_write_is_refused(self):
         self.write("large.yaml", json.dumps(large_problem()))

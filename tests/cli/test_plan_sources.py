@@ -42,6 +42,12 @@ jobs:
             plan = self.mete_json(*self.plan, "--at", at)
             self.assertEqual([job["name"] for job in plan["jobs"]], ["b"])
 
+    def test_a_column_of_hours_is_offered_as_the_duration(self):
+        self.write("jobs.csv", "Job,GPUs,Hours,Submit\na,1,3,2024-03-04 09:00\n")
+        self.assertIn("add --column duration=hours", self.mete(*self.plan, status=2).stderr)
+        job, = self.mete_json(*self.plan, "--column", "duration=hours")["jobs"]
+        self.assertEqual(job["end"] - job["start"], 3)
+
     def test_it_says_what_it_rounds(self):
         said = self.mete(*self.plan, "--gpus", 8, "--at", "2024-03-04").stderr
         self.assertIn("the GPUs of 1 job are rounded up", said)

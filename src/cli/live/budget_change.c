@@ -5,6 +5,7 @@
 #include "base/match.h"
 #include "base/notation/quantity.h"
 #include "cli/live/budget.h"
+#include "cli/offline/period_flags.h"
 #include "client/client.h"
 #include "client/documents.h"
 #include "engines/registry.h"
@@ -97,7 +98,8 @@ static json_t *read_value(const budget_args *asked, int key, error *err)
     if (key != SHARE && key != ALLOCATION)
         return integer_parse(word, 0, INT_MAX, &count, err) ? json_integer(count) : NULL;
     if (key == SHARE && strchr(word, '%')) {
-        error_set(err, "a share is relative to those of its siblings; leave out the \"%%\"");
+        error_set(err, "a share is relative to those of its siblings; leave out the \"%%\", and "
+                       "see with --dry-run what part of the cluster the number comes to");
         return NULL;
     }
     if (!number_parse(word, &number, err))
@@ -198,6 +200,9 @@ static int send_change(const budget_args *asked, const char *path)
     json_t *body = json_pack("{so}", "account", json_of_text(asked->account));
     error err;
     bool sound = fill_request(body, asked, &err);
+    notes remarks = {0};
+    period_flags_note_last_day("--until", asked->until, &remarks);
+    console_flush_notes(&remarks);
     if (sound && prove_identity(body, path, &err))
         return client_post_and_print(path, body, asked->json,
                                      asked->dry_run ? print_trial : confirm);

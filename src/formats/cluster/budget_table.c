@@ -80,7 +80,8 @@ static bool find_columns(budget_reader *self, const csv *table, error *err)
     return says_something ||
            error_at(err, file,
                     "there is no column \"%s\"; rename or add one, so that the header has "
-                    "account,share or account,domain",
+                    "account,share or account,domain. Shares that change take a row each, under "
+                    "account,from,share",
                     has(self, ACCOUNT) ? "share" : "account");
 }
 

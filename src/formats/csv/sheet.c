@@ -159,8 +159,16 @@ bool sheet_amount(sheet *self, int column, double *amount, error *err)
         *amount = (double)whole;
         return true;
     }
-    const char *bare = without_sign(self, sheet_cell(self, column));
-    const char *plain = cell_style_number(&self->style, bare, &self->plain, err);
+    const char *cell = sheet_cell(self, column);
+    const char *bare = without_sign(self, cell);
+    cell_style style = self->style;
+    /* None of these currencies has three decimals, so "$350,000" needs no other row. */
+    bool is_money = strlen(bare) < strlen(cell) && !strchr(cell, '%');
+    if (is_money && !style.decimal_points && !style.decimal_commas) {
+        style.decimal_points = strchr(bare, ',') || style.delimiter == ',';
+        style.decimal_commas = !style.decimal_points;
+    }
+    const char *plain = cell_style_number(&style, bare, &self->plain, err);
     return plain && number_parse(plain, amount, err);
 }
 

@@ -222,8 +222,8 @@ static bool read_root(horizon_reader *self, const yaml_value *root, error *err)
     if (root->kind == VALUE_SCALAR)
         return error_at(err, root->where,
                         "a problem is YAML, not a table or plain text; write \"gpus: 16\", "
-                        "\"steps: 24\" and a list of jobs, as in examples/plans. For a history of "
-                        "jobs, use `mete replay`");
+                        "\"steps: 24\" and a list of jobs, as in examples/plans. Give a sheet of "
+                        "jobs as --workload FILE, with --gpus N");
     return yaml_expect_keys(root, keys, err) && read_frame(self, root, err) &&
            yaml_as_duration(yaml_find(root, "step"), SECOND, 365 * DAY, &self->problem->step,
                             err) &&

@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "base/match.h"
+#include "base/notation/time_text.h"
 #include "base/plural.h"
 #include "base/suggest.h"
 #include "formats/csv/csv_header.h"
@@ -111,6 +112,12 @@ static const char *likely_column(const mapper *self, job_field field, const char
 {
     if (field == JOB_DURATION && self->map->limit_is_wall_time)
         return csv_column_name(self->table, self->map->column[JOB_TIME_LIMIT]);
+    for (int column = 0; field == JOB_DURATION && column < csv_column_count(self->table);
+         column++) {
+        const char *heading = csv_column_name(self->table, column);
+        if (!is_used(self, column) && duration_unit(heading, strlen(heading)) > 0)
+            return heading; /* such as "hours" */
+    }
     return nearest_column(self, name);
 }
 

@@ -49,7 +49,9 @@ void statement_print_idle(const json_t *document, const terminal *screen)
     print_tables(document, TABLE_IDLE_USERS, INT_MAX, screen);
     const json_t *total = json_object_get(document, "total");
     if (!field_known(total, "idle_gpu_hours"))
-        fputs("\nUtilization was not measured, so idle GPU-hours are unknown.\n", screen->out);
+        fputs("\nUtilization was not measured, so idle GPU-hours are unknown.\n"
+              "A log needs the column gpu_busy_percent, or sacct's TRESUsageInTot with steps.\n",
+              screen->out);
     else if (json_array_size(json_object_get(document, "idle_users")) == 0)
         fputs("\nNo GPU that was measured sat idle.\n", screen->out);
 }
