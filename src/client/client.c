@@ -8,6 +8,7 @@
 
 #include "base/ascii.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "client/default_paths.h"
 #include "client/documents.h"
 #include "client/http_call.h"
@@ -62,6 +63,19 @@ client *client_default(void)
     if (!only)
         only = client_create_for(NULL);
     return only;
+}
+
+/* Every daemon but the system's keeps its socket in its state folder. */
+char *client_default_state_folder(void)
+{
+    const client *self = client_default();
+    char *beside = path_beside(self->address, ".");
+    char *folder = self->named && !client_is_remote(self) ? realpath(beside, NULL) : NULL;
+    free(beside);
+    if (folder && strcmp(folder, SYSTEM_SOCKET_FOLDER) != 0)
+        return folder;
+    free(folder);
+    return memory_copy_string(SYSTEM_STATE);
 }
 
 void client_destroy(client *self)

@@ -19,6 +19,9 @@ client *client_default(void);
 client *client_create_for(const char *state_folder);
 void client_destroy(client *self);
 
+/* The state folder of the daemon that METE_SOCKET names, else the system's. The caller frees it. */
+char *client_default_state_folder(void);
+
 /* Whether it is reached over TCP, where it does not know who asks. */
 bool client_is_remote(const client *self);
 

@@ -136,6 +136,11 @@ const char *job_reason_phrase(const json_t *job)
         {"service", "kept for a service"},
         {"maintenance", "maintenance ahead"},
         {"new", "just submitted"},
+        {"comment", "faulty comment"},
+        {"partition", "partition down"},
+        {"account", "account not allowed"},
+        {"limit", "a limit of Slurm's"},
+        {"slurm", "left to Slurm"},
     };
     for (int i = 0; i < COUNT_OF(reasons); i++)
         if (field_is(job, "reason", reasons[i].key))

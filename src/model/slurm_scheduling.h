@@ -18,7 +18,8 @@ typedef enum {
 
 /* Members have the names of the settings in slurm.conf, less any "Priority". */
 typedef struct {
-    bool stated; /* by a slurm.conf; otherwise all is assumed */
+    bool stated;     /* by a slurm.conf; otherwise all is assumed */
+    bool is_excerpt; /* a slurm.conf was read, but it is cut down to its nodes and partitions */
     int64_t weights[PRIORITY_FACTORS];
     duration decay_half_life; /* 0 for no decay */
     duration max_age, calc_period;

@@ -214,8 +214,9 @@ static bool check_required(const option_parser *self)
 {
     ARRAY_EACH (each, &self->slots)
         if (each->declared->required && !each->given)
-            return error_set(self->err, "%s is missing; `mete %s --help` shows the usage",
-                             label_of(each->declared).string, self->syntax->name);
+            return error_set(self->err, "%s is missing (%s); `mete %s --help` shows the usage",
+                             label_of(each->declared).string, each->declared->help,
+                             self->syntax->name);
     return true;
 }
 

@@ -59,7 +59,9 @@ void assumptions_state_slurm(experiment *setting)
                     duration_exact(terms->bf_window).string);
     else
         text_append(&said, "; no backfill.");
-    if (!terms->stated)
+    if (terms->is_excerpt)
+        text_append(&said, " This slurm.conf is an excerpt, with no such settings.");
+    else if (!terms->stated)
         text_append(&said, " For your own, give --cluster the slurm.conf.");
     ARRAY_EACH (each, &terms->unmodelled)
         text_printf(&said, "%s%s", each == terms->unmodelled.items ? " Not modelled: " : ", ",

@@ -25,3 +25,9 @@ class DoctorTest(LiveTest):
         self.assertIn("fix: put Slurm's commands on the PATH", said)
         self.assertIn("cannot run scontrol", self.mete("init", "c", env=nowhere, status=2).stderr)
         self.assertFalse((self.folder / "c").exists())
+
+    def test_init_says_where_to_run_if_slurm_does_not_answer(self):
+        self.write("scontrol", "#!/bin/sh\necho 'scontrol: error: Unknown host' >&2; exit 1\n")
+        (self.folder / "scontrol").chmod(0o755)
+        said = self.mete("init", env={"PATH": str(self.folder)}, status=2).stderr
+        self.assertIn("Unknown host; run this where `scontrol show config` works", said)

@@ -41,7 +41,8 @@ class SlurmPolicyTest(MeteTest):
             self.assertEqual("through Slurm" in " ".join(result["assumptions"]), runs[0][0] > 0)
 
     def test_a_list_of_nodes_gets_assumed_settings_and_a_whole_file_slurms_defaults(self):
-        self.assertIn("assumed settings: the weights age 1000, fair", self.replay("")[1])
+        self.assertRegex(self.replay("")[1],
+                         r"assumed settings: the weights age 1000, fair.* is an excerpt[^.]*\.$")
         order, said = self.replay("SlurmctldHost=head\n")
         self.assertEqual(order, ["a", "b", "last"])
         self.assertIn("slurm.conf: jobs in order of submission; backfill of 500 jobs every 30s, "

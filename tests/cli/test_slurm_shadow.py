@@ -63,6 +63,10 @@ class ShadowReportTest(ControlTest):
         self.assertIn("has seen no job",
                       self.mete("report", "--shadow", "--to", "2020-01-01", status=1).stderr)
 
+    def test_doctor_finds_the_state_folder_by_the_socket(self):
+        self.watch()
+        self.assertEqual(self.mete_json("doctor"), self.mete_json("doctor", "--state", self.state))
+
     def test_health_tells_of_shadow_mode_and_of_a_silent_slurm(self):
         self.watch()
         slowly_until(lambda: self.request("GET", "/health") ==

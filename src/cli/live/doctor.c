@@ -22,7 +22,8 @@ static const option own_options[] = {
      OPTION_CHOICE(doctor_options, engine, 0)},
     {"cluster", "FILE", "check this cluster file too", OPTION_TEXT(doctor_options, cluster_path)},
     ENCODING_OPTION(doctor_options, encoding),
-    {"state", "DIR", "the daemon's state folder (default " SYSTEM_STATE ")",
+    {"state", "DIR",
+     "the daemon's state folder (default: that of METE_SOCKET, else " SYSTEM_STATE ")",
      OPTION_TEXT(doctor_options, state_folder)},
     {"json", NULL, "print a list of {check, level, found, fix}", OPTION_FLAG(doctor_options, json)},
     {0},
@@ -103,7 +104,9 @@ static int run_doctor(void *args)
     cluster *site = asked->cluster_path
                         ? check_cluster_file(asked->cluster_path, asked->encoding, findings)
                         : NULL;
-    type->examine(asked->state_folder, site, findings);
+    char *usual_folder = client_default_state_folder();
+    type->examine(asked->state_folder ? asked->state_folder : usual_folder, site, findings);
+    free(usual_folder);
     cluster_destroy(site);
 
     int status = findings_count(findings, FINDING_FAULT) ? EXIT_FAILED : EXIT_OK;
@@ -122,5 +125,5 @@ const command_spec command_doctor = {
              "a fault; warnings alone give 0.",
     .groups = {{"Options", own_options, 0}},
     .examples = {"mete doctor", "mete doctor --engine slurm --cluster /etc/mete/cluster.yaml"},
-    COMMAND_RUNS(run_doctor, doctor_options, .state_folder = SYSTEM_STATE, .engine = NONE),
+    COMMAND_RUNS(run_doctor, doctor_options, .engine = NONE),
 };

@@ -172,4 +172,5 @@ void conf_scheduling_finish(scheduling_reader *self, cluster *site)
         site->slurm = self->read;
     else
         notes_free(&self->read.unmodelled);
+    site->slurm.is_excerpt = !self->read.stated;
 }

@@ -53,9 +53,10 @@ static void check_setting(const doctor_context *self, const wanted_setting *want
     findings_add(self->findings, wanted->level, "settings", "without %s=%s, %s", wanted->key,
                  wanted->item, wanted->otherwise);
     if (wanted->line)
-        findings_fix(self->findings, "set %s in slurm.conf", wanted->line);
+        findings_fix(self->findings, "set %s in slurm.conf, and restart slurmctld", wanted->line);
     else
-        findings_fix(self->findings, "add %s to %s in slurm.conf", wanted->item, wanted->key);
+        findings_fix(self->findings, "add %s to %s in slurm.conf, and restart slurmctld",
+                     wanted->item, wanted->key);
 }
 
 static void check_settings(const doctor_context *self)

@@ -68,11 +68,22 @@ static bool check(const text *yaml, notes *remarks, error *err)
     return ok;
 }
 
+/* Slurm's own complaint, as on a machine with no slurm.conf, may name no cure. */
+static bool read_settings(slurm_settings *settings, error *err)
+{
+    error fault;
+    if (slurm_settings_read(settings, &fault))
+        return true;
+    bool has_cure = strchr(fault.message, ';') != NULL;
+    return error_set(err, "%s%s", fault.message,
+                     has_cure ? "" : "; run this where `scontrol show config` works");
+}
+
 static bool write_description(output_file *file, notes *remarks, error *err)
 {
     slurm_settings settings = {0};
     text yaml = {0};
-    bool ok = slurm_settings_read(&settings, err) && describe(&settings, &yaml, remarks, err);
+    bool ok = read_settings(&settings, err) && describe(&settings, &yaml, remarks, err);
     if (ok)
         fputs(text_string(&yaml), output_stream(file));
     /* A file that needs a correction is still a better start than none. */
