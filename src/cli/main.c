@@ -60,8 +60,25 @@ static const menu_entry last_commands[] = {
     {&command_version, "print the version"},
 };
 
+/* What people type from habit, where the nearest spelling is no help, or does the opposite. */
+static const struct {
+    const char *typed, *meant;
+} habits[] = {
+    {"status", "queue"},   {"ls", "queue"},
+    {"list", "queue"},     {"jobs", "queue"},
+    {"ps", "queue"},       {"info", "show"},
+    {"kill", "cancel"},    {"stop", "cancel"},
+    {"rm", "cancel"},      {"start", "serve"},
+    {"sbatch", "submit"},  {"undrain", "resume"},
+    {"unhold", "release"}, {"restore", "help backup"},
+};
+
 static int run_menu(int argc, char **argv)
 {
+    for (int i = 0; argc > 1 && i < COUNT_OF(habits); i++)
+        if (strcmp(argv[1], habits[i].typed) == 0)
+            return console_refuse("unknown command \"%s\"; did you mean `mete %s`?", argv[1],
+                                  habits[i].meant);
     ARRAY(menu_entry) all = {0};
     for (int i = 0; i < COUNT_OF(commands); i++)
         ARRAY_PUSH(&all, commands[i]);

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/arithmetic.h"
 #include "base/suggest.h"
 #include "options/console.h"
 
@@ -25,6 +26,15 @@ static int run_entry(const menu_entry *entry, int argc, char **argv)
     return (command->take_words ? command->take_words : command_execute)(command, argc, argv);
 }
 
+static int longest_verb(const command_spec *menu)
+{
+    int longest = 0;
+    for (const menu_entry *each = menu->verbs; each < menu->verbs + menu->verb_count; each++)
+        if (each->command)
+            longest = max_int(longest, (int)strlen(verb_of(each)));
+    return longest;
+}
+
 static int print_overview(const command_spec *menu)
 {
     terminal screen = console_terminal(stdout);
@@ -34,9 +44,10 @@ static int print_overview(const command_spec *menu)
     printf(" mete %s%sCOMMAND [options]\n", menu->name, gap_after(menu));
     if (menu->verbs[0].command)
         options_print_heading(&screen, "Commands");
+    int width = longest_verb(menu);
     for (const menu_entry *each = menu->verbs; each < menu->verbs + menu->verb_count; each++) {
         if (each->command)
-            printf("  %-10s %s\n", verb_of(each), each->summary);
+            printf("  %-*s  %s\n", width, verb_of(each), each->summary);
         else
             options_print_heading(&screen, each->summary);
     }

@@ -30,6 +30,16 @@ class MainTest(MeteTest):
         self.assertIn("did you mean `mete version`?", self.mete("--versoin", status=2).stderr)
         self.assertIn("lists the commands", self.mete("help", "zzz", status=2).stderr)
 
+    def test_a_word_from_other_tools_leads_to_the_command_that_means_the_same(self):
+        for typed, meant in [("undrain", "resume"), ("kill", "cancel"), ("status", "queue"),
+                             ("restore", "help backup")]:
+            self.assertIn(f"did you mean `mete {meant}`?", self.mete(typed, status=2).stderr)
+
+    def test_the_summaries_of_commands_form_a_column_that_fits(self):
+        overview = self.mete().stdout
+        self.assertEqual(len(set(map(len, re.findall(r"^  \S+ +", overview, re.M)))), 1)
+        self.assertLessEqual(max(map(len, overview.splitlines())), 80)
+
     def test_a_cluster_is_described_in_one_way(self):
         for flags, message in [
             ("--gpus 8 --cluster c.yaml", "--cluster and --gpus both describe the cluster"),

@@ -76,7 +76,8 @@ const command_spec command_backup = {
     .name = "backup",
     .about = "Has the daemon write all its jobs and history, as they are at one moment, to one "
              "file, while it goes on scheduling. The file holds the jobs' environments, so this is "
-             "for root and the daemon's own user.",
+             "for root and the daemon's own user. To restore it, let running jobs end, and serve "
+             "an empty state folder that has it as mete.db.",
     .groups = {{"Options", backup_options, 0}},
     .examples = {"mete backup /var/backups/mete.db"},
     COMMAND_RUNS(run_backup, admin_args, .json = false),
