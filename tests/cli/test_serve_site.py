@@ -58,7 +58,7 @@ class Rights(LiveTest):
             job = self.submit("true", user=user, account=asked, hold=True)
             self.assertEqual(self.job(job)["account"], charged)
         for user, asked, status in [(ANN, "faces", 403), (BOB, "cars", 403), (EVE, "vision", 403),
-                                    (EVE, "", 400), (EVE, "opne", 400)]:
+                                    (None, "", 400), (EVE, "opne", 400)]:
             self.offer("true", user=user, account=asked, status=status)
         self.restart()
         self.assertEqual([job["id"] for job in self.get("/v1/jobs?account=vision")], [1, 2, 3, 5])
@@ -67,6 +67,18 @@ class Rights(LiveTest):
                           for row in self.get("/v1/shares")["accounts"]],
                          [("vision", 4), ("vision/cars", 1), ("vision/faces", 2),
                           ("vision/(own)", 1), ("open", 1)])
+
+    def test_a_job_with_no_account_is_refused_unless_just_one_is_open(self):
+        self.serve(cluster=LAB)
+        private = f"a: {{users: [{ANN}]}}"
+        for accounts, status, told in [
+                (f"lab: {{accounts: {{{private}, guests: 1}}}}", 201, "lab/guests"),
+                (private, 400, f"no account is open to {EVE}"),
+                (f"{private}, b: 1, c: 1", 400, "such as b and c")]:
+            self.write("cluster.yaml", f"{LAB}accounts: {{{accounts}}}")
+            self.post("/v1/reload")
+            answer = self.offer("true", user=EVE, hold=True, status=status)
+            self.assertIn(told, answer.get("error") or self.job(answer["id"])["account"])
 
     def test_a_job_waits_once_its_user_may_not_use_its_account(self):
         allowed = f"accounts: {{a: {{users: [{ANN}, {BOB}]}}}}"

@@ -109,7 +109,33 @@ bool permissions_may_use(const account_tree *tree, account_id id, account_claim 
     return true;
 }
 
-/* For a job that names none: the default account, or else the only one that is the person's. */
+/* The only account that the person may use, not counting those above it. */
+static bool find_open_account(const account_tree *tree, account_claim claim, const char **path,
+                              error *err)
+{
+    account_id found = NONE;
+    for (account_id id = tree->accounts.count - 1; id >= FIRST_DOMAIN + tree->domains; id--) {
+        const account *each = &tree->accounts.items[id];
+        if (accounts_is_implied(each->name) || accounts_within(tree, found, id) ||
+            !permissions_may_use(tree, id, claim))
+            continue;
+        if (found != NONE)
+            return error_set(err,
+                             "the job names no account, and %s may use several, such as %s and %s; "
+                             "choose one with --account",
+                             claim.who->name, each->path, *path);
+        found = id;
+        *path = each->path;
+    }
+    return found != NONE ||
+           error_set(err,
+                     "no account is open to %s; ask an administrator to add you to the users or "
+                     "groups of one",
+                     claim.who->name);
+}
+
+/* For a job that names none: the default account; or else the only one that is the person's, or
+ * that is open to them. */
 static bool find_default_account(const account_tree *tree, account_claim claim, const char **path,
                                  error *err)
 {
@@ -126,10 +152,7 @@ static bool find_default_account(const account_tree *tree, account_claim claim, 
                              claim.who->name, *path, each->path);
         *path = each->path;
     }
-    return *path || error_set(err,
-                              "the job names no account, and none lists %s; choose one from `mete "
-                              "shares` with --account",
-                              claim.who->name);
+    return *path || find_open_account(tree, claim, path, err);
 }
 
 bool permissions_choose_account(account_tree *tree, account_claim claim, account_id *leaf,
