@@ -40,6 +40,16 @@ class DrainTest(LiveTest):
         self.assertRegex(self.mete("why", self.submit("true")).stdout,
                          r"drained: Too hot\.\n.* drained: The fan is broken\.\n")
 
+    def test_calling_off_maintenance_leaves_a_faulty_gpu_drained(self):
+        self.serve()
+        self.assertIn("put --gpu before", self.mete("drain", 1, status=2).stderr)
+        self.mete("drain", "--gpu", 1)
+        self.mete("drain", "--at", "now+2h")
+        self.mete("resume")
+        self.assertEqual(self.drains(), [(1, True)])
+        self.mete("resume")
+        self.assertEqual(self.drains(), [])
+
     def test_a_wait_ends_with_the_job_on_the_gpu_which_then_goes_to_nobody(self):
         self.serve()
         self.start_blocker("first")

@@ -187,9 +187,10 @@ static int run_resume(void *args)
 
 const command_spec command_resume = {
     .name = "resume",
-    .about = "Ends the drain of the nodes, or of one GPU. Where there is none, it ends those that "
-             "are planned, and those of the nodes' GPUs. It is for administrators. To let a held "
-             "job start, use `mete release`.",
+    .about =
+        "Ends the drain of the nodes, or of one GPU. Where there is none, it ends those that "
+        "are planned, or else those of the nodes' GPUs. It is for administrators. To let a held "
+        "job start, use `mete release`.",
     .groups = {{"Options", shared_options, 0}},
     .examples = {"mete resume", "mete resume --gpu 3"},
     COMMAND_RUNS(run_resume, drain_args, .gpu = NONE),

@@ -45,7 +45,9 @@ static bool choose_node(void *context, const char *host, error *err)
     drain_request *order = context;
     node_id found = names_find(&order->daemon->site->node_names, host);
     if (found == NONE)
-        return error_set(err, "there is no node \"%.80s\"; `mete nodes` lists them", host);
+        return error_set(err, "there is no node \"%.80s\"; %s", host,
+                         host[strspn(host, "0123456789")] ? "`mete nodes` lists them"
+                                                          : "put --gpu before a GPU's number");
     ARRAY_PUSH(&order->chosen, found);
     return true;
 }

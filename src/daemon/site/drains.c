@@ -209,11 +209,13 @@ void drains_resume(server *self, node_id which, int gpu)
 {
     const drain_list *list = &self->drains->list;
     bool in_force = find_in_force(self, which, gpu) != NULL;
+    bool has_own = false;
+    ARRAY_EACH (each, list)
+        has_own |= is_of(self, each, which, gpu);
     for (int i = list->count - 1; i >= 0; i--) {
         const drain *each = &list->items[i];
-        bool named = is_of(self, each, which, gpu);
-        if (in_force ? named && drain_has_begun(self, each)
-                     : named || (gpu == NONE && each->node == which))
+        if (has_own ? is_of(self, each, which, gpu) && drain_has_begun(self, each) == in_force
+                    : gpu == NONE && each->node == which)
             discard(self, i);
     }
     review(self);

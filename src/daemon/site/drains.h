@@ -31,8 +31,8 @@ bool drains_restore(server *self, error *err);
  * or is in force as it is. */
 void drains_add(server *self, const drain *order);
 
-/* Ends the drains in force of a node or a GPU. If there are none, it ends those that are planned,
- * and for a node those of its GPUs: a faulty GPU is thus not put back with its machine. */
+/* Ends the drains in force of a node or a GPU. If there are none, it ends those that are planned;
+ * and only failing those too, a node's GPUs': a faulty GPU is not put back with its machine. */
 void drains_resume(server *self, node_id which, int gpu);
 
 /* When the next planned drain of a run's node or GPUs begins, or NEVER. */
