@@ -129,5 +129,10 @@ class Replay(MeteTest):
     def test_faulty_terms_are_refused_with_their_place(self):
         for terms, cause in [("idle: {action: kill}", "flag or stop"), ("idle: {after: 0}", "1s"),
                              ("limits: {max_tim: 3d}", "max_time"),
+                             ("limits: {max_time: 72}", "no unit; write 72h"),
+                             ("limits: {default_time: 8}", "no unit"),
+                             ("idle: {after: 30}", "no unit"),
+                             ("max_time: 3d", 'belongs under "limits"'),
+                             ("services: [{name: a, cooldown: 1m}]", 'belongs under "traffic"'),
                              ("limits: {max_gpus_per_user: 0}", "1")]:
             self.assertRegex(self.replay(terms, status=2).stderr, f"lab.yaml:2.*{cause}")

@@ -4,6 +4,8 @@
 #include <strings.h>
 
 #include "base/arithmetic.h"
+#include "base/match.h"
+#include "base/notation/quantity.h"
 #include "base/notation/time_text.h"
 #include "formats/cluster/slurm_conf_lines.h"
 #include "formats/cluster/topology_file.h"
@@ -42,6 +44,18 @@ static bool read_idle_action(const yaml_value *action, idle_rule *into, error *e
            error_at(err, action->where, "\"%.60s\" is not an action; write flag or stop", word);
 }
 
+/* These lengths end jobs. Whoever writes 72 means hours, or minutes as in Slurm, and would have
+ * every job stopped after that many seconds. */
+static bool check_unit(const yaml_value *root, const char *section, const char *key, error *err)
+{
+    const yaml_value *value = yaml_find(yaml_find(root, section), key);
+    double number = 0;
+    const char *end = value ? number_scan(value->scalar, &number) : NULL;
+    return !end || *end ||
+           error_at(err, value->where, "%g has no unit; write %gh, %gm or %gs", number, number,
+                    number, number);
+}
+
 static bool read_terms(const yaml_value *root, cluster *site, error *err)
 {
     for (const cluster_section *each = cluster_sections; each->key; each++) {
@@ -56,7 +70,9 @@ static bool read_terms(const yaml_value *root, cluster *site, error *err)
                         "keeping %d of the cluster's %d GPUs for debugging leaves none for other "
                         "jobs; keep fewer",
                         site->debug.gpus, site->gpus);
-    return read_idle_action(yaml_find(yaml_find(root, "idle"), "action"), &site->idle, err) &&
+    return check_unit(root, "limits", "default_time", err) &&
+           check_unit(root, "limits", "max_time", err) && check_unit(root, "idle", "after", err) &&
+           read_idle_action(yaml_find(yaml_find(root, "idle"), "action"), &site->idle, err) &&
            check_usage_fits(root, site, err);
 }
 
@@ -86,10 +102,15 @@ static bool check_root_keys(const yaml_value *root, error *err)
     ARRAY(const char *) keys = {0};
     for (int i = 0; i < COUNT_OF(own); i++)
         ARRAY_PUSH(&keys, own[i]);
-    for (const cluster_section *each = cluster_sections; each->key; each++)
+    bool ok = true;
+    for (const cluster_section *each = cluster_sections; each->key; each++) {
         ARRAY_PUSH(&keys, each->key);
+        /* A stray "gpus" or "max_time" is hardly ever meant for debugging. */
+        if (!same_word(each->key, "debug"))
+            ok = ok && cluster_yaml_check_nesting(root, each->fields, each->key, err);
+    }
     ARRAY_PUSH(&keys, NULL);
-    bool ok = yaml_expect_keys(root, keys.items, err);
+    ok = ok && yaml_expect_keys(root, keys.items, err);
     ARRAY_FREE(&keys);
     return ok;
 }

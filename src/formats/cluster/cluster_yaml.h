@@ -14,6 +14,10 @@ bool cluster_yaml_read(input *source, cluster_builder *into, error *err);
 bool cluster_yaml_read_fields(const yaml_value *map, const field_spec *table, const char *other_key,
                               void *into, error *err);
 
+/* Fails if the map has a key of `table`, which belongs one level down, under `section`. */
+bool cluster_yaml_check_nesting(const yaml_value *map, const field_spec *table, const char *section,
+                                error *err);
+
 bool cluster_yaml_read_share(const yaml_value *value, double *share, error *err);
 
 /* The file's parts, each given the whole file. This reads nodes, slurm_conf, gpu_weights,

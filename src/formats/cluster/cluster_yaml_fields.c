@@ -90,6 +90,18 @@ static bool check_keys(const yaml_value *map, const field_spec *table, const cha
     return ok;
 }
 
+bool cluster_yaml_check_nesting(const yaml_value *map, const field_spec *table, const char *section,
+                                error *err)
+{
+    for (const field_spec *row = table; row->name; row++) {
+        const yaml_value *stray = row->key ? yaml_find(map, row->key) : NULL;
+        if (stray)
+            return error_at(err, stray->where, "this key belongs under \"%s\"; indent it there",
+                            section);
+    }
+    return true;
+}
+
 bool cluster_yaml_read_fields(const yaml_value *map, const field_spec *table,
                               const char *other_keys, void *into, error *err)
 {

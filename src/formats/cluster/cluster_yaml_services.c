@@ -151,6 +151,7 @@ static bool read_service(const yaml_value *map, cluster_builder *into, error *er
     cluster *site = into->site;
     service read = service_blank();
     bool ok = yaml_expect(map, VALUE_MAP, EXAMPLE, err) &&
+              cluster_yaml_check_nesting(map, traffic_fields, "traffic", err) &&
               cluster_yaml_read_fields(map, service_fields, NULL, &read, err) &&
               check_name(map, site, &read, err) && check_swap(map, &read, err) &&
               cluster_yaml_read_traffic(map, into, &read, err) &&
