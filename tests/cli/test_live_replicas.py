@@ -39,6 +39,12 @@ class ReplicaTest(ServiceCase):
         self.chat(ready_gpus=2, failures=0)
         self.assertEqual(set(self.states()), {sick["run"], well["run"]})
 
+    def test_the_command_says_why_a_service_is_short(self):
+        self.start(demand=1, ready_command="false")
+        self.warming()
+        self.assertRegex(self.mete("service", "chat").stdout,
+                         "1 GPU short.\n- 1 replica: .* ready_command has yet to succeed")
+
     def test_a_replica_that_never_becomes_ready_is_replaced(self):
         self.start(ready_command="false", start_timeout=1)
         until(lambda: self.chat()["failures"] >= 2, "a second replica to be given up")

@@ -130,5 +130,5 @@ class ServiceWhyTest(ViewTest):
         self.assertAlmostEqual(why["until"], self.job(job)["protected_until"], delta=HOUR / 4)
         self.post("/v1/nodes/drain", {})
         why = self.get("/v1/services/chat/why")
-        self.assertIn("have no room", why["causes"][0])
+        self.assertIn("have too few GPUs", why["causes"][0])
         self.assertIsNone(why["until"])

@@ -130,6 +130,16 @@ static void print_service(const json_t *entry)
     console_table(rows);
 }
 
+static void print_shortfall(const json_t *why)
+{
+    terminal screen = console_terminal(stdout);
+    long long missing = field_integer(why, "short_gpus");
+    if (missing > 0)
+        printf("\nIt is %lld GPU%s short.\n", missing, plural(missing));
+    JSON_EACH (cause, json_object_get(why, "causes"))
+        terminal_paragraph(&screen, "- ", "%s", json_string_value(cause));
+}
+
 static bool check_args(const service_args *asked, error *err)
 {
     bool corrects = asked->demand != NONE;
@@ -185,6 +195,10 @@ static int run_service(void *args)
     text path = text_formatted("/v1/services/%s%s", asked->name, route);
     int status = change ? client_post_and_print(text_string(&path), change, asked->json, print)
                         : client_get_and_print(text_string(&path), asked->json, print);
+    if (status == EXIT_OK && !*route && !asked->json && !asked->endpoints) {
+        text_append(&path, "/why");
+        status = client_get_and_print(text_string(&path), false, print_shortfall);
+    }
     text_free(&path);
     return status;
 }

@@ -75,7 +75,9 @@ static int room_for(const server *self, const service *terms)
 static const char *obstacle(const server *self, const service *terms, const shortfall *lack)
 {
     if (room_for(self, terms) < lack->needed * terms->replica_gpus)
-        return "the nodes in service have no room beside other services";
+        return self->site->services.count > 1
+                   ? "the nodes in service have no room beside other services"
+                   : "the nodes in service have too few GPUs";
     return terms->max_swap == NO_SWAP_LIMIT
                ? "the GPUs are held by jobs that may not be stopped yet, or are out of service"
                : "max_swap limits its growth, or jobs that may not be stopped yet hold the GPUs";
@@ -87,7 +89,7 @@ static json_t *causes_of(const server *self, const service *terms, const shortfa
         int replicas;
         const char *cause;
     } kinds[] = {
-        {lack->warming, "started, but not ready yet"},
+        {lack->warming, "started, but its ready_command has yet to succeed"},
         {lack->unready, "failing its ready_command"},
         {lack->backing_off, "failed, and will be tried again"},
         {lack->evicting, "jobs are being stopped to make room"},
