@@ -152,8 +152,14 @@ class Period(ScoresTest):
         inputs = self.dump(full_days())
         for options, words in [(("--from", "2030-01-01"), "runs from 2026-01-05"),
                                (("--to", "2026-01-01"), "runs from 2026-01-05"),
+                               (("--from", "7d"), "give --from as a date"),
                                (("--from", date(T + 1), "--to", date(T)), "not after --from")]:
             self.assertIn(words, self.mete("replay", *inputs, *options, status=2).stderr)
+
+    def test_a_log_with_no_dates_takes_times_since_its_zero(self):
+        self.write("jobs.csv", f"submit,duration,gpus\n0,{3 * DAY},1\n{9 * DAY},60,1\n")
+        told = self.mete("replay", "jobs.csv", "--gpus", 1, "--from", "2d", "--to", "6d").stdout
+        self.assertRegex(told, r"Period +4d 0h(.|\n)*Occupancy +25.0%")
 
     def test_a_log_with_no_starts_runs_from_its_first_submission(self):
         self.write("jobs.csv", "submit,duration,gpus\n" + "".join(

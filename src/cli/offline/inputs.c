@@ -1,6 +1,7 @@
 /* Declares the options that commands share, and opens the files that they name. */
 #include "cli/offline/inputs.h"
 
+#include "base/notation/time_text.h"
 #include "formats/cluster/budget_table.h"
 #include "formats/cluster/cluster_file.h"
 #include "formats/io/file_use.h"
@@ -69,11 +70,20 @@ const option adjustment_flag_table[] = {
     {0},
 };
 
+bool inputs_read_moment(const option *self, const char *word, void *member, error *err)
+{
+    instant *when = member;
+    return option_read_date(self, word, when, err) ||
+           (duration_parse(word, SECOND, when, &(error){0}) && *when != FOREVER);
+}
+
 const option period_flag_table[] = {
     {"from", "DATE", "score from here, with what then ran or waited; by default all the log covers",
-     OPTION_DATE(adjustments, from)},
-    {"to", "DATE", "and until just before this; by default until the last submission",
-     OPTION_DATE(adjustments, to)},
+     OPTION_WITH(inputs_read_moment, instant, adjustments, from)},
+    {"to", "DATE",
+     "and until just before this; by default until the last submission. In a log with no dates, "
+     "both are times such as 14d",
+     OPTION_WITH(inputs_read_moment, instant, adjustments, to)},
     {0},
 };
 

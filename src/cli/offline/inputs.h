@@ -57,6 +57,9 @@ extern const option period_flag_table[]; /* --from and --to, which are adjustmen
 /* The first table without its operand, for a command that has its own. */
 #define WORKLOAD_READING_FLAGS (workload_flag_table + 1)
 
+/* Reads an option's date. A log with no dates counts from 0, so a length of time will do too. */
+bool inputs_read_moment(const option *self, const char *word, void *member, error *err);
+
 workload *inputs_load_workload(const workload_flags *flags, bool keep_cpu_jobs, notes *remarks,
                                error *err);
 

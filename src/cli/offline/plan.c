@@ -53,19 +53,11 @@ static const option own_options[] = {
     {0},
 };
 
-/* A log with no dates counts from 0, so a length of time will do too. */
-static bool read_moment(const option *self, const char *word, void *member, error *err)
-{
-    instant *when = member;
-    return option_read_date(self, word, when, err) ||
-           (duration_parse(word, SECOND, when, &(error){0}) && *when != FOREVER);
-}
-
 static const option log_options[] = {
     {"workload", "FILE", "make the problem from these jobs, as `mete replay` reads them",
      OPTION_TEXT(plan_args, log.workload.path)},
     {"at", "DATE", "begin here, or in a log with no dates at such as 20d; by default at its start",
-     OPTION_WITH(read_moment, instant, plan_args, window.from)},
+     OPTION_WITH(inputs_read_moment, instant, plan_args, window.from)},
     {"horizon", "DURATION", "how far to plan (default 24h)",
      OPTION_DURATION(plan_args, window.length, HOUR)},
     {"step", "DURATION", "the length of a step (default 1h, for a horizon of a day to a week)",
