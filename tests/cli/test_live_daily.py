@@ -23,6 +23,20 @@ class CommandTest(LiveTest):
         self.wait(f"{array}_0")
         self.mete("wait", array, "--timeout", 0, status=124)
 
+    def test_a_sweep_is_warned_once(self):
+        self.serve(cluster="nodes: [{names: lab, gpus: 2}]\ncontract: {default_min_runtime: 1h}")
+        done = self.mete("submit", "--hold", "--sweep", "lr=1,2,3", "echo", "{lr}")
+        self.assertEqual((done.stdout, done.stderr.count("cannot resume")), ("1\n2\n3\n", 1))
+
+    def test_gpus_that_only_the_program_is_told_of_bring_a_note(self):
+        self.serve()
+        self.assertIn("options first", self.mete("submit", "echo", "--gpus", 2).stderr)
+        self.assertEqual(self.mete("submit", "--gpus", 2, "echo", "--gpus", 2).stderr, "")
+
+    def test_a_reload_says_if_there_is_no_file_to_read(self):
+        self.serve()
+        self.assertIn("restart it with --cluster", self.mete("reload").stderr)
+
     def test_show_and_why_take_several_ids(self):
         self.serve()
         jobs = [self.submit("true", hold=True, name=name) for name in ("first", "second")]

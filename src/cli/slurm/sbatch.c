@@ -107,7 +107,7 @@ static int await_end(client *daemon, long long id, error *err)
 
 static int submit(client *daemon, const json_t *submission, error *err)
 {
-    json_t *receipt = submission_send(daemon, submission, err);
+    json_t *receipt = submission_send(daemon, submission, NULL, err);
     if (!receipt) {
         error_set(err, "Batch job submission failed: %s", err->message);
         return NONE;

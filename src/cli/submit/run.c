@@ -62,7 +62,7 @@ static json_t *submit_and_await(pending_run *self, const json_t *submission, err
     sigaddset(&self->interrupts, SIGHUP);
     sigprocmask(SIG_BLOCK, &self->interrupts, &before);
     json_t *job = NULL;
-    json_t *receipt = submission_send(self->daemon, submission, err);
+    json_t *receipt = submission_send(self->daemon, submission, NULL, err);
     if (receipt) {
         snprintf(self->name.string, sizeof self->name.string, "%lld", field_integer(receipt, "id"));
         job = client_await(self->daemon, job_path_of(&self->name, "/wait?until=started").string,

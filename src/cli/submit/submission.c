@@ -158,9 +158,11 @@ bool submission_finish_steered(json_t *draft, error *err)
     return fine && task_flags_check_absent(draft, err);
 }
 
-json_t *submission_send(client *daemon, const json_t *submission, error *err)
+json_t *submission_send(client *daemon, const json_t *submission, const json_t *told, error *err)
 {
     json_t *receipt = client_post(daemon, "/v1/jobs", submission, err);
-    console_json_notes(json_object_get(receipt, "warnings"));
+    const json_t *warnings = json_object_get(receipt, "warnings");
+    if (!json_equal(warnings, told))
+        console_json_notes(warnings);
     return receipt;
 }

@@ -19,7 +19,8 @@ bool submission_finish_steered(json_t *draft, error *err);
 /* Takes "last" out of a dependency. */
 bool submission_resolve_dependency(client *daemon, json_t *submission, error *err);
 
-/* Sends it, once, and prints the daemon's warnings. Returns {id, ids, warnings}. */
-json_t *submission_send(client *daemon, const json_t *submission, error *err);
+/* Sends it, once, and prints the daemon's warnings, unless they are the same as `told`, which may
+ * be NULL. Returns {id, ids, warnings}. */
+json_t *submission_send(client *daemon, const json_t *submission, const json_t *told, error *err);
 
 #endif

@@ -1,4 +1,5 @@
 /* mete submit: queues a command, and prints the job's id. */
+#include "base/match.h"
 #include "cli/commands.h"
 #include "cli/submit/job_command.h"
 #include "cli/submit/job_flags.h"
@@ -56,6 +57,18 @@ static bool finish(client *daemon, json_t *drafts, size_t index, notes *remarks,
     return command && json_array_set_new(drafts, index, command) == 0;
 }
 
+/* The option may well be the program's own, but then too the job should ask for as many. */
+static void note_late_gpus(const char *const *command, const json_t *draft, notes *remarks)
+{
+    bool late = false;
+    for (int i = 1; command[i]; i++)
+        late |= same_word(command[i], "--gpus") || has_prefix(command[i], "--gpus=");
+    const json_t *options = json_object_get(draft, "options");
+    if (late && !field_known(draft, "gpus") && !field_known(options, "gpus-per-task"))
+        notes_add(remarks, "a --gpus after the command is passed to it, and does not size the job; "
+                           "put mete's options first");
+}
+
 /* One for each job of the sweep. */
 static json_t *make_drafts(client *daemon, const submit_options *asked, notes *remarks, error *err)
 {
@@ -69,6 +82,7 @@ static json_t *make_drafts(client *daemon, const submit_options *asked, notes *r
         json_object_set_new(json_object_get(draft, "options"), "wrap",
                             json_of_text(asked->shell_line));
     job_flags_apply(&asked->job, draft);
+    note_late_gpus(command, draft, remarks);
     json_t *drafts = submission_resolve_dependency(daemon, draft, err)
                          ? sweep_expand(draft, &asked->sweep, remarks, err)
                          : NULL;
@@ -106,21 +120,22 @@ static bool send_all(client *daemon, const json_t *submissions, bool print_ids, 
                      error *err)
 {
     const engine_type *type = engine_of_daemon(daemon);
+    json_t *told = json_object_get(summary, "warnings");
     for (size_t i = 0; i < json_array_size(submissions); i++) {
         json_t *submission = json_array_get(submissions, i);
         if (i > 0 && type->kind != ENGINE_STEERER)
             json_object_set(submission, "sweep", json_object_get(summary, "id"));
         json_t *receipt = type->kind == ENGINE_STEERER
                               ? type->steerer->submit(daemon, submission, err)
-                              : submission_send(daemon, submission, err);
+                              : submission_send(daemon, submission, told, err);
         if (!receipt)
             return false;
         if (print_ids)
             printf("%lld\n", field_integer(receipt, "id"));
         fflush(stdout);
         json_array_extend(json_object_get(summary, "ids"), json_object_get(receipt, "ids"));
-        json_array_extend(json_object_get(summary, "warnings"),
-                          json_object_get(receipt, "warnings"));
+        if (!json_equal(told, json_object_get(receipt, "warnings")))
+            json_array_extend(told, json_object_get(receipt, "warnings"));
         if (!field_known(summary, "id"))
             json_object_set(summary, "id", json_object_get(receipt, "id"));
         json_decref(receipt);

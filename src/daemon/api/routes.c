@@ -75,6 +75,8 @@ static void reload(http_request *request, void *context)
     error err;
     if (configuration_reload(self, &remarks, &err)) {
         server_log(self, "reloaded the configuration");
+        if (!self->options.cluster_path)
+            notes_add(&remarks, "the daemon reads no cluster file; restart it with --cluster FILE");
         api_reply_when_durable(self, request, json_pack("{so}", "notes", json_of_notes(&remarks)),
                                0);
     } else {
