@@ -246,6 +246,12 @@ class Signals(ScriptTest):
         self.assertCountEqual(self.read("got").splitlines(),
                               ["shell USR1", "shell TERM", "child TERM"])
 
+    def test_a_script_that_will_find_no_srun_brings_a_note(self):
+        self.serve(cluster=NODE, gpus=4)
+        command = "submit", "--dry-run", self.script("-G 1", body="cd .\n  srun true")
+        self.assertIn("`mete slurm-commands`", self.mete(*command, env={"PATH": "/none"}).stderr)
+        self.assertEqual(self.mete(*command, env=self.environment).stderr, "")
+
     def test_without_b_the_steps_are_warned(self):
         self.serve(cluster=NODE, gpus=4)
         for launcher in "srun", "":

@@ -14,7 +14,7 @@ static const char *cure_for_unknown(const char *program)
 {
     if (access(program, F_OK) == 0)
         return "; to run the file here, name its interpreter first, or put ./ before it";
-    return strchr(program, ' ') ? "; for a line of shell, use --wrap" : "";
+    return strpbrk(program, " =") ? "; for a line of shell, use --wrap" : "";
 }
 
 static bool is_shell(const char *program)
@@ -145,12 +145,27 @@ static json_t *draft_of_program(const char *const *words, bool may_count, notes 
     return keep_if(fine, draft);
 }
 
+/* Whether a line begins with that command. */
+static bool calls_srun(const job_script *script)
+{
+    for (const char *line = text_string(&script->content); line; line = strchr(line, '\n')) {
+        line += strspn(line, " \t\n");
+        if (has_prefix(line, "srun "))
+            return true;
+    }
+    return false;
+}
+
 json_t *job_command_batch(const char *const *words, notes *remarks, error *err)
 {
     job_script script = load_program(words[0]);
     if (!is_script(&script) && !strchr(words[0], '/') && !is_on_path(words[0]))
         notes_add(remarks, "there is no program \"%s\" on your PATH%s", words[0],
                   cure_for_unknown(words[0]));
+    if (script.has_sbatch_lines && calls_srun(&script) && !is_on_path("srun"))
+        notes_add(remarks,
+                  "%s calls srun, which is not on your PATH; `mete slurm-commands` makes one",
+                  script.name);
     json_t *draft = is_script(&script)
                         ? draft_of_script(&script, words, script.has_directives, remarks, err)
                         : draft_of_program(words, true, remarks, err);
