@@ -23,6 +23,13 @@ class CommandTest(LiveTest):
         self.wait(f"{array}_0")
         self.mete("wait", array, "--timeout", 0, status=124)
 
+    def test_why_says_what_to_do_after_a_failure_or_a_timeout(self):
+        self.serve()
+        for job, advice in [(self.submit("exit 3"), "`mete logs 1`"),
+                            (self.submit("exec sleep 600", time_limit=1), "longer --time")]:
+            self.wait(job)
+            self.assertIn(advice, self.mete("why", job).stdout)
+
     def test_a_sweep_is_warned_once(self):
         self.serve(cluster="nodes: [{names: lab, gpus: 2}]\ncontract: {default_min_runtime: 1h}")
         done = self.mete("submit", "--hold", "--sweep", "lr=1,2,3", "echo", "{lr}")

@@ -47,6 +47,14 @@ class QueueTest(ViewTest):
         self.assertEqual([(row["job"]["id"], row["place"], row["expected_start"])
                           for row in self.rows()], [(theirs, 1, None), (mine, 2, None)])
 
+    def test_a_job_beyond_the_forecast_is_told_so(self):
+        self.start()
+        self.hog(time_limit=HOUR)
+        array = self.submit("true", gpus=2, account="a", time_limit=HOUR, array="1-2100")
+        why = self.get(f"/v1/jobs/{array}_2100/why")
+        self.assertIsNone(why["expected_start"])
+        self.assertIn("among 2,101 jobs its turn does not come", why["advice"][0])
+
     def test_a_search_finds_the_same_jobs_before_and_after_their_end(self):
         self.start()
         first, second = (self.submit("true", name=name, account=account, hold=True)

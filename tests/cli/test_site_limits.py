@@ -49,6 +49,7 @@ class Limits(LiveTest):
         self.start_blocker(gpus=2, account="a")
         job = self.submit("true", account="b")
         until(lambda: self.job(job)["reason"] == "cap")
+        self.assertIn("Each user may hold 2 GPUs", self.mete("why", job).stdout)
         self.assertIn("max_gpus_per_user: 2",
                       self.offer("true", gpus=3, account="b", status=400)["error"])
         self.write("go", "")

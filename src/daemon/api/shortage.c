@@ -47,3 +47,19 @@ void shortage_explain(const server *self, const live_job *job, text *sentences)
                         unused > 1 ? "are" : "is");
     }
 }
+
+void shortage_name_caps(const server *self, const live_job *job, notes *sentences)
+{
+    const account *accounts = self->site->accounts.accounts.items;
+    if (self->site->limits.max_gpus_per_user != NO_CAP)
+        notes_add(sentences, "Each user may hold %s at once.",
+                  number_counted(self->site->limits.max_gpus_per_user, "GPU").string);
+    for (account_id id = job->batch->account; id != NONE; id = accounts[id].parent) {
+        if (accounts[id].max_gpus != NO_CAP)
+            notes_add(sentences, "The account %s may hold %s at once.", accounts[id].path,
+                      number_counted(accounts[id].max_gpus, "GPU").string);
+        if (accounts[id].max_gpus_per_user != NO_CAP)
+            notes_add(sentences, "Each user of %s may hold %s at once.", accounts[id].path,
+                      number_counted(accounts[id].max_gpus_per_user, "GPU").string);
+    }
+}

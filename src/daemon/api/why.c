@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/notation/quantity.h"
 #include "base/notation/signal_names.h"
 #include "base/notation/time_text.h"
 #include "daemon/api/shortage.h"
@@ -113,13 +114,26 @@ static void explain_dependency(const live_job *job, text *sentence)
 
 static void explain_no_forecast(const server *self, const live_job *job, why_answer *out)
 {
-    const live_job *other = out->expected_start == NEVER ? live_jobs_first(self) : NULL;
-    while (other && (other == job || (other->slot == NONE && !other->announced) ||
-                     job_granted(other)->time_limit != FOREVER))
-        other = other->hh.next;
-    if (other)
-        notes_add(&out->advice, "No start can be foreseen behind a job with no --time, such as %s.",
-                  live_job_label(other).string);
+    if (out->expected_start != NEVER)
+        return;
+    int others = 0;
+    for (const live_job *other = live_jobs_first(self); other; other = other->hh.next) {
+        if (other == job || (other->slot == NONE && !other->announced))
+            continue;
+        if (job_granted(other)->time_limit == FOREVER) {
+            notes_add(&out->advice,
+                      "No start can be foreseen behind a job with no --time, such as %s.",
+                      live_job_label(other).string);
+            return;
+        }
+        others++;
+    }
+    /* A short queue fits in the forecast, so the cause is another, such as a drained GPU. */
+    enum { LONG_QUEUE = 100 };
+    if (others >= LONG_QUEUE)
+        notes_add(&out->advice,
+                  "The forecast looks only so far ahead, and among %s its turn does not come.",
+                  number_counted(others + 1, "job").string);
 }
 
 static void explain_begin(server *self, const live_job *job, why_answer *out)
@@ -316,7 +330,9 @@ static void explain_wait(server *self, const live_job *job, bool owner, why_answ
     bool reserved = reason == WAIT_RESERVED || reason == WAIT_SERVICE || reason == WAIT_MAINTENANCE;
     if (reserved)
         name_valley_terms(self, job, &out->advice);
-    if (reason == WAIT_BUSY || reason == WAIT_RESERVED)
+    if (reason == WAIT_CAP)
+        shortage_name_caps(self, job, &out->advice);
+    if (reason == WAIT_BUSY || reason == WAIT_RESERVED || reason == WAIT_CAP)
         explain_no_forecast(self, job, out);
     if (job->batch->asked.gpus > 0)
         name_blocked_gpus(self, &out->advice);
@@ -367,6 +383,17 @@ static void explain_end(const stored_job *row, const char *by, const char *remar
     text_append(sentence, full_stop_after(text_string(sentence)));
 }
 
+/* What its owner can do about the way in which a job ended. */
+static void advise_on_end(const stored_job *row, bool has_remark, notes *advice)
+{
+    live_state state = state_named(row->state);
+    if (state == STATE_FAILED && !has_remark)
+        notes_add(advice, "`mete logs %" PRId64 "` prints its output.", row->id);
+    else if (state == STATE_TIMEOUT)
+        notes_add(advice, "Submit it with a longer --time; or, if it saves its work, "
+                          "`mete requeue` lets it go on.");
+}
+
 static json_t *finish(const stored_job *row, const char *key, why_answer *out)
 {
     json_t *document =
@@ -409,6 +436,8 @@ json_t *why_document(server *self, const live_job *job, const caller *reader)
     why_answer out = {.expected_start = NEVER};
     stored_job row = live_job_row(self, job);
     explain(self, job, caller_owns(reader, job->batch->granted.uid), &out);
+    if (caller_owns(reader, job->batch->granted.uid))
+        advise_on_end(&row, job->remark, &out.advice);
     if (job->retried > 0 && !state_is_final(job->state))
         notes_add(&out.advice, "It has failed before, and this is retry %d of %d.", job->retried,
                   job_asked(job)->retries);
@@ -424,6 +453,8 @@ json_t *why_document_stored(const stored_job *row, const caller *reader)
     bool owner = caller_owns(reader, request_grant(row->request).uid);
     const char *by = json_string_value(json_object_get(row->details, "ended_by"));
     explain_end(row, by, owner ? remark : NULL, &out.sentence);
+    if (owner)
+        advise_on_end(row, remark, &out.advice);
     return finish(row, NULL, &out);
 }
 
