@@ -32,6 +32,51 @@ class ServiceCase(MeteTest):
                 for time in range(begin, begin + 14400, 3600)]
 
 
+class NeverShort(ReplayTest):
+    def replay_in_full(self, cluster, jobs):
+        plan = self.replay(cluster, jobs)
+        scores = self.mete_json("replay", "jobs.csv", "--cluster", "cluster.yaml")
+        self.assertEqual(scores["policies"]["mete"]["unmet_demand"], 0)
+        return plan
+
+    @staticmethod
+    def chat(*demand, step=600, **terms):
+        return [{"name": "chat", "step": step, "demand": demand, **terms}]
+
+    def test_a_rise_takes_both_the_surplus_and_the_low_end_of_an_elastic_job(self):
+        for grace in 0, 30:
+            with self.subTest(grace=grace):
+                cluster = site(1, 4, services=self.chat(0, 4, replica_gpus=2))
+                cluster["contract"].update(default_min_runtime=60, grace=grace)
+                self.replay_in_full(cluster, [job("wide", 0, 3000, "2-4", elastic="yes"),
+                                              job("last", 2000, 1, 1)])
+
+    def test_a_replica_takes_a_block_from_a_narrower_job_that_has_it_to_itself(self):
+        blocks = {"block_sizes": [1], "blocks": [{"block": "b", "nodes": "n1"}]}
+        cluster = site(1, 4, protection=60, services=self.chat(0, 2, replica_gpus=2),
+                       topology=[{"topology": "racks", "block": blocks}])
+        plan = self.replay_in_full(cluster, [job("alone", 0, 1000, 1, exclusive="topo"),
+                                             job("last", 2000, 1, 1)])
+        self.assertEqual(plan.runs("alone")[0].end, 600)
+
+    def test_a_replica_stays_through_a_valley_too_short_to_stop_it_and_make_room_again(self):
+        cluster = site(1, 1, protection=0, services=self.chat(1, 0, 0, 0, 0, step=120))
+        cluster["contract"]["grace"] = 300
+        plan = self.replay_in_full(cluster, [job("filler", 0, 9000, 1), job("last", 2000, 1, 1)])
+        self.assertEqual(len(plan.runs("chat")), 1)
+
+    def test_a_replica_that_is_moved_has_its_new_place_kept_for_it(self):
+        cluster = {"nodes": [{"names": kind, "gpus": 4, "type": kind} for kind in "xy"],
+                   "contract": {"grace": 30}, "services": self.chat(1, step=3600),
+                   "outages": [{"nodes": "y", "at": 0, "for": 600, "kind": "drain"}]}
+        plan = self.replay_in_full(cluster, [
+            job("busy", 0, 9000, 3, gpu_type="x"), job("wide", 0, 600, 4, gpu_type="x"),
+            job("narrow", 1, 9000, 1, gpu_type="x"), job("filler", 3610, 9000, 4, gpu_type="y"),
+            job("last", 5000, 1, 1)])
+        self.assertEqual([(run.start, run.nodes) for run in plan.runs("chat")[:2]],
+                         [(0, {"x"}), (3630, {"y"})])
+
+
 class CurveTest(ServiceCase):
     def test_a_large_cluster_starts_a_replica_as_soon_as_its_room_is_made(self):
         self.write("large.yaml", "nodes: [{names: n1, gpus: 2}, {names: 'empty[1-2500]'}]\n"

@@ -40,7 +40,10 @@ static void stop_victims(core *self, const int_array *victims, job_id beneficiar
         const run *victim = run_at(self, *index);
         if (victim->state == RUN_STOPPING || victim->surplus)
             continue;
-        runs_decide(self, DECISION_STOP, victim, beneficiary);
+        /* One that is resizing has been told to stop, and need only not be started again. */
+        const elastic_run *elastic = elastic_run_of(self, victim->job);
+        if (!elastic || elastic->phase != ELASTIC_RESIZING)
+            runs_decide(self, DECISION_STOP, victim, beneficiary);
         runs_mark_stopping(self, *index);
     }
     /* What is left are the surpluses of jobs that keep their low ends. */
@@ -96,20 +99,38 @@ wait_reason evictions_try(core *self, job_id id, wait_reason obstacle)
     return reason == WAIT_BUSY && obstacle == WAIT_RESERVED ? WAIT_RESERVED : reason;
 }
 
+/* A victim that has yet to start again after a resize gives its GPUs up at once. Returns whether
+ * there was any. */
+static bool call_off_restarts(core *self, const int_array *victims)
+{
+    bool any = false;
+    ARRAY_EACH (index, victims) {
+        if (run_at(self, *index)->state != RUN_STARTING)
+            continue;
+        elastic_call_off_restart(self, run_at(self, *index)->job);
+        any = true;
+    }
+    return any;
+}
+
 bool evictions_serve_replica(core *self, job_id id, instant due)
 {
     victim_selection *chosen = &self->dispatch->selection;
-    chosen->victims.count = 0;
-    if (!starts_place_replica(self, id, &chosen->where)) {
+    while (!starts_place_replica(self, id, &chosen->where)) {
         preemptor taker = preemptor_assess(self, id);
         if (!selection_is_possible(&taker) ||
             selection_choose(&taker, (search_scope){.all = true}, chosen) != WAIT_NONE)
             return false;
-    } else if (due <= self->now) {
-        starts_launch(self, id, &chosen->where);
-        return true;
+        if (!call_off_restarts(self, &chosen->victims)) {
+            evict_for(self, id, chosen, due);
+            return true;
+        }
     }
-    evict_for(self, id, chosen, due);
+    chosen->victims.count = 0;
+    if (due <= self->now)
+        starts_launch(self, id, &chosen->where);
+    else
+        evict_for(self, id, chosen, due);
     return true;
 }
 

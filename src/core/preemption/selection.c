@@ -31,10 +31,31 @@ static int leaving_gpus(const core *self)
     return gpus;
 }
 
+/* An elastic job keeps its low end from other jobs while it changes its width. A service cannot
+ * wait for it to start again and then be stopped, so it may have the low end if that is
+ * unprotected.
+ */
+static bool loses_low_end_to(const preemptor *taker, const elastic_run *which)
+{
+    const job *owner = job_at(taker->core, which->job);
+    bool between_widths = which->phase == ELASTIC_RESIZING ||
+                          (which->phase == ELASTIC_LAUNCHING && owner->was_resized);
+    return between_widths && run_at(taker->core, owner->run)->state != RUN_STOPPING &&
+           jobs_protected_until(taker->core, owner) <= taker->core->now;
+}
+
+static void add_low_ends(const preemptor *taker, victim_search *search)
+{
+    ARRAY_EACH (each, &taker->core->runs.elastic)
+        if (loses_low_end_to(taker, each))
+            preemptor_offer(taker, search, job_at(taker->core, each->job)->run);
+}
+
 bool selection_is_possible(const preemptor *taker)
 {
     const core *self = taker->core;
-    if (!sample_is_everything(self))
+    /* The count leaves out low ends, and the idle GPUs of blocks that a job has to itself. */
+    if (!sample_is_everything(self) || taker->job->request.is_replica)
         return true;
     int reach = preemptor_reach(taker);
     return (reach > 0 || self->runs.stopping > 0) &&
@@ -143,6 +164,8 @@ wait_reason selection_choose(const preemptor *taker, search_scope scope, victim_
         preemptor_list_all(taker, &chosen->scratch);
     else
         sample_victims(taker, scope.reserved, &chosen->scratch);
+    if (taker->job->request.is_replica)
+        add_low_ends(taker, &chosen->scratch);
     add_leavers(self, &chosen->scratch);
     free_list *draft = what_if_begin(self);
     bool under_caps = make_room_under_caps(taker, draft, chosen);

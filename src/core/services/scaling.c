@@ -51,12 +51,13 @@ static int call_off(core *self, const service_state *which, int excess, claim_dr
     return excess;
 }
 
-/* Steps may be shorter than the grace period, and a peak may lie within it. */
-static int max_wanted_within_notice(const core *self, int index)
+/* A replica takes a grace period to stop, and room is made for it another ahead. Steps may be
+ * shorter than that, and a peak may lie within it. */
+static int max_wanted_soon(const core *self, int index)
 {
     const service_plan *plan = &self->services->all.items[index].plan;
     int most = 0;
-    for (instant when = self->now; when - notice(self) <= self->now;
+    for (instant when = self->now; when - 2 * notice(self) <= self->now;
          when = service_plan_next(plan, when))
         most = max_int(most, services_wanted(self, index, when));
     return most;
@@ -72,7 +73,7 @@ static void shrink(core *self, int index, claim_dropper *drop_claim)
 {
     const service_state *which = &self->services->all.items[index];
     replica_count count = count_replicas(self, which);
-    int excess = count.up + count.preempting - max_wanted_within_notice(self, index);
+    int excess = count.up + count.preempting - max_wanted_soon(self, index);
     excess -= self->now < which->moving_until;
     excess = call_off(self, which, excess, drop_claim);
     excess = min_int(excess, swaps_left(which, self->now) - count.stopping);
@@ -136,9 +137,10 @@ static void list_rises(core *self, int index)
     ARRAY_FREE(&ahead);
 }
 
-/* Moves one replica towards the others. Its successor starts first if one stands by. Otherwise the
- * service goes short for a moment, which must wait until a whole turn of its curve has brought no
- * better chance. Swaps that are limited are all kept for its curve. */
+/* Moves one replica towards the others. Its successor starts first if one stands by. Otherwise it
+ * starts again as it ends, in room that is claimed as for any rise. That costs a warm-up, so it
+ * waits until a whole turn of the curve has brought no better chance. Swaps that are limited are
+ * all kept for its curve. */
 static void move_replica(core *self, service_state *which, replica_starter *start)
 {
     const service *terms = which->plan.terms;
@@ -166,10 +168,10 @@ static void grow(core *self, int index, replica_starter *start)
     for (; due - notice(self) <= self->now; due = service_plan_next(&which->plan, due))
         satisfied = satisfied && call_up(self, index, due, start);
     which->ramping = false;
-    if (!self->services->hold_peak)
-        list_rises(self, index);
     if (satisfied)
         move_replica(self, which, start);
+    if (!self->services->hold_peak)
+        list_rises(self, index);
     which->review_at = min_i64(service_plan_next(&which->plan, self->now), due - notice(self));
     if (self->now < which->moving_until)
         which->review_at = min_i64(which->review_at, which->moving_until);
