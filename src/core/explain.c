@@ -71,7 +71,8 @@ const char *wait_reason_phrase(wait_reason reason)
         [WAIT_NODES_DOWN] = "too many of the nodes that it needs are drained or down",
         [WAIT_EVICTION] = "other jobs are being stopped to make room for it",
         [WAIT_BACKOFF] = "its last start failed, and will be tried again",
-        [WAIT_PLAN] = "the plan keeps the free GPUs for a more valuable job with a begin time",
+        [WAIT_PLAN] =
+            "the plan keeps the free GPUs for a job with a begin time, or for a wider start",
         [WAIT_BLOCKS] = "enough nodes are free, but not in the blocks that it asks for",
         [WAIT_SERVICE] = "the free GPUs are reserved for a service",
         [WAIT_NO_ROOM_BESIDE_SERVICES] =

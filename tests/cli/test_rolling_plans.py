@@ -1,6 +1,12 @@
 """Rolling plans in the mete policy, jobs with a range of GPUs, and the value of a replay."""
+import json
 import math
+import statistics
 
+import yaml
+
+from harness import OPTIMISED, SHARED, needs_shared
+from plan_problems import FAMILIES, family_problem
 from replay_harness import DAY, HOUR, MINUTE, ReplayTest, batch, job, site
 
 
@@ -146,6 +152,85 @@ class BeginTimes(ReplayTest):
                          (self.folder / "jobs.csv").read_text())
         self.mete("replay", "jobs.csv", "--load", 2, "--policy", "mete", "--schedule", "out.csv")
         self.assertIn("\nb,500,550,", (self.folder / "out.csv").read_text())
+
+
+class Timetables(ReplayTest):
+    """One node, on which nothing is preempted, and jobs of one priority."""
+
+    def runs(self, *jobs, **keys):
+        plan = self.replay(site(1, protection=None, **keys), list(jobs))
+        return {run.job: (run.start, run.gpus) for run in plan.all}
+
+    @staticmethod
+    def timed(name, hours, gpus, begin=0):
+        return job(name, 0, hours * HOUR, gpus, time_limit=hours * HOUR, begin=begin * HOUR)
+
+    def test_a_range_waits_a_little_to_start_much_wider_even_after_the_last_begin_time(self):
+        runs = self.runs(self.timed("first", 2, 7), self.timed("range", 80, "1-8", begin=1))
+        self.assertEqual(runs["range"], (2 * HOUR, 8))
+
+    def test_a_range_does_not_start_narrow_because_a_replica_is_still_stopping(self):
+        runs = self.runs(self.timed("range", 40, "1-4", begin=1), self.timed("first", 40, 4),
+                         services=[{"name": "chat", "demand": [2] + [0] * 99}])
+        self.assertEqual(runs["range"], (HOUR, 4))
+
+    def test_of_two_jobs_of_one_size_the_one_that_fills_a_gap_goes_first(self):
+        runs = self.runs(self.timed("long", 4, 8), self.timed("short", 3, 8),
+                         {**self.timed("urgent", 9, 8, begin=3), "priority": 10})
+        self.assertEqual((runs["short"], runs["urgent"]), ((0, 8), (3 * HOUR, 8)))
+
+    def test_jobs_that_ask_for_the_same_keep_their_order(self):
+        runs = self.runs(*(self.timed(f"task-{i}", 1, 4, begin=1) for i in range(12)),
+                         self.timed("other", 3, "1-8", begin=2))
+        starts = [runs[f"task-{i}"][0] for i in range(12)]
+        self.assertEqual(starts, sorted(starts))
+
+
+class Problems(ReplayTest):
+    """Problems of `mete plan`, replayed on one node with their arrivals announced."""
+    program = OPTIMISED
+
+    def earned(self, problem):
+        """The problem's own value, of the work that is done inside its horizon."""
+        jobs = []
+        for each in problem["jobs"]:
+            length = each["work"] * HOUR // int(str(each["gpus"]).partition("-")[0])
+            jobs.append(job(each["name"], 0, length, each["gpus"], time_limit=length,
+                            begin=each["arrival"] * HOUR, priority=each["priority"]))
+        plan = self.replay(
+            site(1, problem["gpus"], protection=None, services=problem["services"]), jobs)
+        value = 0
+        for step in range(problem["steps"]):
+            for each in problem["jobs"] + problem["services"]:
+                held = plan.mean_held(each["name"], step * HOUR, (step + 1) * HOUR)
+                if "demand" in each:
+                    self.assertGreaterEqual(held, each["demand"][step])
+                    held = each["demand"][step]
+                value += each["priority"] * 0.98 ** step * held
+        return value
+
+    @needs_shared
+    def test_reference_problems_earn_nearly_what_their_best_plans_do(self):
+        folder = SHARED / "reference" / "plans"
+        for name, known in json.loads((folder / "optima.json").read_text()).items():
+            problem = yaml.safe_load((folder / name).read_text())
+            if any("running_on" in each for each in problem["jobs"] + problem["services"]):
+                continue
+            # The best plan of `mixed` widens jobs into a valley that their limits outlast. No
+            # schedule that keeps those GPUs for the services earns over 96.8% of it.
+            least = 0.95 if name.startswith("mixed") else 0.97
+            with self.subTest(name):
+                self.assertGreaterEqual(self.earned(problem), least * known["best_known"]["value"])
+
+    def test_other_problems_earn_as_much_as_their_plans_on_average(self):
+        parts = []
+        for family in sorted(FAMILIES.keys() - {"in-flight"}):
+            for seed in 1, 2:
+                problem = family_problem(family, seed)
+                planned = self.mete_json("plan", self.write("problem.yaml", json.dumps(problem)),
+                                         "--effort", "fast")
+                parts.append(self.earned(problem) / planned["value"])
+        self.assertGreaterEqual(statistics.mean(parts), 0.99)
 
 
 class Valleys(ReplayTest):

@@ -60,12 +60,12 @@ static bool fits_beside_claims(const core *self, const job *which, const shape *
 }
 
 /* Widens a moldable job that is about to start on `found`: to the width that a plan gave it, or
- * over the GPUs that no other job wants, which only a plan can tell if some are announced. */
+ * over the GPUs that no other job wants, which under a timetable only the plan can tell. */
 static void choose_width(core *self, job *which, placement *found)
 {
     int64_t unwanted = self->nodes.free.free_gpus - self->jobs.waiting_gpus;
-    bool others_come = jobs_some_begin_soon(self, self->now);
-    int64_t widest = others_come && which->planned_gpus > 0
+    bool keeps_to_plan = jobs_need_timetable(self, self->now);
+    int64_t widest = keeps_to_plan && which->planned_gpus > 0
                          ? which->planned_gpus
                          : max_i64(unwanted, which->planned_gpus);
     stay_period stay = jobs_stay(self, which, self->now);

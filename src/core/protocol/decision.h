@@ -39,7 +39,7 @@ typedef enum {
     WAIT_NODES_DOWN, /* the nodes in service cannot hold it beside the replicas */
     WAIT_EVICTION,   /* other jobs are being stopped for it */
     WAIT_BACKOFF,    /* its last start failed */
-    WAIT_PLAN,       /* what is free is being kept for an announced job of its account */
+    WAIT_PLAN, /* what is free is kept for an announced job of its account, or a wider start */
     /* A pass takes these for busy or reserved. Only core_why() tells them apart. */
     WAIT_BLOCKS,                  /* enough is free, but not as its block rules ask */
     WAIT_SERVICE,                 /* what is free is being kept for a service */

@@ -36,6 +36,7 @@ typedef struct {
     planned_job advice;
     int64_t serial;
     account_id account;
+    bool in_timetable; /* the plan has a job of its account that was announced */
 } ranked_job;
 
 typedef struct {
@@ -52,6 +53,7 @@ typedef struct {
     instant next_plan;                        /* the waiting jobs need none before this */
     int64_t events_at_plan;
     ARRAY(ranked_job) ranked; /* in the plan's order */
+    bool has_timetable;       /* for some of those */
 } job_table;
 
 typedef struct {

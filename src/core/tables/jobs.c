@@ -237,6 +237,19 @@ void jobs_dequeue(core *self, job_id id, bool starting)
     queue_remove(&jobs->waiting, id);
 }
 
+static void mark_timetables(core *self)
+{
+    job_table *jobs = &self->jobs;
+    jobs->has_timetable = false;
+    ARRAY_EACH (entry, &jobs->ranked) {
+        if (entry->in_timetable || job_at(self, entry->advice.job)->notice == 0)
+            continue;
+        jobs->has_timetable = true;
+        ARRAY_EACH (other, &jobs->ranked)
+            other->in_timetable |= other->account == entry->account;
+    }
+}
+
 void jobs_follow_plan(core *self, const job_plan *plan)
 {
     self->jobs.next_plan = self->now + PLAN_STEP;
@@ -251,8 +264,9 @@ void jobs_follow_plan(core *self, const job_plan *plan)
         which->planned_place = ++self->jobs.last_planned;
         if (each->by_value)
             ARRAY_PUSH(&self->jobs.ranked,
-                       (ranked_job){*each, which->serial, which->request.account});
+                       (ranked_job){*each, which->serial, .account = which->request.account});
     }
+    mark_timetables(self);
 }
 
 instant jobs_expected_end(const core *self, const run *which)

@@ -67,10 +67,11 @@ void jobs_restore_after_run(core *self, job_id id);
 void jobs_mark_preempting(core *self, job_id id);
 void jobs_mark_standby(core *self, job_id id);
 
-/* Whether some job has been announced to begin within the horizon of a plan made at `now`. */
-static inline bool jobs_some_begin_soon(const core *self, instant now)
+/* Whether a plan made at `now` has times to keep: some job has been announced to begin within its
+ * horizon, or one that the last plan had was announced and may still wait. */
+static inline bool jobs_need_timetable(const core *self, instant now)
 {
-    return timer_earliest(&self->jobs.announced) < now + PLAN_HORIZON;
+    return self->jobs.has_timetable || timer_earliest(&self->jobs.announced) < now + PLAN_HORIZON;
 }
 
 /* Keeps a job out of the queue for a while, which doubles with each failed start. */

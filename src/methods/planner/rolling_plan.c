@@ -1,7 +1,7 @@
 /* Where GPUs are counted and not numbered, the free capacity is a list of spans of time. The
  * decoder gives each job in turn the earliest span from which it fits, and values its work with a
  * discount for lateness. The search starts from the given order and from that of falling weight,
- * and climbs from the better for a fixed effort. */
+ * and improves the better for a fixed effort. */
 #include "methods/planner/rolling_plan.h"
 
 #include <math.h>
@@ -16,6 +16,12 @@ enum { TICKS_PER_STEP = 1024 };
 /* In spans looked at. A few jobs have few orders, so the effort also shrinks with their number. */
 enum { MAX_EFFORT = 250000, EFFORT_PER_JOB = 8000, EFFORT_TO_PLACE = 12 };
 enum { REVISION_PARTS = 4 };
+
+/* A long search: its most effort, its chains, and their temperatures as parts of the mean value of
+ * a job. */
+enum { MAX_ANNEALING_EFFORT = 2500000, CHAINS = 4 };
+#define HOT 0.1
+#define COLD 0.005
 
 /* What each departure from the given order costs, as a part of that order's value. It outweighs
  * rounding and nothing else. */
@@ -316,6 +322,19 @@ static void decoder_free(count_decoder *self)
     free(self->worth_until);
 }
 
+/* A short search has no time to recover from a loss, so it only climbs. That fits a few newcomers
+ * into a good plan, but settles the places of many by chance. */
+static void improve(annealer *search, const rolling_problem *problem)
+{
+    int64_t climb = min_i64(MAX_EFFORT, (int64_t)EFFORT_PER_JOB * problem->jobs.count);
+    int64_t pairs = (int64_t)problem->newcomers * problem->newcomers;
+    int64_t annealing = min_i64(MAX_ANNEALING_EFFORT, EFFORT_PER_JOB * pairs);
+    double job_value = search->value / problem->jobs.count;
+    if (annealing > climb && job_value > 0)
+        annealer_successive_halving(search, CHAINS, annealing, HOT * job_value, COLD * job_value);
+    annealer_walk(search, problem->revises ? climb / REVISION_PARTS : climb, 0, 0);
+}
+
 void rolling_plan(rolling_problem *problem)
 {
     if (problem->jobs.count == 0)
@@ -323,9 +342,7 @@ void rolling_plan(rolling_problem *problem)
     count_decoder self = decoder_make(problem);
     annealer search = annealer_start((plan_decoder){&self, decode, vary});
     offer_first_orders(&self, &search);
-    /* There is no time to recover from a loss, so the walk only climbs. */
-    int64_t effort = min_i64(MAX_EFFORT, (int64_t)EFFORT_PER_JOB * problem->jobs.count);
-    annealer_walk(&search, problem->revises ? effort / REVISION_PARTS : effort, 0, 0);
+    improve(&search, problem);
     decode(&self, &search.best, &search.effort);
     annealer_free(&search);
     decoder_free(&self);

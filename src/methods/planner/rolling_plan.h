@@ -28,7 +28,8 @@ typedef struct {
     int steps;                 /* about 48, for a day */
     double discount;           /* for each step */
     ARRAY(free_gpus) capacity; /* in order of time, from 0; up to about 100 */
-    bool revises; /* the order and widths are an earlier plan's, so a short search will do */
+    bool revises;  /* the order and widths are an earlier plan's, so a short search will do */
+    int newcomers; /* to a plan that will be kept to; many at once earn a long search */
     ARRAY(rolling_job) jobs; /* at most about 128, in the order in which they would otherwise go */
 
     /* A job may start only if the services could rise even though it and all that then run stayed

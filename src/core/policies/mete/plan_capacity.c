@@ -59,7 +59,7 @@ static double in_steps(duration length)
 }
 
 /* In order. Each is keyed by its distance from the present, and its amount is the GPUs that some
- * service gains. */
+ * service gains. What one gives up comes too late for another that rises at the same time. */
 static keyed_list list_service_changes(const core *self, instant now)
 {
     keyed_list changes = {0};
@@ -67,8 +67,9 @@ static keyed_list list_service_changes(const core *self, instant now)
         int held = 0;
         for (instant at = now; at < now + RISES_AHEAD; at = services_next_change(self, i, at)) {
             int needed = service_gpus(self, i, at);
+            duration to_stop = needed < held ? self->site->contract.grace : 0;
             if (needed != held)
-                ARRAY_PUSH(&changes, (keyed){at - now, .amount = needed - held});
+                ARRAY_PUSH(&changes, (keyed){at - now + to_stop, .amount = needed - held});
             held = needed;
         }
     }

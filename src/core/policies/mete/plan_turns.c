@@ -1,5 +1,6 @@
 #include "core/policies/mete/plan_turns.h"
 
+#include "core/dispatch/starts.h"
 #include "core/policies/mete/plans.h"
 #include "core/tables/jobs.h"
 
@@ -18,23 +19,24 @@ static bool is_on_offer(core *self, job_id id)
 
 /* Users of one priority keep their turns, and a manager's word stands. So does the order that users
  * give their own jobs, as with `mete update --next`, unless begin times call for a timetable. */
-static bool is_open_to_plans(const core *self, const job *planned, const job *winner)
+static bool is_open_to_plans(const core *self, const ranked_job *entry, const job *winner)
 {
+    const job *planned = job_of(self, entry);
     if (winner->request.priority_by_manager)
         return false;
     if (planned->request.user != winner->request.user)
         return planned->request.priority != winner->request.priority;
-    return planned->request.priority >= winner->request.priority || planned->notice > 0 ||
-           winner->notice > 0 || jobs_some_begin_soon(self, self->now);
+    return planned->request.priority >= winner->request.priority || entry->in_timetable ||
+           winner->notice > 0;
 }
 
 /* A winner that came after the plan gives way only to what is worth more. */
-static bool may_go_before(const core *self, const job *planned, const job *winner)
+static bool may_go_before(const core *self, const ranked_job *entry, const job *winner)
 {
-    if (!is_open_to_plans(self, planned, winner))
+    if (!is_open_to_plans(self, entry, winner))
         return false;
     return winner->planned_place >= self->jobs.first_planned ||
-           plans_worth(planned, self->now) > plans_worth(winner, self->now);
+           plans_worth(job_of(self, entry), self->now) > plans_worth(winner, self->now);
 }
 
 /* Idle GPUs are charged to nobody, so an account may not keep them from another. */
@@ -63,11 +65,19 @@ static instant awaited_by(const core *self, const ranked_job *held)
     return NEVER;
 }
 
+/* Whether the plan gives the job more GPUs than are free, and they are on their way. */
+static bool awaits_width(const core *self, const ranked_job *entry)
+{
+    return entry->in_timetable && entry->advice.gpus > self->nodes.free.free_gpus &&
+           (entry->advice.later || self->runs.stopping > 0);
+}
+
 static bool hold_back(core *self, const ranked_job *entry)
 {
     job_id id = entry->advice.job;
     instant until = entry->advice.later ? awaited_by(self, entry) : NEVER;
-    if (until == NEVER || job_at(self, id)->request.priority_by_manager ||
+    if ((until == NEVER && !awaits_width(self, entry)) ||
+        job_at(self, id)->request.priority_by_manager ||
         job_at(self, id)->request.shape->gpus > self->nodes.free.free_gpus ||
         others_wait(self, entry->account))
         return false;
@@ -79,19 +89,49 @@ static bool hold_back(core *self, const ranked_job *entry)
     return true;
 }
 
+/* Whether the plan also has a job that asks for the same and came sooner, as in an array. */
+static bool follows_its_like(const core *self, job_id id)
+{
+    const queue_entry *entries = self->jobs.waiting.entries.items;
+    const job_request *own = &job_at(self, id)->request;
+    ARRAY_EACH (each, &self->jobs.ranked) {
+        const job *other = job_of(self, each);
+        if (other && other->state == JOB_WAITING && other->request.shape == own->shape &&
+            other->request.time_limit == own->time_limit &&
+            entries[each->advice.job].group == entries[id].group &&
+            entries[each->advice.job].sequence < entries[id].sequence)
+            return true;
+    }
+    return false;
+}
+
+/* A group offers only its first job, but a timetable may have room for just one behind that. */
+static bool starts_ahead_of_group(core *self, const ranked_job *entry, const job *winner)
+{
+    job_id id = entry->advice.job;
+    return entry->in_timetable && !entry->advice.later &&
+           entry->advice.gpus <= self->nodes.free.free_gpus && may_go_before(self, entry, winner) &&
+           !follows_its_like(self, id) && starts_try(self, id) == WAIT_NONE;
+}
+
 job_id plan_turns_choose(core *self, job_id winner)
 {
     const job *won = job_at(self, winner);
-    /* If a job that was to start could not, the plan's count of what is free is wrong. */
+    /* If a job that was to start could not, the plan's count of what is free is wrong, unless
+     * it is only a moment ahead of runs that are stopping. */
     bool holds = true;
     ARRAY_EACH (entry, &self->jobs.ranked) {
         const job *which = entry->account == won->request.account ? job_of(self, entry) : NULL;
         if (!which || which->state != JOB_WAITING || which->kind != won->kind)
             continue;
-        if (!is_on_offer(self, entry->advice.job))
-            holds &= entry->advice.later;
-        else if (which == won || may_go_before(self, which, won))
-            return holds && hold_back(self, entry) ? NONE : entry->advice.job;
+        if (is_on_offer(self, entry->advice.job)) {
+            if (which == won || may_go_before(self, entry, won))
+                return holds && hold_back(self, entry) ? NONE : entry->advice.job;
+        } else if (starts_ahead_of_group(self, entry, won)) {
+            return NONE;
+        } else {
+            holds &= entry->advice.later || self->runs.stopping > 0;
+        }
     }
     return winner;
 }

@@ -6,8 +6,8 @@
 #include "core/state/state.h"
 
 /* The job to serve in the turn that `winner` has won: itself, or one that its account's plan puts
- * first, and then `winner` stays on offer. NONE if the plan has passed a job over, since the GPUs
- * had better wait for one that is announced. */
+ * first, and then `winner` stays on offer. NONE if the plan has dealt with a job itself: by
+ * starting it, or by passing it over for one that is announced or for more GPUs. */
 job_id plan_turns_choose(core *self, job_id winner);
 
 /* Whether a job that cannot start is worth a reservation. Under a contract, room comes soon enough.

@@ -17,6 +17,7 @@ typedef struct {
     rolling_problem problem;
     job_plan jobs; /* one for each of the problem's */
     bool by_value; /* some of them are */
+    bool is_timed; /* some of them have a timetable */
 } draft;
 
 static bool could_start_by_plan(const core *self, int group)
@@ -66,7 +67,7 @@ static bool priorities_differ(const job_table *jobs)
 bool plans_are_wanted(const core *self, instant now)
 {
     const job_table *jobs = &self->jobs;
-    if (jobs_some_begin_soon(self, now))
+    if (jobs_need_timetable(self, now))
         return (now >= jobs->next_plan || self->events > jobs->events_at_plan) &&
                some_job_might_fit(self);
     if (now < jobs->next_plan)
@@ -166,6 +167,18 @@ static void list_most_valuable(const draft *self, int line, int quota, scored_li
     ARRAY_FREE(&heads);
 }
 
+/* What was kept free or made to wait for announced jobs pays only if the plan is seen through. */
+static bool has_unfinished_timetable(const core *self, int line)
+{
+    ARRAY_EACH (entry, &self->jobs.ranked) {
+        const job *which = job_at(self, entry->advice.job);
+        if (entry->in_timetable && which->notice > 0 && which->state == JOB_WAITING &&
+            jobs_line(which->request.account, which->kind) == line)
+            return true;
+    }
+    return false;
+}
+
 static void add_line(draft *self, int line, int quota)
 {
     scored_list announced = {0};
@@ -174,7 +187,9 @@ static void add_line(draft *self, int line, int quota)
         if (jobs_line(which->request.account, which->kind) == line)
             ARRAY_PUSH(&announced, (scored_item){plans_worth(which, self->now), *id});
     }
-    if (announced.count == 0 && !queue_has_several_priorities(&self->core->jobs.waiting, line)) {
+    bool is_timed = announced.count > 0 || has_unfinished_timetable(self->core, line);
+    self->is_timed |= is_timed;
+    if (!is_timed && !queue_has_several_priorities(&self->core->jobs.waiting, line)) {
         add_by_arrival(self, line, quota);
         return;
     }
@@ -232,6 +247,7 @@ static void resume_last_plan(draft *self)
         bool had = which->planned_place >= table->first_planned;
         rolling_job *task = &self->problem.jobs.items[i];
         task->gpus = had ? min_int(which->planned_gpus, task->max_gpus) : 0;
+        self->problem.newcomers += !had;
         ARRAY_PUSH(&places, (keyed){had ? which->planned_place : table->last_planned + 1, i, 0});
     }
     keyed_sort(&places);
@@ -263,8 +279,7 @@ static bool needs_layout(const draft *self)
     bool has_range = false;
     ARRAY_EACH (each, &self->problem.jobs)
         has_range |= each->max_gpus > each->min_gpus;
-    return !self->by_value || has_range || self->announced.count > 0 ||
-           self->core->site->services.count > 0;
+    return !self->by_value || has_range || self->is_timed || self->core->site->services.count > 0;
 }
 
 static void lay_out(draft *self)
@@ -273,7 +288,7 @@ static void lay_out(draft *self)
         plan_capacity_as_expected(self->core, self->now, &self->problem);
     else
         plan_capacity_by_limits(self->core, self->now, &self->problem);
-    if (self->by_value && self->announced.count > 0)
+    if (self->by_value && self->is_timed)
         resume_last_plan(self);
     rolling_plan(&self->problem);
 }
