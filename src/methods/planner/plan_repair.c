@@ -9,27 +9,28 @@
 #include "methods/planner/plan_layout.h"
 
 /* Temperatures, as parts of the mean value of a job. */
-#define HOT 0.13
-#define COLD 0.025
+#define HOT 0.11
+#define COLD 0.008
 
 /* A forced block may cost its job this part of that value, at the prices of the upper bound. Most
  * blocks cost far more, and no good plan has them. */
-#define MAX_REGRET 0.18
+#define MAX_REGRET 0.12
 
 /* How often each choice is made, in percent. The results change little with any of them. */
 enum {
-    CHANGES_LEASE = 6,
+    CHANGES_LEASE = 12,
     STARTS_AT_ARRIVAL = 35,
     CLEARS_TO_THE_END = 50,
     CLEARS_TWICE_THE_WIDTH = 30,
     RUINS_MORE = 30,
+    REPACKS_LEASES = 45,
 };
 
 /* The jobs that are out return by priority times a power of their work, and by chance. */
 #define ORDER_NOISE 0.45
 #define WIDTH_NOISE 0.1
 
-enum { CHAINS = 8, MAX_RUINED_AT_RANDOM = 4, MAX_BLOCKS_TRIED = 50 };
+enum { CHAINS = 8, MAX_RUINED_AT_RANDOM = 4, MAX_BLOCKS_TRIED = 50, NEARBY_GPUS = 64 };
 
 /* Where more are out than this, a step tries only about so many of them. */
 enum { MAX_RETRIED = 32 };
@@ -56,7 +57,7 @@ typedef struct {
     ARRAY(job_size) sizes; /* as a layout's jobs */
 
     int_array leases; /* indexes of those that are off the grids */
-    scored_list out;
+    scored_list out;  /* the leases or jobs that are to be put back, in order */
     int *room;
 } repairer;
 
@@ -99,11 +100,32 @@ static void value_services(repairer *self)
     self->effort += (int64_t)problem->services.count * problem->steps;
 }
 
-static bool settle_leases(repairer *self, bool stay)
+/* The lists are short, so they are kept in order of falling score as they grow. */
+static void insert_in_order(scored_list *list, scored_item added)
 {
-    ARRAY_EACH (index, &self->leases)
-        if (!layout_settle_lease(&self->next, &self->next.leases.items[*index], stay,
-                                 any_of(self, self->problem->gpus)))
+    ARRAY_PUSH(list, added);
+    int at = list->count - 1;
+    for (; at > 0 && list->items[at - 1].score < added.score; at--)
+        list->items[at] = list->items[at - 1];
+    list->items[at] = added;
+}
+
+/* Packs the lifted leases round one GPU, which leaves whole blocks to jobs. Those that are hardest
+ * to place go first: the ones that cannot move, and then the longest. */
+static bool gather_leases(repairer *self, int gpu)
+{
+    plan_turn *leases = self->next.leases.items;
+    self->out.count = 0;
+    ARRAY_EACH (index, &self->leases) {
+        plan_turn *lease = &leases[*index];
+        bool pinned = lease->start == LEASE_HELD_BEFORE;
+        lease->gpu = pinned ? lease->gpu : gpu;
+        double length = lease->end - lease->start;
+        insert_in_order(&self->out, (scored_item){pinned ? HUGE_VAL : length, *index});
+    }
+    self->effort += self->out.count;
+    ARRAY_EACH (each, &self->out)
+        if (!layout_settle_lease(&self->next, &leases[each->item], false, gpu))
             return false;
     return true;
 }
@@ -136,7 +158,12 @@ static bool change_lease(repairer *self)
             is_among(&after->items[i], after, i))
             ARRAY_PUSH(&self->leases, i);
     self->effort += (int64_t)after->count * after->count;
-    return settle_leases(self, any_of(self, 2) == 0);
+    bool stay = any_of(self, 2) == 0;
+    ARRAY_EACH (index, &self->leases)
+        if (!layout_settle_lease(&self->next, &after->items[*index], stay,
+                                 any_of(self, self->problem->gpus)))
+            return false;
+    return true;
 }
 
 /* Blocks that begin at a job's arrival, or where another job begins or ends, waste least. */
@@ -172,12 +199,16 @@ static bool choose_block(repairer *self, holding *block)
     return true;
 }
 
+/* A lease that is in the block's way may find no GPU between the others, so often all those nearby
+ * are lifted with it. */
 static bool force_into(repairer *self, job_place *which, holding block)
 {
     layout *next = &self->next;
+    holding nearby = {.gpu = block.gpu & -NEARBY_GPUS, .end = self->problem->steps};
+    nearby.width = min_int(max_int(block.width, NEARBY_GPUS), self->problem->gpus - nearby.gpu);
     self->leases.count = 0;
     if (!plan_grid_is_free(&next->base, block)) {
-        layout_lift_leases(next, block, &self->leases);
+        layout_lift_leases(next, happens(self, REPACKS_LEASES) ? nearby : block, &self->leases);
         if (!plan_grid_is_free(&next->base, block))
             return false;
     }
@@ -191,16 +222,29 @@ static bool force_into(repairer *self, job_place *which, holding block)
     if (self->leases.count == 0)
         return true;
     plan_grid_take(&next->base, block);
-    bool settled = settle_leases(self, false);
+    int gpu = block.width < NEARBY_GPUS ? nearby.gpu + any_of(self, nearby.width)
+                                        : any_of(self, self->problem->gpus);
+    bool settled = gather_leases(self, gpu);
     plan_grid_give(&next->base, block);
     return settled;
+}
+
+/* The more valuable of two, since the small ones find their places round the large. */
+static job_place *some_large_job(repairer *self)
+{
+    int one = any_of(self, self->sizes.count);
+    int other = any_of(self, self->sizes.count);
+    job_size a = self->sizes.items[one];
+    job_size b = self->sizes.items[other];
+    return &self->next.jobs
+                .items[b.log_priority + b.log_work > a.log_priority + a.log_work ? other : one];
 }
 
 /* Returns the job, or NULL. */
 static const job_place *force_some_job(repairer *self)
 {
     for (int tries = 0; tries < MAX_BLOCKS_TRIED; tries++) {
-        job_place *which = any_job(self);
+        job_place *which = some_large_job(self);
         holding block = {.owner = which->block.owner};
         if (choose_block(self, &block))
             return force_into(self, which, block) ? which : NULL;
@@ -229,7 +273,6 @@ static void fit_job(repairer *self, job_place *which, double rent_part, int gpu)
         layout_put(&self->next, which, best);
 }
 
-/* The list is short, so it is kept in order as it grows. */
 static void list_jobs_out(repairer *self)
 {
     scored_list *out = &self->out;
@@ -244,11 +287,7 @@ static void list_jobs_out(repairer *self)
         job_size size = self->sizes.items[i];
         scored_item added = {
             size.log_priority + power * size.log_work + ORDER_NOISE * fraction(self), i};
-        ARRAY_PUSH(out, added);
-        int at = out->count - 1;
-        for (; at > 0 && out->items[at - 1].score < added.score; at--)
-            out->items[at] = out->items[at - 1];
-        out->items[at] = added;
+        insert_in_order(out, added);
     }
     self->effort += self->next.jobs.count + EFFORT_PER_JOB * out->count;
 }
