@@ -63,8 +63,13 @@ class ShadowReportTest(ControlTest):
         self.assertIn("has seen no job",
                       self.mete("report", "--shadow", "--to", "2020-01-01", status=1).stderr)
 
-    def test_doctor_finds_the_state_folder_by_the_socket(self):
+    def test_why_and_doctor_tell_of_the_daemon_that_watches(self):
         self.watch()
+        self.await_job(self.sbatch(blocked(), "--nodes=2", NODE, user=BOB), state="running")
+        waiting = self.sbatch("true", NODE, user=BOB)
+        self.await_job(waiting, state="pending", reason="busy")
+        self.assertIn("In shadow mode Slurm decides", self.mete_json("why", waiting)["advice"][0])
+        # METE_SOCKET names the daemon, and so its state folder.
         self.assertEqual(self.mete_json("doctor"), self.mete_json("doctor", "--state", self.state))
 
     def test_health_tells_of_shadow_mode_and_of_a_silent_slurm(self):

@@ -313,6 +313,11 @@ static void explain_wait(server *self, const live_job *job, bool owner, why_answ
         return;
     const core *scheduler = scheduler_core(self);
     out->expected_start = core_forecast(scheduler, job->slot, self->clock.now);
+    instant since = 0;
+    instant until = 0;
+    if (sync_shadow_period(self, &since, &until) && until == NEVER)
+        notes_add(&out->advice, "This is what mete would do. In shadow mode Slurm decides, and "
+                                "`squeue --start` has its forecast.");
     order_facts facts;
     if (core_order_facts(scheduler, job->slot, &facts))
         explain_order(&facts, self->clock.now, &out->order);
