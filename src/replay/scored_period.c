@@ -39,12 +39,6 @@ static bool check_bounds(const experiment *self, instant covered, error *err)
         last = max_i64(last, max_i64(job->start, workload_ready_time(job)) + job->run_time);
     if (self->changes.from != UNSTATED && self->changes.to != UNSTATED && self->end <= self->begin)
         return error_set(err, "--to is not after --from; give a later date");
-    /* "7d" is read as a day in January 1970, and would silently choose the whole log. */
-    enum { OFFSET_DAYS = 365 };
-    if (self->history->dated && self->changes.from > 0 && self->changes.from < OFFSET_DAYS * DAY &&
-        self->first_submit > OFFSET_DAYS * DAY)
-        return error_set(err, "%s has dates, from %s on; give --from as a date",
-                         self->history->source, date_label(covered).string);
     if (self->begin < last && self->end > max_i64(self->begin, self->first_submit))
         return true;
     return error_set(err, "%s runs from %s to %s; give a period that meets that",

@@ -25,6 +25,9 @@ class MainTest(MeteTest):
                 self.assertIn(f"mete {command}", examples)
                 self.assertLessEqual(max(map(len, prose.splitlines())), 80)
 
+    def test_a_missing_operand_is_described(self):
+        self.assertIn("- is standard input", self.mete("replay", stdin="", status=2).stderr)
+
     def test_a_mistyped_command_gets_a_suggestion(self):
         self.assertIn("did you mean `mete verify`?", self.mete("verfy", status=2).stderr)
         self.assertIn("did you mean `mete version`?", self.mete("--versoin", status=2).stderr)

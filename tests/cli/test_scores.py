@@ -88,6 +88,16 @@ class Period(ScoresTest):
         grants = list(csv.DictReader((self.folder / "g.csv").read_text().splitlines()))
         self.assertEqual((len(grants), [row["grant"] for row in grants[:2]]), (118, ["5", "3"]))
 
+    def test_waits_before_the_cut_are_not_held_against_the_week(self):
+        # The dump begins on a Thursday, and lacks what b was given while its job waited.
+        cut = T + 3 * DAY
+        records = [ran(1, T - 90 * DAY, T - 90 * DAY, 95 * DAY, 1), ran(2, T, cut, DAY, 4, "b")]
+        records += [ran(n + 3, cut + n * HOUR, cut + n * HOUR, HOUR, 1) for n in range(48)]
+        found = self.mete_json("report", *self.dump(records))
+        self.assertEqual(found["from"], cut)
+        self.assertEqual([(row["owed_gpu_hours"], row["impact"]) for row in found["rows"]],
+                         [(96, 1), (96, 1)])
+
     def test_what_ran_at_the_start_is_running_then(self):
         # By its submission, job 2 would come first under every policy.
         records = full_days() + [ran(2, T - 95 * DAY, T + 10 * DAY, HOUR, 8, "b")]
@@ -152,7 +162,7 @@ class Period(ScoresTest):
         inputs = self.dump(full_days())
         for options, words in [(("--from", "2030-01-01"), "runs from 2026-01-05"),
                                (("--to", "2026-01-01"), "runs from 2026-01-05"),
-                               (("--from", "7d"), "give --from as a date"),
+                               (("--from", "7d"), '--from: "7d" is not a date'),
                                (("--from", date(T + 1), "--to", date(T)), "not after --from")]:
             self.assertIn(words, self.mete("replay", *inputs, *options, status=2).stderr)
 
@@ -160,6 +170,17 @@ class Period(ScoresTest):
         self.write("jobs.csv", f"submit,duration,gpus\n0,{3 * DAY},1\n{9 * DAY},60,1\n")
         told = self.mete("replay", "jobs.csv", "--gpus", 1, "--from", "2d", "--to", "6d").stdout
         self.assertRegex(told, r"Period +4d 0h(.|\n)*Occupancy +25.0%")
+        found = self.mete_json("report", "jobs.csv", "--from", 2 * DAY, "--to", "6d")
+        self.assertEqual(found["total"]["gpu_hours"], 24)
+        self.assertIn("write such as 7d",
+                      self.mete("replay", "jobs.csv", "--to", "soon", status=2).stderr)
+
+    def test_a_period_that_lacks_a_months_last_day_says_so(self):
+        inputs = self.dump(full_days(30))
+        self.assertIn("2026-01-31 is left out; to include it, give --to 2026-02-01",
+                      self.mete("report", *inputs, "--to", "2026-01-31").stderr)
+        for end in "2026-01-30", "2026-01-31 18:00", "2026-02-01":
+            self.assertNotIn("is left out", self.mete("report", *inputs, "--to", end).stderr)
 
     def test_a_log_with_no_starts_runs_from_its_first_submission(self):
         self.write("jobs.csv", "submit,duration,gpus\n" + "".join(

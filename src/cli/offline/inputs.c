@@ -1,7 +1,6 @@
 /* Declares the options that commands share, and opens the files that they name. */
 #include "cli/offline/inputs.h"
 
-#include "base/notation/time_text.h"
 #include "formats/cluster/budget_table.h"
 #include "formats/cluster/cluster_file.h"
 #include "formats/io/file_use.h"
@@ -70,20 +69,13 @@ const option adjustment_flag_table[] = {
     {0},
 };
 
-bool inputs_read_moment(const option *self, const char *word, void *member, error *err)
-{
-    instant *when = member;
-    return option_read_date(self, word, when, err) ||
-           (duration_parse(word, SECOND, when, &(error){0}) && *when != FOREVER);
-}
-
 const option period_flag_table[] = {
-    {"from", "DATE", "score from here, with what then ran or waited; by default all the log covers",
-     OPTION_WITH(inputs_read_moment, instant, adjustments, from)},
-    {"to", "DATE",
-     "and until just before this; by default until the last submission. In a log with no dates, "
-     "both are times such as 14d",
-     OPTION_WITH(inputs_read_moment, instant, adjustments, to)},
+    {"from", "DATE",
+     "score from here, with what then ran or waited; by default all the log covers. In a log with "
+     "no dates, write such as 7d.",
+     OPTION_TEXT(period_flags, from)},
+    {"to", "DATE", "and until just before this; by default until the last submission",
+     OPTION_TEXT(period_flags, to)},
     {0},
 };
 
@@ -170,8 +162,11 @@ static experiment *open_experiment(const experiment_flags *flags, budget_table *
         load_table(flags->cluster.budgets, false, reading, budgets, remarks, err) &&
         load_table(flags->cluster.domains, false, reading, budgets, remarks, err))
         history = inputs_load_workload(reading, site && site->states_cpus, remarks, err);
-    if (history)
-        return experiment_open(site, history, flags->changes);
+    adjustments changes = flags->changes;
+    if (history &&
+        period_flags_read(flags->period, history, &changes.from, &changes.to, remarks, err))
+        return experiment_open(site, history, changes);
+    workload_destroy(history);
     cluster_destroy(site);
     return NULL;
 }

@@ -8,6 +8,7 @@
 #ifndef METE_CLI_OFFLINE_INPUTS_H
 #define METE_CLI_OFFLINE_INPUTS_H
 
+#include "cli/offline/period_flags.h"
 #include "formats/workload_file.h"
 #include "options/options.h"
 #include "replay/experiment.h"
@@ -48,17 +49,15 @@ typedef struct {
 typedef struct {
     workload_flags workload;
     cluster_flags cluster;
+    period_flags period; /* becomes the `from` and `to` of the experiment's changes */
     adjustments changes; /* --load, --estimates, --min-runtime and the like */
 } experiment_flags;
 
 extern const option workload_flag_table[], cluster_flag_table[], adjustment_flag_table[];
-extern const option period_flag_table[]; /* --from and --to, which are adjustments too */
+extern const option period_flag_table[];
 
 /* The first table without its operand, for a command that has its own. */
 #define WORKLOAD_READING_FLAGS (workload_flag_table + 1)
-
-/* Reads an option's date. A log with no dates counts from 0, so a length of time will do too. */
-bool inputs_read_moment(const option *self, const char *word, void *member, error *err);
 
 workload *inputs_load_workload(const workload_flags *flags, bool keep_cpu_jobs, notes *remarks,
                                error *err);

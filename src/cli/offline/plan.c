@@ -17,6 +17,7 @@ enum { GRID_FILE, LP_FILE, REPORT_FILE, FILES };
 typedef struct {
     const char *problem_path;
     experiment_flags log;
+    const char *at;
     horizon_window window;
     bool live;
     plan_policy policy;
@@ -57,7 +58,7 @@ static const option log_options[] = {
     {"workload", "FILE", "make the problem from these jobs, as `mete replay` reads them",
      OPTION_TEXT(plan_args, log.workload.path)},
     {"at", "DATE", "begin here, or in a log with no dates at such as 20d; by default at its start",
-     OPTION_WITH(inputs_read_moment, instant, plan_args, window.from)},
+     OPTION_TEXT(plan_args, at)},
     {"horizon", "DURATION", "how far to plan (default 24h)",
      OPTION_DURATION(plan_args, window.length, HOUR)},
     {"step", "DURATION", "the length of a step (default 1h, for a horizon of a day to a week)",
@@ -68,10 +69,9 @@ static const option log_options[] = {
 static bool has_log_options(const plan_args *asked)
 {
     const cluster_flags *site = &asked->log.cluster;
-    return asked->window.from != UNSTATED || asked->window.length != UNSTATED ||
-           asked->window.step != UNSTATED || site->path || site->nodes || site->gpus_per_node ||
-           site->gpus || site->budgets || site->domains || site->target ||
-           asked->log.workload.columns.count > 0;
+    return asked->at || asked->window.length != UNSTATED || asked->window.step != UNSTATED ||
+           site->path || site->nodes || site->gpus_per_node || site->gpus || site->budgets ||
+           site->domains || site->target || asked->log.workload.columns.count > 0;
 }
 
 static bool check_source(const plan_args *asked, error *err)
@@ -79,8 +79,9 @@ static bool check_source(const plan_args *asked, error *err)
     if ((asked->problem_path != NULL) + (asked->log.workload.path != NULL) + asked->live != 1)
         return error_set(err, "give one of PROBLEM, --workload FILE and --live");
     if (!asked->log.workload.path && has_log_options(asked))
-        return error_set(err, "a cluster, a time and columns are only for a log; remove them, or "
-                              "give the log as --workload FILE");
+        return error_set(err,
+                         "a cluster, a time and columns are only for a log or a sheet of jobs; "
+                         "remove them, or give the jobs as --workload FILE");
     bool solves = asked->paths[GRID_FILE] || asked->paths[LP_FILE] || asked->paths[REPORT_FILE] ||
                   asked->policy != PLAN_BY_VALUE || asked->effort != EFFORT_FULL;
     return !(asked->live && solves) ||
@@ -92,8 +93,10 @@ static bool read_problem(planning *self, const plan_args *asked, error *err)
 {
     if (asked->log.workload.path) {
         self->setting = inputs_load_experiment(&asked->log, &self->remarks, err);
-        if (self->setting)
-            self->problem = horizon_cut(self->setting, asked->window, &self->remarks, err);
+        horizon_window window = asked->window;
+        if (self->setting &&
+            period_flags_read_time("--at", asked->at, self->setting->history, &window.from, err))
+            self->problem = horizon_cut(self->setting, window, &self->remarks, err);
     } else {
         self->source =
             input_open(asked->problem_path, asked->log.workload.encoding, &self->remarks, err);

@@ -302,7 +302,7 @@ const command_spec command_replay = {
     .groups = {{"Workload", workload_flag_table, offsetof(replay_args, inputs.workload)},
                {"Cluster", cluster_flag_table, offsetof(replay_args, inputs.cluster)},
                {"What if", adjustment_flag_table, offsetof(replay_args, inputs.changes)},
-               {"The scored period", period_flag_table, offsetof(replay_args, inputs.changes)},
+               {"The scored period", period_flag_table, offsetof(replay_args, inputs.period)},
                {"Results", own_options, 0}},
     .examples =
         {"mete replay jobs.csv --cluster cluster.yaml --report report.html",

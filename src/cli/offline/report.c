@@ -27,7 +27,8 @@
 typedef struct {
     experiment_flags inputs;
     const char *schedule_path, *report_path;
-    instant from, to;
+    period_flags period;
+    instant from, to; /* the same, once it is known whose clock they are on */
     grouping by;
     bool mine, idle, shadow;
     bool csv, json;
@@ -45,10 +46,12 @@ static const option own_options[] = {
      OPTION_TEXT(report_args, inputs.workload.path)},
     {"schedule", "FILE", "account for this schedule of the log's jobs, not their recorded starts",
      OPTION_TEXT(report_args, schedule_path)},
-    {"from", "DATE", "the period begins here; by default where the log does",
-     OPTION_DATE(report_args, from)},
+    {"from", "DATE",
+     "the period begins here; by default where the log does. In a log with no dates, write such as "
+     "7d.",
+     OPTION_TEXT(report_args, period.from)},
     {"to", "DATE", "and ends just before this; by default with the last",
-     OPTION_DATE(report_args, to)},
+     OPTION_TEXT(report_args, period.to)},
     {"by", "GROUPS",
      "a row for each account (the default), user or domain; each week, month or quarter; or each "
      "pair, as in account,month",
@@ -84,8 +87,6 @@ static bool check_args(const report_args *asked, error *err)
     if (asked->shadow && (asked->inputs.workload.path || asked->report_path || !is_plain))
         return error_set(err, "--shadow asks the daemon, and takes only --from, --to, --csv and "
                               "--json; to compare with a log, use `mete replay`");
-    if (asked->from != UNSTATED && asked->to != UNSTATED && asked->to <= asked->from)
-        return error_set(err, "--to is not after --from; give a later date");
     if (asked->csv && asked->json)
         return error_set(err, "--csv and --json are two forms of one table; choose one");
     const file_use uses[] = {
@@ -132,19 +133,19 @@ static bool read_schedule(const experiment *setting, const char *path, schedule 
 static bool find_period(const report_args *asked, const experiment *setting, const schedule *plan,
                         period *covered, error *err)
 {
-    bool bounded = asked->from != UNSTATED || asked->to != UNSTATED;
-    if (!setting->history->dated && (bounded || asked->by.unit))
-        return error_set(err, "%s counts seconds and has no dates; leave out %s",
-                         setting->history->source,
-                         bounded ? "--from and --to" : "weeks, months and quarters");
+    if (!setting->history->dated && asked->by.unit)
+        return error_set(err,
+                         "%s counts seconds and has no dates; leave out weeks, months and quarters",
+                         setting->history->source);
     instant last = statement_last_moment(setting, plan);
     *covered = (period){asked->from == UNSTATED ? setting->begin : asked->from,
                         asked->to == UNSTATED ? last : asked->to, setting->history->dated};
     return (covered->begin < last &&
             covered->end > max_i64(covered->begin, setting->first_submit)) ||
            error_set(err, "%s runs from %s to %s; give a period that meets that",
-                     setting->history->source, date_label(setting->begin).string,
-                     date_label(last).string);
+                     setting->history->source,
+                     experiment_time_label(setting, setting->begin).string,
+                     experiment_time_label(setting, last).string);
 }
 
 static bool find_schedule(const report_args *asked, experiment *setting, schedule *plan,
@@ -171,7 +172,7 @@ static void note_assumptions(experiment *setting, notes *remarks)
         notes_add(remarks, "%s", *assumption);
     const account_tree *tree = &setting->site->accounts;
     if (!tree->configured && tree->accounts.count > 2)
-        notes_add(remarks, "No accounts are configured, so the log's have equal shares.");
+        notes_add(remarks, "No shares were given, so the log's accounts have equal shares.");
     text skipped = {0};
     workload_describe_skipped(setting->history, &skipped);
     if (skipped.length > 0)
@@ -186,8 +187,9 @@ static void note_doubts(const experiment *setting, const schedule *plan, period 
     instant last = statement_last_moment(setting, plan);
     if (covered.begin < setting->begin - DAY || covered.end > last + DAY)
         notes_add(remarks,
-                  "The log runs only from %.16s to %.16s, and budgets count for the whole period.",
-                  date_label(setting->begin).string, date_label(last).string);
+                  "The log runs only from %s to %s, and budgets count for the whole period.",
+                  experiment_time_label(setting, setting->begin).string,
+                  experiment_time_label(setting, last).string);
     bool measured = false;
     ARRAY_EACH (job, &setting->history->jobs)
         measured |= job->utilization != NONE;
@@ -235,16 +237,25 @@ static json_t *account_for(const report_args *asked, experiment *setting, notes 
 }
 
 /* Each of these returns the exit status, having printed any notes and error. */
-static int ask_log(const report_args *asked, json_t **document)
+static int ask_log(report_args *asked, json_t **document)
 {
     error err;
     notes remarks = {0};
     experiment *setting = inputs_load_experiment(&asked->inputs, &remarks, &err);
-    if (setting)
+    if (setting && period_flags_read(asked->period, setting->history, &asked->from, &asked->to,
+                                     &remarks, &err))
         *document = account_for(asked, setting, &remarks, &err);
     console_flush_notes(&remarks);
     experiment_destroy(setting);
     return *document ? EXIT_OK : console_error(&err);
+}
+
+static bool read_daemons_period(report_args *asked, error *err)
+{
+    notes remarks = {0};
+    bool ok = period_flags_read(asked->period, NULL, &asked->from, &asked->to, &remarks, err);
+    console_flush_notes(&remarks);
+    return ok;
 }
 
 static int ask_daemon(const report_args *asked, json_t **document)
@@ -286,16 +297,17 @@ static int show(const report_args *asked, json_t *document, output_file *page)
 
 static int run_report(void *args)
 {
-    const report_args *asked = args;
+    report_args *asked = args;
+    bool has_log = asked->inputs.workload.path != NULL;
     error err;
     output_file *page = NULL;
-    if (!check_args(asked, &err) ||
+    if (!check_args(asked, &err) || (!has_log && !read_daemons_period(asked, &err)) ||
         (asked->report_path && !(page = output_open(asked->report_path, &err))))
         return console_error(&err);
     if (asked->shadow)
         return report_shadow(asked->from, asked->to, asked->csv, asked->json);
     json_t *document = NULL;
-    int status = (asked->inputs.workload.path ? ask_log : ask_daemon)(asked, &document);
+    int status = has_log ? ask_log(asked, &document) : ask_daemon(asked, &document);
     if (document)
         status = show(asked, document, page);
     json_decref(document);
@@ -320,6 +332,5 @@ const command_spec command_report = {
         {"mete report --by account,quarter --depth 1",
          "mete report sacct.txt --gpus 64 --budgets shares.csv --by account,month --report q1.html",
          "mete report jobs.csv --schedule schedule.csv --gpus 64 --by user --csv"},
-    COMMAND_RUNS(run_report, report_args, .inputs.changes = NO_ADJUSTMENTS, .by.owner = BY_ACCOUNT,
-                 .from = UNSTATED, .to = UNSTATED),
+    COMMAND_RUNS(run_report, report_args, .inputs.changes = NO_ADJUSTMENTS, .by.owner = BY_ACCOUNT),
 };

@@ -45,8 +45,8 @@ static const option own_options[] = {
     {"usage", "LOG", "take usage from the GPU-hours in this log, not from the table",
      OPTION_TEXT(targets_build_args, log.workload.path)},
     {"from", "DATE", "count them from here; by default from where the log begins",
-     OPTION_DATE(targets_build_args, log.changes.from)},
-    {"to", "DATE", "and until just before this", OPTION_DATE(targets_build_args, log.changes.to)},
+     OPTION_TEXT(targets_build_args, log.period.from)},
+    {"to", "DATE", "and until just before this", OPTION_TEXT(targets_build_args, log.period.to)},
     {"domains", "FILE", "a table of account and domain; by default each account is a domain",
      .alias = "budgets", OPTION_TEXT(targets_build_args, log.cluster.domains)},
     {"cluster", "FILE", "a cluster file that gives the accounts their domains",
@@ -88,8 +88,8 @@ static bool load_usage(const targets_build_args *asked, domain_shares *usage, no
 {
     const experiment_flags *log = &asked->log;
     if (!log->workload.path)
-        return (!log->cluster.path && !log->cluster.domains && log->changes.from == UNSTATED &&
-                log->changes.to == UNSTATED) ||
+        return (!log->cluster.path && !log->cluster.domains && !log->period.from &&
+                !log->period.to) ||
                error_set(err, "--from, --to, --domains and --cluster are about a log; name one "
                               "with --usage");
     const file_use uses[] = {{"FILE", asked->path, false},

@@ -146,7 +146,7 @@ const command_spec command_verify = {
             {"Workload", workload_flag_table, offsetof(verify_args, inputs.workload)},
             {"Cluster", cluster_flag_table, offsetof(verify_args, inputs.cluster)},
             {"What if", adjustment_flag_table, offsetof(verify_args, inputs.changes)},
-            {"The scored period", period_flag_table, offsetof(verify_args, inputs.changes)},
+            {"The scored period", period_flag_table, offsetof(verify_args, inputs.period)},
             {"Output", own_options, 0},
         },
     .examples = {"mete verify --cluster cluster.yaml jobs.csv schedule.csv",
