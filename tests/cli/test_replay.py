@@ -19,6 +19,14 @@ class Replay(MeteTest):
         self.assertIn("never preempt", " ".join(shown.split()))
         self.assertLessEqual(max(map(len, shown.splitlines()[1:])), 80)
 
+    def test_five_policies_leave_the_labels_whole(self):
+        folder = ROOT / "examples" / "slurm"
+        shown = self.mete("replay", folder / "sacct.txt", "--cluster", folder / "slurm.conf").stdout
+        self.assertIn("\nIdle by fragmentation ", shown)
+        self.assertLessEqual(max(map(len, shown.splitlines()[1:])), 80)
+        self.assertIn("the log's accounts have equal shares",
+                      self.mete("report", folder / "sacct.txt", "--csv").stderr)
+
     def test_two_runs_give_the_same_bytes(self):
         def outputs():
             shown = self.mete("replay", *EXAMPLE, "--schedule", "s.csv", "--report", "r.html")

@@ -11,7 +11,7 @@
 #include "report/measures/measures.h"
 #include "report/terminal/table.h"
 
-enum { FACT_COLUMN = 10, VALUE_WIDTH = 10, ACCOUNTS_SHOWN = 12 };
+enum { FACT_COLUMN = 10, VALUE_WIDTH = 10, GAP = 2, ACCOUNTS_SHOWN = 12 };
 
 /* Prints `fact` unless it is empty, and frees it. */
 static void print_fact(const terminal *screen, const char *label, text fact)
@@ -52,8 +52,17 @@ static void print_heading(const comparison *results, const terminal *screen)
                                          : number_counted(site->nodes.count, "node").string));
 }
 
+/* Values are padded to one width, but never at the cost of a label. */
+static int value_width(const comparison *results, const terminal *screen)
+{
+    int longest = 0;
+    for (int i = 0; i < headline_measure_count; i++)
+        longest = max_int(longest, (int)strlen(headline_measures[i].label));
+    return min_int(VALUE_WIDTH, (screen->width - longest) / results->policies.count - GAP);
+}
+
 /* Returns whether a value was marked as the best. */
-static bool add_measure_row(table *rows, const measure *shown, const comparison *results)
+static bool add_measure_row(table *rows, const measure *shown, const comparison *results, int width)
 {
     bool marked = false;
     table_add_text(rows, shown->label);
@@ -61,7 +70,7 @@ static bool add_measure_row(table *rows, const measure *shown, const comparison 
         number_label value = measure_label(shown, &each->scores);
         bool best = measure_is_best(shown, results, each);
         table_add_cell(rows, best ? STYLE_GOOD : STYLE_PLAIN, "%*s%s",
-                       max_int(0, VALUE_WIDTH - (int)strlen(value.string)), best ? "* " : "",
+                       max_int(0, width - (int)strlen(value.string)), best ? "* " : "",
                        value.string);
         marked |= best;
     }
@@ -77,7 +86,8 @@ static void print_measures(const comparison *results, const terminal *screen)
     bool marked = false;
     for (int i = 0; i < headline_measure_count; i++)
         if (measure_applies(&headline_measures[i], results))
-            marked |= add_measure_row(rows, &headline_measures[i], results);
+            marked |=
+                add_measure_row(rows, &headline_measures[i], results, value_width(results, screen));
     fputc('\n', screen->out);
     table_finish(rows, screen);
     if (marked)
