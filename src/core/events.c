@@ -141,6 +141,10 @@ static void end_run(core *self, int index, end_cause cause, bool succeeded)
     const elastic_run *elastic = elastic_run_of(self, id);
     if (owner->was_resized && elastic && !elastic->misplaced && ended->state == RUN_RUNNING) {
         elastic_renew(self, id);
+    } else if (owner->was_resized && elastic && elastic->phase == ELASTIC_RESIZING &&
+               ended->state == RUN_STOPPING && !owner->withdrawn) {
+        runs_remove(self, index);
+        jobs_give_up_resize(self, id);
     } else if (owner->request.is_replica && !owner->withdrawn) {
         services_note_end(self, ended, cause);
         runs_remove(self, index);

@@ -51,6 +51,17 @@ class NeverShort(ReplayTest):
                 self.replay_in_full(cluster, [job("wide", 0, 3000, "2-4", elastic="yes"),
                                               job("last", 2000, 1, 1)])
 
+    def test_a_job_that_loses_its_low_end_in_a_resize_goes_on_elsewhere(self):
+        cluster = {"nodes": [{"names": "x", "gpus": 4, "type": "x"},
+                             {"names": "y", "gpus": 2, "type": "y"}],
+                   "contract": {"default_min_runtime": 60, "default_resumable": True, "grace": 30},
+                   "services": self.chat(0, 4, replica_gpus=2, gpu_type="x")}
+        plan = self.replay_in_full(cluster, [job("first", 0, 300, 2, gpu_type="y"),
+                                             job("wide", 0, 3000, "2-4", elastic="yes"),
+                                             job("last", 2000, 1, 1)])
+        self.assertEqual([run.nodes for run in plan.runs("wide") if run.start <= 700 < run.end],
+                         [{"y"}])
+
     def test_a_replica_takes_a_block_from_a_narrower_job_that_has_it_to_itself(self):
         blocks = {"block_sizes": [1], "blocks": [{"block": "b", "nodes": "n1"}]}
         cluster = site(1, 4, protection=60, services=self.chat(0, 2, replica_gpus=2),

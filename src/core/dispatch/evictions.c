@@ -107,7 +107,9 @@ static bool call_off_restarts(core *self, const int_array *victims)
     ARRAY_EACH (index, victims) {
         if (run_at(self, *index)->state != RUN_STARTING)
             continue;
-        elastic_call_off_restart(self, run_at(self, *index)->job);
+        job_id id = run_at(self, *index)->job;
+        runs_remove(self, *index);
+        jobs_give_up_resize(self, id);
         any = true;
     }
     return any;

@@ -176,21 +176,17 @@ static void prune_unsteady(core *self)
     ARRAY_FREE(&indexes);
 }
 
-void elastic_call_off_restart(core *self, job_id id)
-{
-    runs_remove(self, job_at(self, id)->run);
-    jobs_restore_after_run(self, id);
-    wake_by(self, self->now + 1);
-}
-
 void elastic_call_off_restarts(core *self)
 {
     const int_array *jobs = &self->elastic->unsteady;
     prune_unsteady(self);
     for (int i = jobs->count - 1; i >= 0; i--) {
         job_id id = jobs->items[i];
-        if (elastic_run_of(self, id)->phase == ELASTIC_LAUNCHING && !still_has_its_place(self, id))
-            elastic_call_off_restart(self, id);
+        if (elastic_run_of(self, id)->phase != ELASTIC_LAUNCHING || still_has_its_place(self, id))
+            continue;
+        runs_remove(self, job_at(self, id)->run);
+        jobs_restore_after_run(self, id);
+        wake_by(self, self->now + 1);
     }
     prune_unsteady(self);
 }

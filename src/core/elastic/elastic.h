@@ -35,10 +35,7 @@ void elastic_take_back(core *self, job_id id, job_id beneficiary);
  */
 void elastic_renew(core *self, job_id id);
 
-/* Sends a launching job back to the queue. */
-void elastic_call_off_restart(core *self, job_id id);
-
-/* Does that to those that can no longer start where they were. Then every
+/* Sends back to the queue the launching jobs that can no longer start where they were. Then every
  * job in the module's `unsteady` has an elastic run. */
 void elastic_call_off_restarts(core *self);
 

@@ -218,6 +218,12 @@ void jobs_back_off(core *self, job_id id)
     timer_add(&self->jobs.backing_off, id, self->now + pause, which->serial);
 }
 
+void jobs_give_up_resize(core *self, job_id id)
+{
+    job_at(self, id)->request.waiting_since = self->now;
+    jobs_back_off(self, id);
+}
+
 void jobs_dequeue(core *self, job_id id, bool starting)
 {
     job_table *jobs = &self->jobs;

@@ -77,6 +77,10 @@ static inline bool jobs_need_timetable(const core *self, instant now)
 /* Keeps a job out of the queue for a while, which doubles with each failed start. */
 void jobs_back_off(core *self, job_id id);
 
+/* The same for one that lost its low end between two widths. If it started elsewhere at once, that
+ * would pass for the resize, which keeps to its nodes. */
+void jobs_give_up_resize(core *self, job_id id);
+
 /* Takes a job that is announced, waiting, backing off or on standby out of that state; the caller
  * gives it another. If it is `starting`, that uses its user's turn. */
 void jobs_dequeue(core *self, job_id id, bool starting);

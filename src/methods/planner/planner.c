@@ -19,7 +19,7 @@ typedef struct {
 } effort_budget;
 
 static const effort_budget budgets[] = {
-    [EFFORT_FAST] = {150000, 0, 2500000},
+    [EFFORT_FAST] = {150000, 0, 2300000},
     [EFFORT_FULL] = {5000000, 380000000, 40000000},
 };
 
