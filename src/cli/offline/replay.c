@@ -75,7 +75,7 @@ static const option own_options[] = {
     {"policy", "NAMES",
      "some of fifo,backfill,slurm,mete; by default all, but slurm only for a Slurm log",
      OPTION_WITH(read_policies, policy_list, replay_args, policies), .repeats = true},
-    {"no-plans", NULL, "under mete, leave the planner out: jobs go by priority and age",
+    {"no-plans", NULL, "under mete, leave the planner out of the order of jobs",
      OPTION_FLAG(replay_args, inputs.changes.without_plans)},
     {"contributions", NULL, "replay mete again with each of its methods switched off in turn",
      OPTION_FLAG(replay_args, inputs.changes.each_method_off)},
