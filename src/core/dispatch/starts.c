@@ -149,14 +149,13 @@ duration starts_longest_span(core *self, const shape *member)
     if (member->gpus > self->nodes.free.free_gpus)
         return NO_SPAN;
     shape least = shape_floor(member);
-    placement *found = &self->dispatch->found;
     placement_view view = {&self->nodes.free, &self->pass.claims,
                            .stay = stay_between(self->now, self->now)};
-    if (!placement_find(&view, &least, found))
+    if (!placement_fits(&view, &least))
         return NO_SPAN;
     /* Only a claim for a job is judged by a stay's span. */
     view.stay.until = NEVER;
-    if (!reservations_compute(self) || placement_find(&view, &least, found))
+    if (!reservations_compute(self) || placement_fits(&view, &least))
         return FOREVER;
     return timeline_last_start(&self->pass.claims, view.stay) - self->now;
 }
