@@ -75,7 +75,7 @@ paths:
   /v1/queue:
     get:
       summary: One page of jobs, with an array as one row
-      description: Those that wait come in the order of their expected starts, and others newest first.
+      description: Those that wait come in the order of their expected starts, and others latest first, by their ends if they have ended.
       parameters:
         - {name: list, in: query, schema: {enum: [waiting, running, ended], default: waiting}, example: ended}
         - {name: search, in: query, schema: {type: string}, example: "true",

@@ -211,7 +211,7 @@ static void state_racks(experiment *setting)
                   slowdown);
     else if (has_tree)
         notes_add(said, "Under tree rules, a job that is split across racks runs no slower, which "
-                        "flatters them; --cross-block-slowdown 1.5 would make it.");
+                        "flatters them; --cross-block-slowdown 1.5 would slow it.");
     else if (slowdown > 1)
         notes_add(said, "Block rules split no job, so --cross-block-slowdown changes nothing; "
                         "--rules both compares them with a tree.");

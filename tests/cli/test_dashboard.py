@@ -148,6 +148,8 @@ class ChromiumTest(MainViews, PageTest):
         self.settle("broken")
         self.assertEqual(self.tab.texts(".finding"), ["It failed with status 3."])
         self.assertEqual([run["On"] for run in self.rows("runs")], ["box:0"])
+        self.go("jobs?search=broken", "Jobs")
+        self.assertEqual(self.tab.texts("#ended .prose b"), ["It failed with status 3."])
         self.go("jobs/99999", "Job 99999")
         self.assertIn("no job 99999", self.tab.texts(".fault")[0])
         self.assertTrue(all("404" in problem for problem in self.tab.problems))
@@ -183,6 +185,8 @@ class ChromiumTest(MainViews, PageTest):
         self.assertEqual(self.rows("budgets")[0], rows["vision"])
         self.assertRegex(rows["vision"]["In the period"], "GPUs over$")
         self.assertEqual(rows["speech"]["Now"], "4.7 GPUs under, waiting")
+        self.assertRegex(rows["speech"]["In the period"], "GPUs under, waited$")
+        self.assertEqual(self.tab.texts("#budgets .legend .dashed"), ["Budget"])
         self.assertIn("100% unallocated", rows["students"]["GPU-hours"])
         charts = self.tab.evaluate("""[...document.querySelectorAll("#budgets line-chart")]
             .map(plot => [plot.chart.lines[1].name, plot.graph.yAxisRange()[1]])""")
@@ -241,6 +245,12 @@ class ChromiumTest(MainViews, PageTest):
         self.assertEqual(self.tab.texts(".tooltip dd"), ["127", "127", "0", "128"])
         self.tab.click(".options [href*=left_out]")
         self.tab.wait_for("#planned .prose", "Its room goes to other jobs.")
+
+    def test_a_period_says_which_end_is_today_and_paper_has_the_date(self):
+        self.show("plan")
+        self.assertRegex(self.tab.texts("#planned th.span")[0], r"\d\d:\d\d today")
+        self.tab.emulate(media="print")
+        self.assertRegex(self.tab.texts(".printed")[0], r"^\d+ \w+ \d{4}$")
 
     def test_names_stay_text(self):
         self.show("")

@@ -176,6 +176,37 @@ class InChromium(MainViews, ReplayPage):
                  getComputedStyle(figure.firstElementChild, "::after").content.match(/(\\w+)"$/)[1])
             """), ["fifo"] * 2 + ["backfill"] * 2 + ["fifo", "backfill"])
 
+    def test_paper_asks_for_no_mouse(self):
+        self.replay(JOBS, *CLUSTER, "--policy", "fifo")
+        self.assertIn("Drag across", self.browser.evaluate("document.body.innerText"))
+        self.browser.emulate(media="print")
+        self.assertNotRegex(self.browser.evaluate("document.body.innerText"), "Drag|Point at|click")
+
+    def test_a_backlog_is_no_merit_and_a_long_id_keeps_to_one_line(self):
+        self.replay(WEEKS.replace("small", "application_1506638472019_12608") +
+                    "behind,bo,speech,691201,1h,8\npassing,bo,speech,691202,5d,4\n", *CLUSTER,
+                    "--policy", "fifo,mete", "--min-runtime", "1h", "--resumable")
+        shown, marked = self.browser.evaluate("""{
+            const row = [...document.querySelectorAll(".scores tr")]
+                .find(each => each.textContent.startsWith("Idle: no demand"));
+            [[...row.querySelectorAll("td")].map(cell => cell.textContent),
+             row.querySelectorAll(".best").length]}""")
+        self.assertEqual((len(set(shown)), marked), (2, 0))
+        self.assertEqual(self.browser.evaluate("""new Set([...document.querySelectorAll(
+            ".scores td a")].map(link => link.offsetHeight)).size"""), 1)
+        self.assertNotIn("Name", self.browser.texts(".matches thead th"))
+
+    def test_a_run_that_began_before_the_period_is_cut_at_its_edge(self):
+        self.replay("id,submit,duration,gpus\nold,2024-03-01,9d,8\nnew,2024-03-12,1d,1\n", *CLUSTER,
+                    "--policy", "fifo", "--from", "2024-03-08")
+        self.assertEqual(self.point_at(MAP, 0.01)[""], "Job old")
+        painted = self.browser.evaluate(f"""{{
+            const canvas = document.querySelector("{MAP} canvas");
+            const {{x, h}} = document.querySelector("{MAP}").graph.getArea();
+            const row = canvas.getContext("2d").getImageData(x - 5, h / 2, 10, 1).data;
+            [row.at(3) > 0, row.at(-1) > 0]}}""")
+        self.assertEqual(painted, [False, True])
+
     def test_the_worst_of_many_accounts_is_there(self):
         jobs = "".join(f"j{n},a{n},{600 * n},600,8\n" for n in range(120))
         self.replay(f"id,account,submit,duration,gpus\n{jobs}tiny,starved,71401,1,1\n"

@@ -3,6 +3,7 @@ import json
 import re
 import unittest
 
+from firefox import Firefox, needs_firefox
 from harness import MeteTest
 from page_harness import PageTest
 from tab import needs_axe
@@ -30,7 +31,9 @@ LEARNING = ("elastic", "learn", "--gpus", 4, "--model", "amdahl", "--arrival-rat
             "--p", "0.2,0.9", "--departures", 600, "--window", 200)
 
 
-class Pages(PageTest):
+class MainViews:
+    """What must work in every browser."""
+
     def setUp(self):
         super().setUp()
         self.write("problem.yaml", PROBLEM)
@@ -43,6 +46,7 @@ class Pages(PageTest):
         self.show(*PLAN)
         finding, costs, assumed = self.lead()
         self.assertRegex(finding, r"^The plan is worth [\d.]+% more than FIFO's")
+        self.assertIn(f"This one is worth {self.rows('.scores')['Value'][1]}.", finding)
         self.assertIn("leaves out 2 jobs, of which FIFO would run 1", costs)
         self.assertIn("2% every 30m", assumed)
         jobs = self.rows(".planned")
@@ -84,9 +88,31 @@ class Pages(PageTest):
         self.browser.press("ArrowRight", "ArrowRight", "ArrowUp")
         self.assertRegex(self.readout()[""], "^1 and 2 jobs get")
 
+
+@needs_firefox
+class InFirefox(MainViews, PageTest):
+    kind = Firefox
+
+
+class InChromium(MainViews, PageTest):
+    def test_a_statement_of_the_whole_period_has_a_bar_for_each_budget(self):
+        self.show("report", "log.csv", "--gpus", 8)
+        self.assertEqual(self.rows(".matrix"), {
+            "vision": ["1,344 of 768"], "speech": ["96.0 of 768"], "Total": ["1,440 of 1,536"]})
+
+    def test_a_long_table_keeps_its_headings_in_sight(self):
+        self.write("log.csv", LOG + "last,bo,speech,2024-12-01,2024-12-01,1h,1\n")
+        for width in 390, 1400:
+            self.show(*STATEMENT, width=width)
+            self.browser.spot("#use-60")
+            heading = self.browser.evaluate("""{
+                const box = document.querySelector("#use thead th").getBoundingClientRect();
+                document.elementFromPoint(box.left + 2, box.bottom - 2)?.textContent}""")
+            self.assertEqual(heading, "Account")
+
     @needs_axe
     def test_each_is_accessible_and_fits_a_phone(self):
-        for command in (PLAN, STATEMENT, LEARNING):
+        for command in (PLAN, STATEMENT, STATEMENT[:4], LEARNING):
             with self.subTest(command[0]):
                 self.show(*command, width=390)
                 self.assert_accessible()

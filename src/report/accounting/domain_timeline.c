@@ -144,10 +144,8 @@ void domain_charts_draw(text *out, const json_t *targets)
     if (covered.end <= covered.begin)
         return;
     time_grid grid = time_grid_over(covered, MAX_STEPS);
-    text_append(out, "<ul class=\"legend\">");
-    for (int i = 0; i < COUNT_OF(chart_lines); i++)
-        html_legend_entry(out, chart_lines[i].shade, chart_lines[i].name);
-    text_append(out, "</ul>\n<div class=\"multiples\">\n");
+    line_chart_legend(out, chart_lines, COUNT_OF(chart_lines));
+    text_append(out, "\n<div class=\"multiples\">\n");
     const json_t *domains = json_object_get(targets, "domains");
     for (size_t i = 0; i < json_array_size(domains) && i < MAX_CHARTS; i++)
         draw_domain(out, json_array_get(domains, i), grid);

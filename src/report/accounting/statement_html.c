@@ -75,10 +75,17 @@ static void append_matrix_row(text *out, const json_t *total, const json_t *rows
     html_row_close(out);
 }
 
+/* Where the period is not divided, each row is a name's total. */
+static const json_t *totals_by_name(const json_t *document)
+{
+    bool is_divided = statement_grouping(document).unit != WHOLE_PERIOD;
+    return json_object_get(document, is_divided ? "name_totals" : "rows");
+}
+
 static void append_matrix_table(text *out, const json_t *document, part_range parts, size_t names)
 {
     const json_t *totals = json_object_get(document, "period_totals");
-    html_table_open(out, "matrix");
+    html_table_open(out, parts.count ? "matrix" : "matrix whole");
     text_append(out, "<thead><tr>");
     html_column_heading(out, statement_owner_heading(statement_grouping(document).owner));
     for (int part = parts.first; part < parts.end; part++)
@@ -86,7 +93,7 @@ static void append_matrix_table(text *out, const json_t *document, part_range pa
     if (parts.end == parts.count)
         html_column_heading(out, "Total");
     text_append(out, "</tr></thead>\n");
-    JSON_EACH (name, json_object_get(document, "name_totals"))
+    JSON_EACH (name, totals_by_name(document))
         if (name_index < names)
             append_matrix_row(out, name, json_object_get(document, "rows"),
                               name_index * (size_t)parts.count, parts);
@@ -98,22 +105,25 @@ static void append_matrix_table(text *out, const json_t *document, part_range pa
 static void append_matrix(text *out, const json_t *document)
 {
     int count = (int)json_array_size(json_object_get(document, "period_totals"));
-    int tables = (int)divide_up(count, PARTS_ACROSS);
+    bool has_budgets = field_number(json_object_get(document, "total"), "budget_gpu_hours") > 0;
+    grouping by = statement_grouping(document);
+    bool has_bars = by.unit == WHOLE_PERIOD && by.owner != BY_USER && has_budgets;
+    int tables = has_bars ? 1 : (int)divide_up(count, PARTS_ACROSS);
     /* Each table also has a row of headings and one of totals. */
-    int names = count ? MAX_MATRIX_ROWS / tables - 2 : 0;
+    int names = tables ? MAX_MATRIX_ROWS / tables - 2 : 0;
     if (names < 1)
         return;
-    if (statement_grouping(document).owner == BY_USER)
+    if (by.owner == BY_USER)
         html_section_open(out, "matrix", "GPU-hours", "The time for which each user held GPUs.");
     else
         html_section_open(out, "matrix", "GPU-hours against budgets",
                           "The time got, of the time budgeted. A bar that passes its mark is over "
                           "the budget.");
-    for (int first = 0; first < count; first += PARTS_ACROSS)
+    for (int first = 0; first < tables * PARTS_ACROSS; first += PARTS_ACROSS)
         append_matrix_table(out, document,
                             (part_range){first, min_int(first + PARTS_ACROSS, count), count},
                             (size_t)names);
-    if (json_array_size(json_object_get(document, "name_totals")) > (size_t)names)
+    if (json_array_size(totals_by_name(document)) > (size_t)names)
         html_remark(out, "The page has room here for the %d that used most.", names);
     html_section_close(out);
 }

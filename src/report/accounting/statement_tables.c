@@ -69,7 +69,8 @@ static const struct {
                       "Availability is the part of the cluster that was in service. Occupancy is "
                       "the time got, over the time budgeted. Impact is the part of the time owed "
                       "that was delivered in the same week. Utilization is how busy the GPUs were "
-                      "while they were held, and the rest is idle, here in GPU-hours.",
+                      "while they were held; where it is known, the rest is given as idle "
+                      "GPU-hours.",
                       level_columns},
     [TABLE_WAITS] = {"waits", "rows", "Waits",
                      "A job counts when it first starts, with all the time that it spent queued, "

@@ -72,7 +72,9 @@ const SETTLEMENT_HEADINGS = ["Delivered", "Short", "Owed", "Got"];
 function settlementOf(use, week) {
     const [owed, got] = [use.owedByWeek[week - 1], use.gotByWeek[week - 1]];
     const short = Math.max(0, owed - got);
-    const delivered = owed > 0 ? `${(100 * (1 - short / owed)).toFixed(1)}%` : "-";
+    const percent = (100 * (1 - short / owed)).toFixed(1);
+    const isNearlyAll = percent === "100.0" && formatNumber(short) !== "0";
+    const delivered = isNearlyAll ? ">99.9%" : owed > 0 ? `${percent}%` : "-";
     return {short, cells: [delivered, ...[short, owed, got].map(formatNumber)]};
 }
 

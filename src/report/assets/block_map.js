@@ -48,7 +48,8 @@ class BlockMap extends TimePlot {
             v: Math.max(rows - row - Math.max(0.5, rows / 100), 0),
             label: new XMLSerializer().serializeToString(element("span", name)),
         }));
-        const axisLabelWidth = 7 * Math.max(...levels.map(([, name]) => name.length));
+        // With less room than this, dygraphs would push the first time's label aside.
+        const axisLabelWidth = 7 * Math.max(4, ...levels.map(([, name]) => name.length));
         return {
             rows: [[period.begin, 0], [period.end, 0]],
             y: {ticker: () => ticks, axisLabelWidth, drawGrid: false},

@@ -104,7 +104,8 @@ function elapsedTicks(begin, low, high, most) {
  * @returns {Tick[]}
  */
 function timeTicks({begin, offsets}, low, high, pixels) {
-    const pixelsPerLabel = 62;
+    // A small chart would otherwise have one date, which gives no scale.
+    const pixelsPerLabel = offsets && pixels < 250 ? 42 : 62;
     if (!offsets) {
         return elapsedTicks(begin, low, high, Math.max(1, pixels / pixelsPerLabel));
     }

@@ -131,13 +131,14 @@ function jobList(replay, {week, policy}, matches, most) {
     if (matches.length === 0) {
         return [remarkOf("No job matches.")];
     }
+    const hasNames = replay.jobs.some(job => job.name);
     const rows = matches.slice(0, most).map(({life: {job, runs}, waited}) => [
         linkTo({job: job.row}, job.id), formatDuration(waited), formatNumber(runs.length),
-        formatNumber(job.gpus), accountLink(replay, job), job.user, job.name,
+        formatNumber(job.gpus), accountLink(replay, job), job.user, ...hasNames ? [job.name] : [],
         formatMoment(replay.index.period, job.submit),
     ]);
     const headings = ["Job", week ? "Waited that week" : "Waited", "Runs", "GPUs", "Account",
-        "User", "Name", "Submitted"];
+        "User", ...hasNames ? ["Name"] : [], "Submitted"];
     const count = matches.length > 1
         ? `${formatNumber(matches.length)} jobs, by their waits` : "1 job,";
     return [

@@ -6,13 +6,14 @@
 
 /**
  * The markup of html_legend_entry().
- * @param {{name: string, color: number}[]} entries
+ * @param {{name: string, color: number, style?: LineStyle}[]} entries
  */
 function legendOf(entries) {
-    const items = entries.map(({name, color}) => {
+    const items = entries.map(({name, color, style}) => {
         const key = element("button", element("i"), name);
         key.setAttribute("aria-pressed", "false");
         const item = element("li", key);
+        item.classList.toggle("dashed", style === "dashed");
         item.dataset.color = String(color);
         return item;
     });

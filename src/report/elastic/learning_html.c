@@ -143,8 +143,9 @@ static void append_windows(text *out, const learning_plan *plan, const learning_
 static void append_estimates(text *out, const learning_plan *plan, const learning_result *result)
 {
     html_section_open(out, "estimates", "How well each class scales",
-                      "Solid lines are the estimates, with a band of two standard errors on each "
-                      "side. Dashed lines are the truth, which the learner does not see.");
+                      "At p = 0 more GPUs do not help a job, and at 1 it scales perfectly. Solid "
+                      "lines are the estimates, with a band of two standard errors on each side. "
+                      "Dashed lines are the truth, which the learner does not see.");
     open_figure(out, "estimates", "Estimates of p");
     value_axis_draw(out, (value_axis){.top = 1, .step = 1.0 / P_LEVELS}, "");
     int step = (int)value_axis_reaching(plan->departures, MAX_LABELS).step;
@@ -183,7 +184,8 @@ static void append_policy(text *out, int gpus, const learning_result *result)
 {
     html_section_open(out, "policy", "Who gets the GPUs",
                       "A cell has the colour of the class with more GPUs: deep if it has all, and "
-                      "blank at half. Point at one for the split, or use the arrow keys.");
+                      "blank at half.");
+    html_hint(out, "Point at a cell for its split, or use the arrow keys.");
     value_axis axis = value_axis_reaching(fmax(gpus, MAX_LABELS), MAX_LABELS);
     int stride = (int)value_axis_reaching(axis.top, MAX_CELLS_ACROSS).step;
     int cells = (int)axis.top / stride + 1;

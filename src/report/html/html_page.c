@@ -115,6 +115,11 @@ void html_section_close(text *out)
     text_append(out, "</section>\n");
 }
 
+void html_hint(text *out, const char *words)
+{
+    html_element(out, "p class=\"hint\"", words);
+}
+
 void html_list_item(text *out, const char *content)
 {
     html_element(out, "li", content);
@@ -189,9 +194,20 @@ color color_of_category(int index)
                                      : COLOR_FIRST_EXTRA + index - FIRST_FEW);
 }
 
-void html_legend_entry(text *out, color shade, const char *name)
+static void append_legend_entry(text *out, const char *attributes, color shade, const char *name)
 {
-    text_printf(out, "<li data-color=\"%d\"><button aria-pressed=\"false\"><i></i>", (int)shade);
+    text_printf(out, "<li data-color=\"%d\"%s><button aria-pressed=\"false\"><i></i>", (int)shade,
+                attributes);
     html_append_name(out, name);
     text_append(out, "</button></li>");
+}
+
+void html_legend_entry(text *out, color shade, const char *name)
+{
+    append_legend_entry(out, "", shade, name);
+}
+
+void html_dashed_legend_entry(text *out, color shade, const char *name)
+{
+    append_legend_entry(out, " class=\"dashed\"", shade, name);
 }

@@ -30,6 +30,9 @@ void html_element(text *out, const char *tag, const char *content);
 void html_section_open(text *out, const char *id, const char *heading, const char *introduction);
 void html_section_close(text *out);
 
+/* What a mouse or a keyboard can do in the section that was just opened. Paper leaves it out. */
+void html_hint(text *out, const char *words);
+
 void html_list_item(text *out, const char *content);
 
 /* Small print. */
@@ -72,5 +75,8 @@ color color_of_category(int index);
 
 /* One entry of a `<ul class="legend">`. It picks out its colour in its figure, or else section. */
 void html_legend_entry(text *out, color shade, const char *name);
+
+/* The same for a dashed line. */
+void html_dashed_legend_entry(text *out, color shade, const char *name);
 
 #endif

@@ -37,17 +37,24 @@ static void append_plot(text *out, const line_chart *chart)
     time_plot_finish(out, "line-chart", &members);
 }
 
+void line_chart_legend(text *out, const chart_line *lines, int count)
+{
+    text_append(out, "<ul class=\"legend\">");
+    for (const chart_line *line = lines; line < lines + count; line++)
+        if (line->style == LINE_DASHED)
+            html_dashed_legend_entry(out, line->shade, line->name);
+        else
+            html_legend_entry(out, line->shade, line->name);
+    text_append(out, "</ul>");
+}
+
 static void append_caption(text *out, const line_chart *chart)
 {
     text_append(out, "<figcaption><b>");
     html_append_name(out, chart->title);
     text_append(out, "</b>");
-    if (!chart->small) {
-        text_append(out, "<ul class=\"legend\">");
-        for (int line = 0; line < chart->line_count; line++)
-            html_legend_entry(out, chart->lines[line].shade, chart->lines[line].name);
-        text_append(out, "</ul>");
-    }
+    if (!chart->small)
+        line_chart_legend(out, chart->lines, chart->line_count);
     text_append(out, "</figcaption>\n");
 }
 

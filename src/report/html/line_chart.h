@@ -29,4 +29,7 @@ typedef struct {
 
 void line_chart_draw(text *out, const line_chart *chart);
 
+/* The legend alone, for small charts to share. */
+void line_chart_legend(text *out, const chart_line *lines, int count);
+
 #endif

@@ -21,8 +21,9 @@ const measure headline_measures[] = {
      "The part of the cluster's GPU time that jobs held or that met a service's demand, within "
      "the period.",
      NUMBER(occupancy), UNIT_RATIO, HIGHER_IS_BETTER},
+    /* A policy that falls behind always has work waiting, so less of this is no merit. */
     {"Idle: no demand", "The part of the GPU time that no waiting job wanted.",
-     NUMBER(idle.no_demand), UNIT_RATIO, LOWER_IS_BETTER, .detail = true},
+     NUMBER(idle.no_demand), UNIT_RATIO, NEITHER_IS_BETTER, .detail = true},
     {"Idle: reserved",
      "The part that was idle although a waiting job could have started on it, since it was being "
      "kept for another job or a service.",
@@ -180,7 +181,8 @@ static bool competes(const measure *self, const policy_result *candidate)
 
 bool measure_is_best(const measure *self, const comparison *results, const policy_result *candidate)
 {
-    if (!competes(self, candidate) || is_excluded(results, candidate))
+    if (self->direction == NEITHER_IS_BETTER || !competes(self, candidate) ||
+        is_excluded(results, candidate))
         return false;
     double own = value_of(self, &candidate->scores);
     number_label shown = measure_format(self->unit, own);

@@ -16,7 +16,7 @@ typedef enum {
     UNIT_POINTS,
     UNIT_HOURS
 } measure_unit;
-typedef enum { HIGHER_IS_BETTER, LOWER_IS_BETTER } measure_direction;
+typedef enum { HIGHER_IS_BETTER, LOWER_IS_BETTER, NEITHER_IS_BETTER } measure_direction;
 
 /* How a value is read from a member of `scores`: a double, an int, or one figure of a spread. */
 typedef enum {

@@ -108,6 +108,8 @@ static void append_lead(text *out, const plan_view *view)
     const horizon *problem = view->problem;
     report_lead lead = {0};
     plan_view_summarise(view, &lead.finding);
+    text_printf(&lead.finding, " This one is worth %s.",
+                number_grouped(ARRAY_LAST(&view->plans)->scores.value, 1).string);
     append_left_out(&lead.costs, view);
     append_unmet(&lead.costs, view);
     text_printf(&lead.assumptions,

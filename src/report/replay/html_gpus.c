@@ -55,9 +55,9 @@ void html_gpus_section(text *out, const replay_view *view)
     if (maps == 0)
         return;
     html_section_open(out, "placements", "Every GPU over time",
-                      "Each row is a GPU, and each block is a run in its account’s colour. Drag "
-                      "across the chart to zoom in on small runs and preemptions. Point at a block "
-                      "for its job, and click for all that job’s runs.");
+                      "Each row is a GPU, and each block is a run in its account’s colour.");
+    html_hint(out, "Drag across the chart to zoom in on small runs and preemptions. Point at a "
+                   "block for its job, and click for all that job’s runs.");
     for (int index = 0; index < view->results->policies.count; index++)
         append_panel(out, view, index);
     html_section_close(out);

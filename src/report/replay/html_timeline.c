@@ -91,8 +91,9 @@ void html_timeline_section(text *out, const replay_view *view)
     html_section_open(out, "timeline", "Occupancy and the queue",
                       "How full the cluster was, and how much work was waiting for it. A job waits "
                       "from its submission to its first start, and again between its runs. Lines "
-                      "that agree hide each other; point at a name to pick one out. Drag across a "
-                      "chart to zoom in, and click for that week’s accounts and jobs.");
+                      "that agree hide each other.");
+    html_hint(out, "Point at a name to pick out its line. Drag across a chart to zoom in, and "
+                   "click for that week’s accounts and jobs.");
     draw_quantity(out, view, GPUS_HELD,
                   view->setting->site->services.count
                       ? "GPUs in use, by jobs and by demand that is met"

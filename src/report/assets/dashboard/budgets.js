@@ -14,9 +14,9 @@ const TOLERANCE = 0.02;
 /**
  * @param {number} held GPUs
  * @param {number} budget GPUs
- * @param {boolean} waited whether it was kept from what it was owed
+ * @param {"waiting" | "waited" | false} owed if it is, or was, kept from what it was owed
  */
-function verdict(held, budget, waited) {
+function verdict(held, budget, owed) {
     const gap = counted(Math.abs(held - budget), "GPU");
     if (Math.abs(held - budget) <= Math.max(TOLERANCE * budget, 0.005)) {
         return element("span", "on budget");
@@ -24,8 +24,7 @@ function verdict(held, budget, waited) {
     if (held > budget) {
         return styled("span", "over", `${gap} over`);
     }
-    return waited ? styled("span", "owed", `${gap} under, waiting`) :
-        element("span", `${gap} under`);
+    return owed ? styled("span", "owed", `${gap} under, ${owed}`) : element("span", `${gap} under`);
 }
 
 /**
@@ -33,7 +32,8 @@ function verdict(held, budget, waited) {
  * @param {number} gpus of the cluster
  */
 function verdictNow(share, gpus) {
-    return share && verdict(share.running_gpus, share.fraction * gpus, share.waiting_gpus > 0);
+    return share &&
+        verdict(share.running_gpus, share.fraction * gpus, share.waiting_gpus > 0 && "waiting");
 }
 
 /**
@@ -73,7 +73,7 @@ function budgetTable(usage, gpus) {
             ["In the period", "verdict", ({held, budget, waited}) => [
                 having(styled("span", "meter"),
                     {style: `--held: ${held / scale}; --budget: ${budget / scale}`}),
-                verdict(held, budget, waited)]],
+                verdict(held, budget, waited && "waited")]],
             ["GPU-hours", "figure", row => [formatNumber(row.hours), row.unallocated >= 0.005 &&
                 element("small", ` ${percent(row.unallocated)} unallocated`)]],
             ["Holds now", "figure", ({name}) => {
@@ -94,11 +94,12 @@ function accountsBelow(usage, gpus) {
         [Math.max(...each.held_gpus), Math.max(...each.budget_gpus)]));
     return [
         styled("p", "introduction", "Those furthest over their budgets come first. " +
-            "The bar is what was held, and the mark is the budget."),
+            "The bar is what was held, and the mark is the budget. An account that " +
+            "“waited” asked for time within its budget, and did not get it all."),
         budgetTable(usage, gpus),
         pager("skip", ACCOUNTS_PER_PAGE, offsetOf("skip") + ACCOUNTS_PER_PAGE < usage.found),
         legendOf([{name: "GPUs held", color: COLORS.first},
-            {name: "Budget", color: COLORS.reference}]),
+            {name: "Budget", color: COLORS.reference, style: "dashed"}]),
         styled("div", "multiples", ...usage.accounts.map(each =>
             heldChart(meansOf(usage, each).name, usage, each, {small: true, reach}))),
     ];
@@ -117,7 +118,8 @@ function domainsSection(targets) {
     ], {small: true, unit: "%", reach: 100}));
     return section("domains", "Domains and their targets",
         styled("p", "introduction", "What a domain does not ask for goes to the others."),
-        legendOf([used, wanted, target]), styled("div", "multiples", ...charts));
+        legendOf([used, wanted, {...target, style: "dashed"}]),
+        styled("div", "multiples", ...charts));
 }
 
 /** @type {Drawer} */
@@ -164,7 +166,7 @@ function accountPeriod(usage) {
     const {hours, held, budget, waited, unallocated} = meansOf(usage, usage.whole);
     return [
         headline({
-            "In the period": verdict(held, budget, waited),
+            "In the period": verdict(held, budget, waited && "waited"),
             "GPU-hours, of budget":
                 `${formatNumber(hours)} of ${formatNumber(report.budget_gpu_hours)}`,
             "Unallocated": unallocated >= 0.005 && percent(unallocated),

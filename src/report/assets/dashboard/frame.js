@@ -23,6 +23,8 @@ function drawBar({view}, status) {
         element("nav", ...tabs),
         having(element("form", search), {role: "search"}),
         styled("span", "age", status ? `As of ${when(read || oldestAnswerTime(), true)}` : ""),
+        styled("span", "printed", new Date()
+            .toLocaleDateString("en-GB", {day: "numeric", month: "long", year: "numeric"})),
     ];
 }
 

@@ -11,6 +11,9 @@
 
 const JOBS_PER_PAGE = 25;
 
+/** The ends that nobody asked for, which stand out in a list. */
+const MISHAPS = ["failed", "timeout", "preempted", "lost"];
+
 /** @param {string} state */
 function stateOf(state) {
     return state === "pending" ? "waiting" : state === "timeout" ? "timed out" : state;
@@ -41,8 +44,10 @@ function reasonCell({explanation}) {
 /** @param {QueueRow} row */
 function outcomeCell({job, explanation}) {
     const counts = Object.entries(job.tasks || {}).filter(([, count]) => count > 0);
-    return counts.map(([state, count]) => `${formatNumber(count)} ${stateOf(state)}`).join(", ") ||
-        explanation;
+    const words = counts.map(([state, count]) => `${formatNumber(count)} ${stateOf(state)}`)
+        .join(", ") || explanation;
+    const states = job.tasks ? counts.map(([state]) => state) : [job.state];
+    return states.some(state => MISHAPS.includes(state)) ? element("b", words) : words;
 }
 
 /**

@@ -1,6 +1,6 @@
 // The period that the reader has chosen, and charts of the usage in it.
 /* global DAY, HOUR, MINUTE, addressWith, ask, choices, field, formatDuration, keyed, lineFigure */
-/* global remark, styled, when */
+/* global remark, styled, timeSpan */
 /* exported COLORS, askUsage, chartOf, heldChart, periodChooser, periodRemark, waitingChart */
 "use strict";
 
@@ -57,7 +57,7 @@ function periodChooser(settings) {
 
 /** @param {Usage} usage */
 function periodRemark({from, to, step, notes}) {
-    return remark(`From ${when(from)} to ${when(to)}. Charts show means over `,
+    return remark(`From ${timeSpan(from, to)}. Charts show means over `,
         `${formatDuration(step)}. `, notes.join(" "));
 }
 

@@ -1,7 +1,7 @@
 // The coming day, as the scheduler means to spend it.
 /* global COLORS, accountLink, addressOf, addressWith, answered, ask, chartOf, choices, element */
 /* global field, formatNumber, having, headline, link, offsetOf, pager, remark, section, sentence */
-/* global styled, table, when */
+/* global styled, table, timeSpan, when */
 /* exported planView */
 "use strict";
 
@@ -36,7 +36,7 @@ function planTable({jobs, from, to}, leftOut) {
         ["Start", "time", job => when(job.from || from)],
         ["End", "time", ({until, predicted}) =>
             until ? `${predicted ? "about " : ""}${when(until)}` : "not known"],
-        [`${when(from)} to ${when(to)}`, "span", job => having(styled("span", "stay"),
+        [timeSpan(from, to), "span", job => having(styled("span", "stay"),
             {style: `--from: ${across(job.from)}; --until: ${across(job.until)}`})],
     ];
     return jobs.length === 0 ? remark("None.") : table(jobs, job => job.id, [
@@ -59,9 +59,9 @@ function planView({settings: {list = "coming", search}}, {gpus}) {
         headline({
             "Planned until": when(plan.to),
             "Jobs that finish": formatNumber(plan.jobs_finished),
-            "Jobs that do not start": formatNumber(plan.jobs_left_out),
+            "Jobs left out": formatNumber(plan.jobs_left_out),
         }),
-        section("day", "GPUs", planChart(plan, gpus),
+        section("day", "How full the cluster will be", planChart(plan, gpus),
             remark("The plan is made afresh as jobs come and go. For a job with no time limit it " +
                 "guesses a length, so the starts behind that job are guesses too.")),
         section("planned", "Jobs",

@@ -55,7 +55,9 @@ function servicesView(_, {now}) {
     return {title: "Services", parts: [section("services", "Now", answered(feed, services => [
         serviceTable(services),
         listOf(services.flatMap(service => serviceTroubles(service, now))),
-        remark("A service holds more than is ready while replicas warm up or stop."),
+        remark("A service holds more than is ready while replicas warm up or stop. The forecast " +
+            "is what its curve or its traffic asks for now, and the peak is the most that it " +
+            "is expected to need."),
     ]))]};
 }
 

@@ -1,6 +1,6 @@
 // Numbers and times in words. Times are in the reader's zone.
 /* global formatDuration, formatNumber */
-/* exported counted, percent, sentence, when, whenAhead */
+/* exported counted, percent, sentence, timeSpan, when, whenAhead */
 "use strict";
 
 /**
@@ -9,7 +9,8 @@
  * @param {string} noun
  */
 function counted(count, noun) {
-    return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
+    const shown = formatNumber(count);
+    return `${shown} ${noun}${shown === "1" ? "" : "s"}`;
 }
 
 /** @param {number} part */
@@ -25,6 +26,11 @@ function sentence(words) {
     return `${words.startsWith("mete") ? words : words[0].toUpperCase() + words.slice(1)}.`;
 }
 
+/** @param {number} seconds */
+function isToday(seconds) {
+    return new Date(1000 * seconds).toDateString() === new Date().toDateString();
+}
+
 /**
  * "14:05" today, and "3 Mar 14:05" on other days.
  * @param {number} seconds
@@ -34,7 +40,18 @@ function when(seconds, toTheSecond = false) {
     const time = date.toTimeString().slice(0, toTheSecond ? 8 : 5);
     const year = date.getFullYear() === today.getFullYear() ? undefined : "numeric";
     const day = date.toLocaleDateString("en-GB", {day: "numeric", month: "short", year});
-    return date.toDateString() === today.toDateString() ? time : `${day} ${time}`;
+    return isToday(seconds) ? time : `${day} ${time}`;
+}
+
+/**
+ * "3 Mar 14:05 to 09:00 today", where the bare time would seem to be of the other's day.
+ * @param {number} from
+ * @param {number} to
+ */
+function timeSpan(from, to) {
+    const saysToday = isToday(from) !== isToday(to);
+    return [from, to].map(end => when(end) + (saysToday && isToday(end) ? " today" : ""))
+        .join(" to ");
 }
 
 /**
