@@ -9,7 +9,8 @@ from slurm_harness import NODE, SPARE, ControlTest, blocked, checkpointing, slow
 
 SAVES_SLOWLY = f"trap 'until [ -e saved ]; do sleep 0.2; done; exit 0' USR1; {blocked()}"
 
-# Stands in front of a Slurm command. It logs each call, and can stop after one that it is told of.
+# Stands in front of a Slurm command. It logs each call, can stop after one that it is told of, and
+# can then lose the answer.
 SPY = """#!/bin/sh
 cd {folder}
 input=$(cat)
@@ -20,6 +21,7 @@ status=$?
 if [ -e trap ] && printf '%s\\n' "{name} $*" "$input" | grep -qEf trap; then
     mv trap sprung
     while [ -e sprung ]; do sleep 0.05; done
+    ! rm unanswered 2>/dev/null || exit 1
 fi
 exit $status
 """
@@ -147,15 +149,22 @@ class FailuresTest(ControlTest):
         self.crash_after("ReqNodeList=n", hand_back, lambda: self.ask("release", job))
         self.await_state(job, "COMPLETED")
 
-    def test_a_requeue_that_slurmctld_forgets_is_made_again(self):
+    def end_checkpoint(self, victim, mark):
+        """Lets a victim that saves slowly exit, with this mark."""
+        self.scontrol("update", f"JobId={victim}", f"AdminComment={mark}")
+        self.write("saved", "")
+        self.await_state(victim, "COMPLETED")
+
+    def forget_requeue(self, mark):
+        """Slurm goes back to when a victim had exited, and bore this mark."""
         self.keep_only(1)
         self.take_control(env=self.spies())
-        victim = self.sbatch(checkpointing(), NODE, SPARE, user=BOB)
+        victim = self.sbatch(SAVES_SLOWLY, NODE, SPARE, user=BOB)
         self.await_runs(victim)
         crashes = []
 
         def save_once_it_has_exited(carry_on):
-            slowly_until(lambda: "JobState=COMPLETED" in self.scontrol("show", "job", victim))
+            self.end_checkpoint(victim, mark)
             crashes.append(self.slurm.save_jobs())
             carry_on()
 
@@ -167,6 +176,26 @@ class FailuresTest(ControlTest):
         self.scontrol("update", "NodeName=n1", "State=RESUME")
         self.await_runs(victim, 2)
 
+    def test_a_requeue_that_slurmctld_forgets_is_made_again(self):
+        self.forget_requeue("mete:requeue")
+
+    def test_a_forgotten_requeue_is_made_again_though_the_mark_was_forgotten_before(self):
+        self.forget_requeue("mete:pinned")
+
+    def test_a_victim_returns_though_slurmctld_forgets_a_signal_that_it_never_confirmed(self):
+        self.keep_only(1)
+        self.take_control(env=self.spies())
+        victim = self.sbatch(SAVES_SLOWLY, NODE, SPARE, user=BOB)
+        self.await_runs(victim)
+
+        def forget(carry_on):
+            self.end_checkpoint(victim, "mete:pinned")
+            self.write("unanswered", "")
+            carry_on()
+
+        self.crash_after("^scancel", forget, lambda: self.sbatch("true", NODE))
+        self.await_runs(victim, 2)
+
     def test_a_job_that_checkpointed_returns_though_both_have_forgotten_its_signal(self):
         self.keep_only(1)
         self.take_control(env=self.spies())
@@ -176,9 +205,7 @@ class FailuresTest(ControlTest):
         def crash_both(carry_on):
             self.kill()
             carry_on()
-            self.scontrol("update", f"JobId={victim}", "AdminComment=mete:pinned")
-            self.write("saved", "")
-            self.await_state(victim, "COMPLETED")
+            self.end_checkpoint(victim, "mete:pinned")
             self.slurm.restart_controller()
             self.start_again()
 

@@ -161,7 +161,9 @@ static void follow_running(server *self, live_job *job, const snapshot_job *seen
 
 bool sync_requeue_is_forgotten(const live_job *job, const snapshot_job *seen)
 {
-    return seen->stopped && seen->restarts < job->restarts && seen->phase != PHASE_WAITING &&
+    /* The engine may have forgotten the stop as well, and would take the exit for the job's end. */
+    bool stopped = seen->stopped || (job->batch->granted.resumable && seen->phase > PHASE_RUNNING);
+    return stopped && seen->restarts < job->restarts && seen->phase != PHASE_WAITING &&
            seen->phase <= PHASE_FAILED;
 }
 

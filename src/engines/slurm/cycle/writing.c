@@ -70,6 +70,11 @@ static void advance(const slurm_write *done, order_step step)
     }
 }
 
+static bool has_missed(const char *fault)
+{
+    return strstr(fault, "Invalid job id") || strstr(fault, "already");
+}
+
 static void absorb(slurm_engine *self, slurm_write done, const slurm_reply *reply)
 {
     const char *fault = reply->fault.message;
@@ -83,8 +88,7 @@ static void absorb(slurm_engine *self, slurm_write done, const slurm_reply *repl
         slurm_refuse(done.memos.items[0], fault);
     else if (done.kind == WRITE_SIGNAL && reply->ok)
         advance(&done, STEP_SIGNALLED);
-    else if (done.kind == WRITE_SIGNAL &&
-             (strstr(fault, "Invalid job id") || strstr(fault, "already")))
+    else if (done.kind == WRITE_SIGNAL && has_missed(fault))
         advance(&done, STEP_MISSED);
     /* A job that ends just before it is held or explained is no fault, and nor is one that
      * Slurm changes and then finds that it would not start. */
@@ -100,6 +104,9 @@ static void on_reply(void *context, slurm_reply *reply)
     slurm_write done = self->writes.items[self->next_write++];
     if (done.kind == WRITE_RELEASES)
         advance(&done, STEP_RELEASED);
+    /* A controller may pass a signal on, and crash before it answers. */
+    if (done.kind == WRITE_SIGNAL && !reply->ok && !has_missed(reply->fault.message))
+        done.memos.items[0]->maybe_signalled = true;
     /* Slurm 22.05 refuses changes for a moment while it tells its database of a job. */
     if (done.kind != WRITE_SUBMISSION && !reply->ok && strstr(reply->fault.message, "try again")) {
         if (done.kind == WRITE_RELEASES)
