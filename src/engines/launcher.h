@@ -65,11 +65,12 @@ typedef enum {
 
 typedef struct {
     run_fate fate;
-    int exit_code;   /* as a shell gives it: 128 + `signal` if it was killed */
-    int signal;      /* what killed it, or 0 */
-    bool stopped;    /* it was told to end, by `stop` or by a shutdown, before it did */
-    bool gpu_failed; /* it failed or was stopped over a fault of its GPU, which `failure` names */
-    bool abandoned;  /* an interactive run's client left, or never came */
+    int exit_code;     /* as a shell gives it: 128 + `signal` if it was killed */
+    int signal;        /* what killed it, or 0 */
+    bool stopped;      /* it was told to end, by `stop` or by a shutdown, before it did */
+    bool gpu_failed;   /* it failed or was stopped over a fault of its GPU, which `failure` names */
+    bool abandoned;    /* an interactive run's client left, or never came */
+    bool only_watched; /* another scheduler may have given its GPUs away since */
     int peak_memory_mib; /* 0 if unknown */
     duration ago;        /* since it ended: long, if the daemon was away */
     const char *failure; /* why its command could not be run, or why it is lost; else NULL */

@@ -44,7 +44,9 @@ class ShadowReportTest(ControlTest):
 
         # The period outlasts a restart, and ends when mete takes control.
         self.write("go", "")
-        self.await_job(waiting, state="completed")
+        second = self.await_job(waiting, state="completed")
+        # Slurm reused the GPUs before the daemon heard, and they must not count as held twice.
+        self.assertLessEqual(self.await_job(spare, state="completed")["ended"], second["started"])
         self.stop()
         self.watch()
         self.assertEqual(self.report()["period"]["from"], found["period"]["from"])

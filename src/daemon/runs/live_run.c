@@ -405,8 +405,8 @@ static instant end_time(const server *self, const live_run *run, const run_end *
 {
     if (end->fate == RUN_NEVER_BEGAN)
         return run->start;
-    /* While a core is running it charges for a run until it hears of the end; the store agrees. */
-    if (scheduler_core(self))
+    /* A core that decides keeps a run's GPUs, and charges for them, until it hears of the end. */
+    if (scheduler_core(self) && !end->only_watched)
         return max_i64(run->start, self->clock.now);
     instant when = self->clock.now - max_i64(0, end->ago);
     /* A run that went down with this machine is not charged for the time that it was off. */

@@ -111,6 +111,7 @@ static void follow_end(server *self, live_job *job, const snapshot_job *seen)
     if (ending == STATE_PREEMPTED && seen->phase <= PHASE_FAILED && sync_order(run).requeue)
         return;
     run_end end = {run->confirmed ? RUN_EXITED : RUN_NEVER_BEGAN, seen->exit_code, seen->signal,
+                   .only_watched = self->sync->read_only,
                    .ago = self->clock.now - past_time(self, seen->end)};
     finish(self, run, end, ending, false);
 }
