@@ -183,16 +183,19 @@ static void follow_run(audit *self, job_so_far *record, const audited_run *run)
 static void check_ending(audit *self, const job_so_far *record, int job)
 {
     const stretch *last = record->last ? record->last->row : NULL;
-    bool left_waiting = !last || (was_interrupted(last) && audit_promise(self, job).resumable);
+    /* A service may take a job's GPUs between two of its widths. */
+    bool resized = last && last->outcome == OUTCOME_RESIZED;
+    bool left_waiting =
+        !last || resized || (was_interrupted(last) && audit_promise(self, job).resumable);
     if (left_waiting && !fit_is_possible(self->fit, job, last ? last->gpus : 0))
         self->result.never_fit++;
     else if (!last)
         faults_add(&self->result.faults, "job %s: it never runs, though it could fit",
                    self->setting->history->jobs.items[job].id);
+    else if (resized)
+        audit_fault(self, last, "it is resized, but never goes on");
     else if (left_waiting)
         audit_fault(self, last, "it is interrupted and resumable, but never runs again");
-    else if (last->outcome == OUTCOME_RESIZED)
-        audit_fault(self, last, "it is resized, but never goes on");
 }
 
 void audit_lives(audit *self)

@@ -191,6 +191,14 @@ class Life(RuleTest):
         self.clean("a,0,110,1,n1:0,preempted")
         self.broken("not resumable", "a,0,110,1,n1:0,preempted", "a,110,205,1,n1:0,completed")
 
+    def test_a_resized_job_may_be_left_waiting_only_if_it_no_longer_fits(self):
+        job = "duration,gpus,elastic,speedup", "200,9-10,yes,amdahl:0"
+        row = "a,0,40,9,n1:0-3 n2:0-3 n3:0,resized"
+        self.given(outage("fail", more=""), *job)
+        self.clean(row, never_fit=1)
+        self.given(outage("fail"), *job)
+        self.broken("never goes on", row)
+
     def test_only_elastic_jobs_are_resized(self):
         rows = "a,0,50,1,n1:0,resized", "a,50,110,2,n1:0-1,preempted", "a,200,300,1,n1:0,completed"
         self.given(TERMS, "duration,gpus,elastic,speedup", "200,1-2,yes,amdahl:0")
