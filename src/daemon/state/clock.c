@@ -65,11 +65,17 @@ static time_shift stretch(steady_clock *self, store *records, time_gap gap, dura
     return shift;
 }
 
-/* How far the wall clock is ahead; 0 if that is too little to matter, or it cannot be right. */
+/* How far the wall clock, which has just read `wall`, is ahead. */
+static duration measured_lead(const steady_clock *self, instant wall)
+{
+    return wall - self->booted - time_since_boot();
+}
+
+/* The same as of now; 0 if that is too little to matter, or it cannot be right. */
 static duration wall_lead(const steady_clock *self)
 {
     instant wall = wall_time();
-    duration lead = wall - self->booted - time_since_boot();
+    duration lead = measured_lead(self, wall);
     return llabs(lead) < TOLERANCE || (lead < 0 && wall < MIN_DATE) ? 0 : lead;
 }
 
@@ -161,7 +167,7 @@ void clock_save(const steady_clock *self, store *records)
 
 instant clock_from_wall(const steady_clock *self, instant wall)
 {
-    duration lead = wall_time() - self->booted - time_since_boot();
+    duration lead = measured_lead(self, wall_time());
     return llabs(lead) <= READING_ERROR ? wall : wall - lead;
 }
 

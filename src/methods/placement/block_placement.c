@@ -118,11 +118,6 @@ static int useful_nodes_in(const placement_view *view, const shape *wanted, bloc
     return ample + min_int(lesser, max_lesser);
 }
 
-static int least_gpus_on_a_node(const shape *wanted)
-{
-    return wanted->gpus ? wanted->min_per_node : 0;
-}
-
 /* Whether nothing but free GPUs decides which of a block's nodes are useful. */
 static bool is_counted_exactly(const placement_view *view, const shape *wanted, block_id block)
 {

@@ -96,8 +96,7 @@ static bool price_blocks(const placement_view *view, const shape *wanted, cleara
 {
     const topology *topo = &view->free->site->topology;
     block_supplies supplies = {0};
-    const int *may_be_ready =
-        free_list_block_nodes_with(view->free, wanted->gpus ? wanted->min_per_node : 0);
+    const int *may_be_ready = free_list_block_nodes_with(view->free, least_gpus_on_a_node(wanted));
     int min_useful = blocks_min_useful(topo, wanted->nodes, wanted->rules);
     int next = 0;
     for (block_id block = 0; block < topo->blocks.count; block++) {

@@ -300,7 +300,7 @@ bool victims_choose(victim_search *self, free_list *free, const placement_view *
 {
     search_context state = {self, free, view, wanted};
     find_clearable_nodes(&state);
-    int useful_already = free_list_nodes_with(free, wanted->gpus ? wanted->min_per_node : 0);
+    int useful_already = free_list_nodes_with(free, least_gpus_on_a_node(wanted));
     if (self->clearable.count + useful_already < wanted->nodes)
         return false;
     bool placed = clear_until_placed(&state, found);

@@ -21,6 +21,12 @@ typedef struct {
     int max_rank;            /* with `ranks`, the nodes above it have no room */
 } placement_view;
 
+/* The fewest GPUs that the shape puts on any of its nodes. */
+static inline int least_gpus_on_a_node(const shape *wanted)
+{
+    return wanted->gpus ? wanted->min_per_node : 0;
+}
+
 /* What the stay may use of a node if `free` were what is free on it. */
 static inline resources view_usable(const placement_view *view, node_id where, resources free)
 {
@@ -44,7 +50,7 @@ static inline int view_room(const placement_view *view, const shape *wanted, nod
 static inline int view_room_now(const placement_view *view, const shape *wanted, node_id where)
 {
     const free_node *entry = &view->free->nodes.items[where];
-    bool hopeless = !entry->open || (wanted->gpus > 0 && entry->gpus < wanted->min_per_node);
+    bool hopeless = !entry->open || entry->gpus < least_gpus_on_a_node(wanted);
     return hopeless ? 0 : view_room(view, wanted, where, entry->free);
 }
 
