@@ -75,20 +75,32 @@ bool store_each_share(store *self, share_visitor *visit, void *context, error *e
 
 /* ---- Waits that no run has ended ---- */
 
-/* Where a job's latest wait began. It does not reach back into a run. */
+/* Where a job's latest wait began. It does not reach back into a run, or into a wait that is kept.
+ */
 #define WAIT_BEGAN                                                                                 \
-    "max(waiting_since, submitted, (SELECT coalesce(max(ended), 0) FROM runs WHERE job = "         \
-    "jobs.id))"
+    "max(waiting_since, submitted,"                                                                \
+    "  (SELECT coalesce(max(ended), 0) FROM runs WHERE job = jobs.id),"                            \
+    "  (SELECT coalesce(max(waits.until), 0) FROM waits WHERE job = jobs.id))"
+
+/* Keeps the wait of job ?1 until ?2. ?3 is NEVER. */
+#define KEEP_WAIT                                                                                  \
+    "INSERT INTO waits SELECT id, user, account, gpus, unallocated, started < ?3,"                 \
+    "  " WAIT_BEGAN " AS since, min(ended, ?2) AS until"                                           \
+    "  FROM jobs WHERE id = ?1 AND NOT held AND since < until"
 
 void store_interrupt_wait(store *self, int64_t job, instant now)
 {
     const sql_value *values = VALUES(AS_INTEGER(job), AS_INTEGER(now), AS_INTEGER(NEVER));
-    sql_queue(&self->sql,
-              "INSERT INTO waits SELECT id, user, account, gpus, unallocated, started < ?3,"
-              "  " WAIT_BEGAN " AS since, min(ended, ?2) AS until"
-              "  FROM jobs WHERE id = ?1 AND NOT held AND since < until",
-              values);
+    sql_queue(&self->sql, KEEP_WAIT, values);
     sql_queue(&self->sql, "UPDATE jobs SET waiting_since = ?3 WHERE id = ?1", values);
+}
+
+void store_divide_wait(store *self, const stored_job *changed, instant now)
+{
+    sql_queue(&self->sql, KEEP_WAIT " AND (account, gpus, unallocated) IS NOT (?4, ?5, ?6)",
+              VALUES(AS_INTEGER(changed->id), AS_INTEGER(now), AS_INTEGER(NEVER),
+                     AS_TEXT(changed->account), AS_REAL(changed->gpus),
+                     AS_INTEGER(changed->unallocated)));
 }
 
 bool store_each_wait_since(store *self, instant since, wait_visitor *visit, void *context,
@@ -118,7 +130,8 @@ static const char sum_totals[] =
     "    json_extract(details, '$.gpu_utilization') / 100.0 AS busy FROM runs"
     "  WHERE ended >= ?1 AND started < ?2 AND (account IS NOT NULL OR gpus > 0)),"
     "first_starts AS ("
-    "  SELECT account, user, max(started - submitted, 0) AS wait,"
+    "  SELECT coalesce((SELECT account FROM runs WHERE job = jobs.id AND started = jobs.started),"
+    "    account) AS account, user, max(started - submitted, 0) AS wait,"
     "    CASE WHEN array_id > 0 THEN array_id || '_' || array_index ELSE id END AS job"
     "  FROM jobs WHERE ended >= ?1 AND started >= ?1 AND started < ?2),"
     /* Seconds, with all but the first two digits made 0. In a query with one max(), SQLite takes
@@ -144,13 +157,15 @@ static const char sum_totals[] =
     "  FROM parts GROUP BY account, user";
 
 /* A run is demand from the beginning of the wait for it, and so is a wait that no run has ended.
- * Neither reaches back into the job's run before. */
+ * Neither reaches back into the job's run before, or into a wait that is kept. */
 #define WITH_DEMAND                                                                                \
     "WITH demand AS ("                                                                             \
     "  SELECT account, user, unallocated, gpus, ended, min(started, max(waiting_since, coalesce("  \
-    "    (SELECT max(ended) FROM runs AS other WHERE job = runs.job AND job > 0 AND id < "         \
-    "runs.id),"                                                                                    \
-    "    (SELECT submitted FROM jobs WHERE id = job), started))) AS began"                         \
+    "    (SELECT max(ended) FROM runs AS other WHERE job = runs.job AND job > 0"                   \
+    "       AND id < runs.id),"                                                                    \
+    "    (SELECT submitted FROM jobs WHERE id = job), started),"                                   \
+    "    (SELECT coalesce(max(until), 0) FROM waits WHERE job = runs.job"                          \
+    "       AND +until <= runs.started))) AS began"                                                \
     "  FROM runs WHERE ended >= ?1 AND min(waiting_since, started) < ?2 UNION ALL"                 \
     "  SELECT account, user, unallocated, gpus, until, since"                                      \
     "  FROM waits WHERE until >= ?1 AND since < ?2 UNION ALL"                                      \

@@ -102,6 +102,10 @@ void store_put_launch(store *self, int64_t id, const json_t *document);
  * or as requeued, since its row has room for only the latest wait. */
 void store_interrupt_wait(store *self, int64_t job, instant now);
 
+/* Call it before a waiting job is written as `changed`. If that has another account, size or
+ * funding, its wait until `now` is kept under the old ones. Its `waiting_since` stays. */
+void store_divide_wait(store *self, const stored_job *changed, instant now);
+
 /* Takes back a job that was never acknowledged, with its runs and a launch document left unused. */
 void store_remove_job(store *self, int64_t id);
 
@@ -237,7 +241,8 @@ typedef struct {
     const char *longest_job;          /* the name of the job that had the longest wait, or NULL */
 } daily_total;
 
-/* A wait that store_interrupt_wait() ended. It goes when its job is pruned. */
+/* A wait that store_interrupt_wait() ended, or the part that store_divide_wait() kept. No later
+ * wait of its job reaches back into it. It goes when its job is pruned. */
 typedef struct {
     int64_t job;
     const char *user, *account;

@@ -110,6 +110,38 @@ class FromDaemon(LiveTest):
                 self.assertAlmostEqual(wanted(*waiting), 2 * (waiting[1] - waiting[0]), delta=0.02)
                 self.assertEqual(wanted(*barred), 0)
 
+    def test_a_wait_stays_with_the_account_and_size_that_its_job_had(self):
+        self.serve(gpus=2, cluster="nodes: [{names: n, gpus: 2}]\n"
+                                   "accounts: {a: 1, b: 1, c: 1, d: 1}\n")
+        self.start_blocker(gpus=2, account="a")
+        job = self.submit("true", gpus=2, account="b")
+
+        def moment():
+            time.sleep(0.2)
+            return self.get("/v1/status")["now"]
+        periods = {("b", 2): (moment(), moment())}
+        for account, gpus in ("c", 2), ("c", 1):
+            self.mete("update", job, "--account", account, "--gpus", gpus)
+            periods[account, gpus] = moment(), moment()
+
+        def check():
+            for (account, gpus), (begin, end) in periods.items():
+                rows = self.get(f"/v1/report?from={begin}&to={end}")["rows"]
+                wanted = {row["name"]: round(row["wanted_gpu_hours"] * HOUR / (end - begin))
+                          for row in rows if row["wanted_gpu_hours"]}
+                self.assertEqual(wanted, {"a": 2, account: gpus})
+                self.assertEqual({row["name"] for row in rows if row["owed_gpu_hours"]},
+                                 {"a", account})
+        check()
+        self.write("go", "")
+        self.wait(job)
+        check()
+        self.mete("requeue", "--hold", job)
+        self.mete("update", job, "--account", "d")
+        check()
+        self.assertEqual({row["name"] for row in self.mete_json("report")["rows"] if row["jobs"]},
+                         {"a", "c"})
+
     def test_the_job_that_waited_longest_is_named(self):
         self.serve(gpus=1)
         array = self.submit("sleep 0.2", array="4-5")
@@ -187,9 +219,9 @@ class Utilization(GpuTest):
         self.show_gpus("10 H100 25", "11 H100 -1")
         self.serve_hardware("nodes: [{names: n, gpus: 2}]\n"
                             "accounts: {lab: {accounts: {seen: 1, unseen: 1}}}\n")
-        jobs = [self.submit("until test -e go; do sleep 0.05; done", account=account)
+        jobs = [self.submit("until test -e go; do sleep 0.05; done", account=account, array="7")
                 for account in ("seen", "unseen")]
-        until(lambda: any(run["gpu_utilization"] for run in self.job(jobs[0])["runs"]))
+        until(lambda: any(run["gpu_utilization"] for run in self.job(f"{jobs[0]}_7")["runs"]))
         self.write("go", "")
         for job in jobs:
             self.wait(job)
@@ -198,7 +230,7 @@ class Utilization(GpuTest):
         self.assertEqual((rows["lab/seen"]["utilization"], rows["lab/unseen"]["utilization"]),
                          (0.25, None))
         (idle,) = found["idle_jobs"]
-        self.assertEqual(idle["job"], str(jobs[0]))
+        self.assertEqual(idle["job"], f"{jobs[0]}_7")
         self.assertAlmostEqual(idle["idle_gpu_hours"], rows["lab/seen"]["gpu_hours"] * 0.75, 5)
         metrics = metrics_of(self)
         samples = re.findall(r"^mete_(?:account_)?utilization_ratio(.*)", metrics, re.M)

@@ -50,18 +50,36 @@ static void add_hours(int *hours, int from, int until, int gpus)
         hours[hour] += gpus;
 }
 
+static void add_demand(hourly *truth, const stored_job *job, int from, int until)
+{
+    int payer = job->account[0] - 'a';
+    add_hours(truth->wanted[payer], from, until, (int)job->gpus);
+    add_hours(truth->demand[payer], from, until, job->unallocated ? 0 : (int)job->gpus);
+}
+
+static void choose_terms(stored_job *job, random_stream *dice)
+{
+    job->account = account_names[random_between(dice, 0, ACCOUNTS - 1)];
+    job->gpus = random_between(dice, 1, 4);
+    job->unallocated = one_in(dice, 4);
+}
+
 /* A job that waits and runs in turn, and may be doing either when it ends or time is up. */
 static void invent_job(state_folder *self, hourly *truth, random_stream *dice, int id)
 {
-    int payer = random_between(dice, 0, ACCOUNTS - 1);
     int submitted = random_between(dice, 0, HOURS - 1);
     stored_job job = plain_job(id, at_hour(submitted));
-    job.account = account_names[payer];
-    job.gpus = random_between(dice, 1, 4);
-    job.unallocated = one_in(dice, 4);
+    choose_terms(&job, dice);
     int hour = submitted;
     for (int turn = 0, turns = random_between(dice, 1, 5); turn < turns && hour < HOURS; turn++) {
         int until = hour + random_between(dice, 0, 20);
+        int payer = job.account[0] - 'a';
+        add_demand(truth, &job, hour, until);
+        if (turn % 2 == 0 && until < HOURS && one_in(dice, 3)) { /* changed as its wait ends */
+            store_put_job(self->store, &job);
+            choose_terms(&job, dice);
+            store_divide_wait(self->store, &job, at_hour(until));
+        }
         if (turn == 1) {
             job.started = at_hour(hour);
             truth->starts[payer][hour]++;
@@ -91,8 +109,6 @@ static void invent_job(state_folder *self, hourly *truth, random_stream *dice, i
         }
         hour = until;
     }
-    add_hours(truth->wanted[payer], submitted, hour, (int)job.gpus);
-    add_hours(truth->demand[payer], submitted, hour, job.unallocated ? 0 : (int)job.gpus);
     job.ended = at_hour(hour);
     store_put_job(self->store, &job);
 }

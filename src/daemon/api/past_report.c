@@ -10,10 +10,13 @@
 
 #define MAX_EXACT_PERIOD (32 * DAY)
 
-/* What a job's runs so far have shown. */
+/* What a job's interrupted waits, and its runs so far, have shown. */
 typedef struct {
-    instant last_end; /* no wait reaches back before it */
-    duration between; /* the waits from one run to the next */
+    ARRAY(instant) wait_ends;  /* of those that were interrupted */
+    instant last_end;          /* of its runs */
+    duration between;          /* the waits from one run to the next */
+    instant first_start;       /* of the runs that are read */
+    const char *first_account; /* which paid for that one; or NULL */
 } past_runs;
 
 /* An account's latest record of its share, in GPUs. */
@@ -30,6 +33,7 @@ typedef struct {
     instant exact_from; /* a midnight in UTC, after which nothing has been pruned */
     name_table jobs;    /* the ids of those whose runs have been seen */
     ARRAY(past_runs) runs;
+    name_table payers; /* keeps each `first_account` */
     name_table accounts;
     ARRAY(open_share) shares;
     usage_span size; /* of the cluster, by the latest of those records */
@@ -187,16 +191,32 @@ static past_runs *runs_of(statement_reader *self, int64_t job)
     return &self->runs.items[id];
 }
 
+/* Where a wait that lasts until `end` counts from: it does not reach back into a run, or into a
+ * wait that was interrupted. */
+static instant wait_began(const past_runs *past, instant waiting_since, instant end)
+{
+    instant began = max_i64(waiting_since, past->last_end);
+    ARRAY_EACH (each, &past->wait_ends)
+        if (*each <= end)
+            began = max_i64(began, *each);
+    return min_i64(began, end);
+}
+
+/* A run knows only this of its job. A task gets its label when its own row is read. */
+static job_id_text own_id(int64_t job)
+{
+    return stored_job_label(&(stored_job){.id = job});
+}
+
 static void add_utilization(statement_reader *self, usage_owner who, const stored_run *run)
 {
     if (!field_known(run->details, "gpu_utilization"))
         return;
-    text job = text_formatted("%lld", (long long)run->job);
+    job_id_text job = own_id(run->job);
     statement_add_utilization(
-        self->into, who, run->job > 0 ? text_string(&job) : NULL,
+        self->into, who, run->job > 0 ? job.string : NULL,
         (usage_span){max_i64(run->start, self->exact_from), run->end, run->gpus},
         field_number(run->details, "gpu_utilization") / 100);
-    text_free(&job);
 }
 
 static bool add_run(void *context, const stored_run *run)
@@ -209,7 +229,11 @@ static bool add_run(void *context, const stored_run *run)
     instant wanted_from = run->start;
     if (run->job > 0) {
         past_runs *past = runs_of(self, run->job);
-        wanted_from = min_i64(run->start, max_i64(run->waiting_since, past->last_end));
+        wanted_from = wait_began(past, run->waiting_since, run->start);
+        if (!past->first_account) {
+            past->first_start = run->start;
+            past->first_account = names_keep(&self->payers, run->account);
+        }
         past->between += past->last_end > 0 ? run->start - wanted_from : 0;
         past->last_end = run->end;
     }
@@ -227,8 +251,10 @@ static bool add_interrupted_wait(void *context, const interrupted_wait *wait)
     add_usage(self, usage_owner_of(wait->account, wait->user),
               (usage_span){wait->since, wait->until, wait->gpus}, USAGE_WANTED | USAGE_CLAIMED,
               wait->unallocated);
+    past_runs *past = runs_of(self, wait->job);
+    ARRAY_PUSH(&past->wait_ends, wait->until);
     if (wait->had_started)
-        runs_of(self, wait->job)->between += wait->until - wait->since;
+        past->between += wait->until - wait->since;
     return true;
 }
 
@@ -238,15 +264,20 @@ static bool add_job(void *context, const stored_job *job)
     statement_reader *self = context;
     usage_owner who = usage_owner_of(job->account, job->user);
     const past_runs *past = runs_of(self, job->id);
-    instant from = max_i64(max_i64(job->waiting_since, job->submitted), past->last_end);
     instant until = min_i64(job->ended, self->known.end);
+    instant from = wait_began(past, max_i64(job->waiting_since, job->submitted), until);
     duration later = past->between;
     if (!job->held && from < until) {
         add_usage(self, who, (usage_span){from, until, job->gpus}, USAGE_WANTED | USAGE_CLAIMED,
                   job->unallocated);
         later += until - from;
     }
+    if (job->array_id)
+        statement_label_job(self->into, own_id(job->id).string, stored_job_label(job).string);
     if (job->started != NEVER && job->started >= self->exact_from) {
+        /* It counts for the account that it first started in, wherever it has gone since. */
+        if (past->first_account && past->first_start == job->started)
+            who.account = past->first_account;
         duration first = max_i64(job->started - job->submitted, 0);
         statement_add_waits(self->into, who, job->started, (job_waits){first, first + later}, 1);
         statement_name_wait(self->into, who, job->started, first + later,
@@ -273,11 +304,14 @@ static statement *read_statement(const server *daemon, grouping by, period cover
     bool ok = store_each_total(records, reach, add_total, &self, err) &&
               store_each_due(records, reach, add_due, &self, err) &&
               add_shares_and_levels(&self, records, err) &&
-              store_each_run_since(records, since, add_run, &self, err) &&
               store_each_wait_since(records, since, add_interrupted_wait, &self, err) &&
+              store_each_run_since(records, since, add_run, &self, err) &&
               store_each_job_since(records, since, add_job, &self, err);
     names_free(&self.jobs);
     names_free(&self.accounts);
+    names_free(&self.payers);
+    ARRAY_EACH (past, &self.runs)
+        ARRAY_FREE(&past->wait_ends);
     ARRAY_FREE(&self.runs);
     ARRAY_FREE(&self.shares);
     if (ok)

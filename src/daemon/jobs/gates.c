@@ -189,6 +189,9 @@ static bool judge_funding(server *self, live_job *job)
     if (job->state != STATE_PENDING || job->served > 0 || job->unfunded == unfunded)
         return false;
     job->unfunded = unfunded;
+    /* One that is only now entering the core has had these terms for all of its wait. */
+    if (job->slot != NONE)
+        live_job_divide_wait(self, job);
     live_job_write(self, job);
     commit_soon(self);
     return true;

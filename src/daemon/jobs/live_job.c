@@ -297,6 +297,14 @@ static void put_row(server *self, const live_job *job, json_t *request)
     json_decref(row.details);
 }
 
+void live_job_divide_wait(server *self, const live_job *job)
+{
+    if (job->run || job->waiting_since == NEVER)
+        return;
+    stored_job row = live_job_row(self, job);
+    store_divide_wait(self->records, &row, self->clock.now);
+}
+
 void live_job_write(server *self, const live_job *job)
 {
     put_row(self, job, NULL);

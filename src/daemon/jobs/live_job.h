@@ -74,6 +74,10 @@ void live_job_set_request(live_job *job, json_t *request);
 /* A job as a row, without its request or details. */
 stored_job live_job_row(const server *self, const live_job *job);
 
+/* Call it between a change to a job's terms and its writing, so that the reports keep its wait so
+ * far under the terms that it had. */
+void live_job_divide_wait(server *self, const live_job *job);
+
 /* Gives the store the job as it stands. */
 void live_job_write(server *self, const live_job *job);
 

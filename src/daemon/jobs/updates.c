@@ -276,6 +276,7 @@ static void install(server *self, const client_order *order, const scope *named,
     for (int i = 0; i < named->jobs.count; i++) {
         live_job *job = named->jobs.items[i];
         live_job_set_request(job, json_array_get(changed->requests, (size_t)i));
+        live_job_divide_wait(self, job);
         if (job->run)
             job_run_update(self, job->run);
         else

@@ -53,6 +53,7 @@ static void store_whole(server *self, live_job *job)
 static void change_terms(server *self, live_job *job, const stored_job *row)
 {
     batch_set_request(job->batch, row->request, row->account);
+    live_job_divide_wait(self, job);
     store_whole(self, job);
     gates_update(self, job);
     live_job_write(self, job);

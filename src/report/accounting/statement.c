@@ -66,7 +66,7 @@ void statement_destroy(statement *self)
     ARRAY_FREE(&self->weeks);
     name_table *tables[] = {&self->paths,   &self->entry_keys, &self->service_names,
                             &self->job_ids, &self->users,      &self->lost_domains,
-                            &self->managed, &self->waiter_ids};
+                            &self->managed, &self->job_labels};
     for (int i = 0; i < COUNT_OF(tables); i++)
         names_free(tables[i]);
     free(self->reader);
@@ -234,10 +234,18 @@ void statement_add_utilization(statement *self, usage_owner who, const char *job
     if (!job)
         return;
     name_id id = names_add(&self->job_ids, job);
-    ARRAY_PAD(&self->measured_jobs, id + 1, (measured_use){key.account, key.user, 0, 0});
+    ARRAY_PAD(&self->measured_jobs, id + 1,
+              (measured_use){key.account, key.user, .label = names_get(&self->job_ids, id)});
     double measured = held.gpus * (double)(inside.until - inside.at);
     self->measured_jobs.items[id].measured += measured;
     self->measured_jobs.items[id].idle += measured * (1 - busy);
+}
+
+void statement_label_job(statement *self, const char *job, const char *label)
+{
+    name_id id = names_find(&self->job_ids, job);
+    if (id != NONE)
+        self->measured_jobs.items[id].label = names_keep(&self->job_labels, label);
 }
 
 void statement_add_service(statement *self, service_span what)
@@ -309,7 +317,7 @@ void statement_name_wait(statement *self, usage_owner who, instant when, duratio
 {
     usage_sums *sums = sums_at(self, who, when);
     if (sums && total > 0 && total == sums->total_waits.longest && !sums->total_waits.job)
-        sums->total_waits.job = names_get(&self->waiter_ids, names_add(&self->waiter_ids, job));
+        sums->total_waits.job = names_get(&self->job_labels, names_add(&self->job_labels, job));
 }
 
 void statement_correct_waits(statement *self, usage_owner who, instant when, duration lost,

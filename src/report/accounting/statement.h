@@ -64,6 +64,9 @@ void statement_add_availability(statement *self, usage_span size, int in_service
 void statement_add_utilization(statement *self, usage_owner who, const char *job, usage_span held,
                                double busy);
 
+/* Has the document call a job whose utilization was added by another name, as it does a task. */
+void statement_label_job(statement *self, const char *job, const char *label);
+
 /* A time in which nothing changed for a service. Its replicas are also to be added as usage. */
 typedef struct {
     const char *name, *account;

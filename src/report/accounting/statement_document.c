@@ -97,27 +97,26 @@ static json_t *services_json(const statement *self)
 
 /* ---- Idle GPUs ---- */
 
-/* Those who left GPUs idle, the most first. Jobs have `ids`, and users have none. */
-static json_t *idle_json(const statement *self, const measured_use *uses, int count,
-                         const name_table *ids)
+/* Those who left GPUs idle, the most first. They are jobs or users. */
+static json_t *idle_json(const statement *self, const measured_use *uses, int count, bool of_jobs)
 {
     scored_list order = {0};
     for (int i = 0; i < count; i++) {
         const measured_use *use = &uses[i];
-        if (use->idle > 0 && (!ids || statement_shows_use(self, use->account, use->user)))
+        if (use->idle > 0 && (!of_jobs || statement_shows_use(self, use->account, use->user)))
             ARRAY_PUSH(&order, (scored_item){use->idle, i});
     }
     scored_sort(&order);
-    order.count = ids ? min_int(order.count, MAX_IDLE_JOBS) : order.count;
+    order.count = of_jobs ? min_int(order.count, MAX_IDLE_JOBS) : order.count;
     json_t *rows = json_array();
     ARRAY_EACH (each, &order) {
         const measured_use *use = &uses[each->item];
         json_array_append_new(
             rows,
-            json_pack("{so* so so* so so so}", "job", ids ? name_or_null(ids, each->item) : NULL,
+            json_pack("{so* so so* so so so}", "job", of_jobs ? json_of_text(use->label) : NULL,
                       "user", name_or_null(&self->users, use->user), "account",
-                      ids ? name_or_null(&self->paths, use->account) : NULL, "measured_gpu_hours",
-                      json_of_gpu_hours(use->measured), "idle_gpu_hours",
+                      of_jobs ? name_or_null(&self->paths, use->account) : NULL,
+                      "measured_gpu_hours", json_of_gpu_hours(use->measured), "idle_gpu_hours",
                       json_of_gpu_hours(use->idle), "utilization",
                       json_of_ratio(use->measured - use->idle, use->measured)));
     }
@@ -137,7 +136,7 @@ static json_t *idle_users_json(const statement *self)
         users[key.user].measured += entry->sums.times[TIME_MEASURED];
         users[key.user].idle += entry->sums.times[TIME_IDLE];
     }
-    json_t *rows = idle_json(self, users, count, NULL);
+    json_t *rows = idle_json(self, users, count, false);
     free(users);
     return rows;
 }
@@ -170,10 +169,10 @@ json_t *statement_close(statement *self, error *err)
         return NULL;
     }
     json_object_update_new(
-        document, json_pack("{so so so so*}", "services", services_json(self), "idle_users",
-                            idle_users_json(self), "idle_jobs",
-                            idle_json(self, self->measured_jobs.items, self->measured_jobs.count,
-                                      &self->job_ids),
-                            "targets", self->reader ? NULL : domain_timeline_json(self->domains)));
+        document,
+        json_pack("{so so so so*}", "services", services_json(self), "idle_users",
+                  idle_users_json(self), "idle_jobs",
+                  idle_json(self, self->measured_jobs.items, self->measured_jobs.count, true),
+                  "targets", self->reader ? NULL : domain_timeline_json(self->domains)));
     return document;
 }

@@ -12,7 +12,7 @@
 typedef struct {
     ARRAY(int64_t) seconds; /* one for each job, perhaps rounded down */
     duration sum, longest;  /* exact */
-    const char *job;        /* that waited the longest, if it is known; in `waiter_ids` */
+    const char *job;        /* that waited the longest, if it is known; in `job_labels` */
 } wait_tally;
 
 /* Amounts of GPU time, in GPU-milliseconds. */
@@ -90,6 +90,7 @@ typedef struct {
 typedef struct {
     name_id account, user;
     double measured, idle;
+    const char *label; /* of a job; it lives as long as the statement */
 } measured_use;
 
 struct statement {
@@ -113,7 +114,7 @@ struct statement {
     name_table job_ids;
     ARRAY(measured_use) measured_jobs;
 
-    name_table users, lost_domains, waiter_ids;
+    name_table users, lost_domains, job_labels;
     ARRAY(capacity_sums) capacity; /* by part */
     domain_timeline *domains;      /* NULL if the site has no targets */
 };
