@@ -72,7 +72,7 @@ typedef struct {
     bool abandoned;    /* an interactive run's client left, or never came */
     bool only_watched; /* another scheduler may have given its GPUs away since */
     int peak_memory_mib; /* 0 if unknown */
-    duration ago;        /* since it ended: long, if the daemon was away */
+    duration ago;        /* since it ended: long, if the daemon was away; FOREVER if unknown */
     const char *failure; /* why its command could not be run, or why it is lost; else NULL */
 } run_end;
 

@@ -62,7 +62,9 @@ class BackupTest(LiveTest):
         self.wait(self.submit("true"))
         running = self.start_blocker()
         held = self.submit("echo restored", hold=True)
+        held_at = self.job(held)["submitted"]
         self.mete("backup", "copy.db")
+        backed_up = self.get("/v1/status")["now"]
         self.assertEqual((self.folder / "copy.db").stat().st_mode & 0o777, 0o600)
         self.submit("true", hold=True)
         self.write("go", "")
@@ -74,6 +76,10 @@ class BackupTest(LiveTest):
         self.start_again()
         self.assertEqual([each["state"] for each in self.get("/v1/jobs?all=1")],
                          ["completed", "lost", "pending"])
+        said = " ".join(self.mete("show", running).stdout.split())
+        self.assertIn("the state folder has no record of its end, as after a restore", said)
+        (run,) = self.job(running)["runs"]
+        self.assertTrue(held_at <= run["end"] <= backed_up, run)
         self.mete("release", held)
         self.mete("wait", held)
         self.assertEqual(self.output(held), "restored\n")

@@ -157,7 +157,9 @@ ENGINE_TEST(after_a_reboot_only_a_recorded_end_is_believed)
     for (int restart = 0; restart < 2; restart++) {
         engine_rig_start(rig, 2, 2);
         assert_int_equal(engine_rig_await_end(rig, 1).exit_code, 3);
-        assert_int_equal(engine_rig_await_end(rig, 2).fate, RUN_LOST);
+        run_end cut_short = engine_rig_await_end(rig, 2);
+        assert_int_equal(cut_short.fate, RUN_LOST);
+        assert_string_equal(cut_short.failure, "the machine was restarted");
     }
     engine_rig_write("runs/1", "damaged");
     engine_rig_start(rig, 2, 1);

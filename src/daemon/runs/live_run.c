@@ -408,7 +408,9 @@ static instant end_time(const server *self, const live_run *run, const run_end *
     /* A core that decides keeps a run's GPUs, and charges for them, until it hears of the end. */
     if (scheduler_core(self) && !end->only_watched)
         return max_i64(run->start, self->clock.now);
-    instant when = self->clock.now - max_i64(0, end->ago);
+    /* If nobody knows when it ended, it is charged for as long as the store saw it run. */
+    instant when =
+        end->ago == FOREVER ? self->clock.resumed_from : self->clock.now - max_i64(0, end->ago);
     /* A run that went down with this machine is not charged for the time that it was off. */
     if (end->fate == RUN_LOST && self->driver.runs_here)
         when = min_i64(when, self->clock.before_boot);

@@ -13,10 +13,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/match.h"
 #include "base/text.h"
 
 #define RUN_FOLDER "runs"
 #define PIPE_SUFFIX ".line"
+#define BOOT_PREFIX "boot-"
 
 typedef struct {
     char text[64];
@@ -42,7 +44,7 @@ int run_folder_open(const char *state_folder, error *err)
     return folder;
 }
 
-static bool record_reboot(int folder, int64_t run)
+static bool record_loss(int folder, int64_t run, bool rebooted)
 {
     supervisor_record record;
     int control_pipe = NONE;
@@ -50,7 +52,9 @@ static bool record_reboot(int folder, int64_t run)
     if (run_pipe_open(folder, run, &control_pipe, &ignored) && control_pipe != NONE)
         return close(control_pipe) == 0;
     if (!record_load(folder, run, &record) || record.phase < RECORD_ENDED)
-        record = (supervisor_record){.format = RUN_RECORD_FORMAT, .phase = RECORD_CUT_BY_REBOOT};
+        record = (supervisor_record){.format = RUN_RECORD_FORMAT,
+                                     .phase = rebooted || record.boot.text[0] ? RECORD_CUT_BY_REBOOT
+                                                                              : RECORD_UNKNOWN};
     else if (record.exit_code == EXIT_BY_TERM)
         record.stopped = true; /* by the shutdown, even if its supervisor never heard of that */
     else
@@ -69,29 +73,35 @@ static bool is_among(int64_t run, const engine_run *runs, int count)
     return false;
 }
 
-static void remove_others(int folder, const char *kept, const engine_run *runs, int count)
+/* Returns whether one of them was the marker of another boot. */
+static bool remove_others(int folder, const char *kept, const engine_run *runs, int count)
 {
     DIR *listing = fdopendir(openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (strcmp(entry->d_name, kept) != 0 &&
-            !is_among(strtoll(entry->d_name, NULL, 10), runs, count))
-            unlinkat(folder, entry->d_name, 0);
+        return false;
+    bool had_marker = false;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (strcmp(entry->d_name, kept) == 0 ||
+            is_among(strtoll(entry->d_name, NULL, 10), runs, count))
+            continue;
+        had_marker |= has_prefix(entry->d_name, BOOT_PREFIX);
+        unlinkat(folder, entry->d_name, 0);
+    }
     closedir(listing);
+    return had_marker;
 }
 
 bool run_folder_recover(int folder, const engine_run *runs, int count)
 {
     boot_id boot = this_boot();
     file_name boot_marker;
-    snprintf(boot_marker.text, sizeof boot_marker.text, "boot-%s", boot.text);
-    remove_others(folder, boot_marker.text, runs, count);
+    snprintf(boot_marker.text, sizeof boot_marker.text, BOOT_PREFIX "%s", boot.text);
+    bool rebooted = remove_others(folder, boot_marker.text, runs, count);
     if (boot.text[0] && faccessat(folder, boot_marker.text, F_OK, 0) == 0)
         return true;
     bool recorded = true;
     for (int i = 0; i < count; i++)
-        recorded &= record_reboot(folder, runs[i].id);
+        recorded &= record_loss(folder, runs[i].id, rebooted);
     /* The marker comes last, so that a crash before it only repeats the work. */
     return recorded &&
            (mknodat(folder, boot_marker.text, S_IFREG | 0600, 0) == 0 || errno == EEXIST);
@@ -272,6 +282,11 @@ run_end record_end(const supervisor_record *record, const boot_id *boot)
     case RECORD_CUT_BY_REBOOT:
         return (run_end){
             .fate = RUN_LOST, .ago = time_since_boot(), .failure = "the machine was restarted"};
+    case RECORD_UNKNOWN:
+        return (run_end){.fate = RUN_LOST,
+                         .ago = FOREVER,
+                         .failure =
+                             "the state folder has no record of its end, as after a restore"};
     default:
         return (run_end){.fate = RUN_LOST, .failure = "its supervisor was killed"};
     }

@@ -8,7 +8,8 @@
  *
  * A launch does not wait for these files to reach the disk, so they can be trusted only within the
  * boot that wrote them. An empty file named after the present boot marks that they can. If it is
- * missing the machine has restarted, and each run with no recorded end is lost. */
+ * missing, the machine has restarted or the store was restored without these files, and each run
+ * with no recorded end is lost. */
 #ifndef METE_ENGINES_LOCAL_RUN_FILES_H
 #define METE_ENGINES_LOCAL_RUN_FILES_H
 
@@ -17,7 +18,13 @@
 #include "base/system.h"
 #include "engines/launcher.h"
 
-typedef enum { RECORD_PREPARED, RECORD_BEGUN, RECORD_ENDED, RECORD_CUT_BY_REBOOT } record_phase;
+typedef enum {
+    RECORD_PREPARED,
+    RECORD_BEGUN,
+    RECORD_ENDED,
+    RECORD_CUT_BY_REBOOT,
+    RECORD_UNKNOWN, /* the folder had neither a record of the run, nor any sign of a reboot */
+} record_phase;
 
 /* The status of a job that died of TERM, or that handled it and exited as a shell would. */
 enum { EXIT_BY_TERM = 128 + SIGTERM };
@@ -57,8 +64,8 @@ typedef struct {
 /* Opens runs/ in the state folder, making it if need be. Returns NONE on failure. */
 int run_folder_open(const char *state_folder, error *err);
 
-/* Readies the folder for this boot: records which of `runs` a reboot cut short, and removes the
- * files of all others. Returns false if a full disk kept it from recording that. */
+/* Readies the folder for this boot: records which of `runs` are lost, and removes the files of all
+ * others. Returns false if a full disk kept it from recording that. */
 bool run_folder_recover(int folder, const engine_run *runs, int count);
 
 /* Creates a run's files, or fails and leaves things as they were. */
