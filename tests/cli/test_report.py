@@ -1,7 +1,10 @@
 """The page that `mete replay --report` writes, as a browser shows it."""
 import csv
+import html
 import io
+import json
 import random
+import re
 import unittest
 
 from firefox import Firefox, needs_firefox
@@ -50,6 +53,15 @@ class FileTest(MeteTest):
 
     def test_the_same_input_gives_the_same_bytes(self):
         self.assertEqual(self.report(JOBS), self.report(JOBS))
+
+    def test_services_stay_in_the_chart_of_a_policy_that_finishes_early(self):
+        self.write("c.yaml", "nodes: [{names: n, gpus: 10}]\n"
+                             "services: [{name: chat, demand: 2}]\n")
+        self.mete("replay", self.write("jobs.csv", JOBS), "--cluster", "c.yaml",
+                  "--report", "report.html")
+        timeline = (self.folder / "report.html").read_text().split('id="timeline"')[1]
+        chart = json.loads(html.unescape(re.search('data-chart="(.*?)"', timeline)[1]))
+        self.assertEqual(min(line["means"][-1] for line in chart["lines"]), 20)
 
     def test_broken_text_leaves_the_page_valid_utf8(self):
         self.assertRegex(self.report(JOBS.encode().replace(b"speech", b"spe\xffech")).decode(),

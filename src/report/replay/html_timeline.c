@@ -10,14 +10,26 @@ enum { MAX_STEPS = 2400, MAX_SHOWN_STEPS = 240 };
 
 typedef enum { GPUS_HELD, JOBS_WAITING, GPUS_WAITING } quantity;
 
+/* A policy's replay stops with its last job, while the chart goes on for the slowest policy. From
+ * then on a service has no rival, and is drawn with what it wants, up to the most that it held. */
 static void add_demand_met(const replay_view *view, const schedule *plan, series *sum)
 {
     const cluster *site = view->setting->site;
+    instant stopped = view->shown.begin;
+    ARRAY_EACH (stay, &plan->stretches)
+        stopped = max_i64(stopped, stay->end);
+    ARRAY_EACH (stay, &plan->replicas)
+        stopped = max_i64(stopped, stay->end);
     for (int index = 0; index < site->services.count; index++) {
         service_trace trace =
             service_trace_begin(site, plan, index, view->shown.begin, view->shown.end);
-        while (service_trace_next(&trace))
-            series_add(sum, trace.from, trace.until, trace.met);
+        int most_held = 0;
+        while (service_trace_next(&trace)) {
+            most_held = max_int(most_held, trace.held);
+            series_add(sum, trace.from, min_i64(trace.until, stopped), trace.met);
+            series_add(sum, max_i64(trace.from, stopped), trace.until,
+                       min_int(trace.wanted, most_held));
+        }
     }
 }
 
@@ -100,9 +112,12 @@ void html_timeline_section(text *out, const replay_view *view)
                       : "GPUs in use");
     draw_quantity(out, view, JOBS_WAITING, "Jobs waiting");
     draw_quantity(out, view, GPUS_WAITING, "GPUs waited for");
-    html_remark(out, "Each value is a mean over %s or more. %s%s",
+    html_remark(out, "Each value is a mean over %s or more. %s%s%s",
                 duration_exact(time_grid_over(view->shown, MAX_STEPS).step).string,
                 view->shown.dated ? "" : "Time is counted from the beginning of the period. ",
+                view->setting->site->services.count
+                    ? "After a policy’s last job, services are taken to get what they need. "
+                    : "",
                 view->scored.end < view->shown.end
                     ? "The shaded part follows the scored period, and does not count towards "
                       "occupancy or what accounts were owed."
