@@ -85,9 +85,10 @@ struct engine_type {
     bool (*check_options)(const void *options, const engine_type *chosen, error *err);
 
     /* For `mete doctor`: whether this machine seems set up for it, and its checks, which only read.
-     * `site` is the cluster file's, or NULL. */
+     * `site` is the cluster file's, or NULL. `served` says that a daemon with this engine answers.
+     */
     bool (*is_present)(void);
-    void (*examine)(const char *state_folder, const cluster *site, json_t *findings);
+    void (*examine)(const char *state_folder, const cluster *site, bool served, json_t *findings);
 
     const struct menu_entry *commands; /* of its own, under a heading */
     int command_count;

@@ -1,4 +1,7 @@
 """mete doctor where there is no Slurm to ask. test_slurm_operations.py has the rest."""
+import unittest
+from ctypes.util import find_library
+
 from live_harness import LiveTest
 
 
@@ -13,6 +16,16 @@ class DoctorTest(LiveTest):
         self.assertEqual((set(levels), levels["daemon"]), ({"daemon", "gpus", "limits"}, "ok"))
         self.mete("drain")
         self.assertEqual(self.levels()["nodes"], "warning")
+
+    @unittest.skipIf(find_library("nvidia-ml"), "this machine has NVIDIA's driver")
+    def test_gpus_that_are_declared_need_not_be_declared_again(self):
+        def advice(*options):
+            return self.mete("doctor", "--engine", "local", *options).stdout
+        self.assertIn("--gpus N", advice())
+        self.write("c.yaml", "nodes: [{names: a, gpus: 2}]\n")
+        self.assertNotIn("--gpus", advice("--cluster", "c.yaml"))
+        self.serve(gpus=2)
+        self.assertNotIn("--gpus", advice())
 
     def test_a_faulty_cluster_file_comes_with_its_fix(self):
         self.write("c.yaml", "nodes: [{names: a, gpsu: 2}]\n")

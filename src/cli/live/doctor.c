@@ -1,5 +1,6 @@
 /* mete doctor: checks the daemon, the cluster file and the engine's surroundings. */
 
+#include "base/notation/quantity.h"
 #include "cli/commands.h"
 #include "cli/offline/inputs.h"
 #include "client/client.h"
@@ -57,9 +58,9 @@ static const engine_type *check_daemon(const doctor_options *asked, json_t *find
         type = engine_of_daemon(daemon);
         bool same = field_is(status, "version", METE_VERSION);
         findings_add(findings, same ? FINDING_OK : FINDING_WARNING, "daemon",
-                     "version %s answers, with the %s engine and %lld GPUs",
-                     field_text(status, "version"), field_text(status, "engine"),
-                     field_integer(status, "gpus"));
+                     "version %s answers, with the %s engine and %s", field_text(status, "version"),
+                     field_text(status, "engine"),
+                     number_counted(field_integer(status, "gpus"), "GPU").string);
         if (!same)
             findings_fix(findings, "restart it, to make it " METE_VERSION "; running jobs go on");
         check_nodes(daemon, findings);
@@ -79,8 +80,9 @@ static cluster *check_cluster_file(const char *path, const char *encoding, json_
     error err;
     cluster *site = cluster_load(path, encoding, &remarks, &err);
     if (site)
-        findings_add(findings, FINDING_OK, "cluster", "%s describes %d GPUs on %d nodes", path,
-                     site->devices, site->nodes.count);
+        findings_add(findings, FINDING_OK, "cluster", "%s describes %s on %s", path,
+                     number_counted(site->devices, "GPU").string,
+                     number_counted(site->nodes.count, "node").string);
     else
         findings_add_error(findings, FINDING_FAULT, "cluster", &err);
     if (site && !trust_check_file(path, NULL, &err))
@@ -95,9 +97,8 @@ static int run_doctor(void *args)
 {
     const doctor_options *asked = args;
     json_t *findings = json_array();
-    const engine_type *type = check_daemon(asked, findings);
-    if (asked->engine != NONE)
-        type = engine_types[asked->engine];
+    const engine_type *serving = check_daemon(asked, findings);
+    const engine_type *type = asked->engine == NONE ? serving : engine_types[asked->engine];
     /* The default engine, which is always present, is tried last. */
     for (int i = ENGINE_COUNT - 1; !type; i--)
         type = engine_types[i]->is_present() ? engine_types[i] : NULL;
@@ -105,7 +106,8 @@ static int run_doctor(void *args)
                         ? check_cluster_file(asked->cluster_path, asked->encoding, findings)
                         : NULL;
     char *usual_folder = client_default_state_folder();
-    type->examine(asked->state_folder ? asked->state_folder : usual_folder, site, findings);
+    type->examine(asked->state_folder ? asked->state_folder : usual_folder, site, type == serving,
+                  findings);
     free(usual_folder);
     cluster_destroy(site);
 

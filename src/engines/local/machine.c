@@ -105,9 +105,9 @@ static void check_each_gpu(const nvml *hardware, json_t *findings)
     ARRAY_FREE(&processes);
 }
 
-void machine_examine(const char *state_folder, const cluster *site, json_t *findings)
+void machine_examine(const char *state_folder, const cluster *site, bool served, json_t *findings)
 {
-    (void)state_folder, (void)site;
+    (void)state_folder;
     error err;
     nvml *hardware = nvml_create(&err);
     if (hardware) {
@@ -115,11 +115,14 @@ void machine_examine(const char *state_folder, const cluster *site, json_t *find
         findings_add(findings, FINDING_OK, "gpus", "NVIDIA's driver shows %d%s%s",
                      nvml_count(hardware), *model ? "; the first is a " : "", model);
         check_each_gpu(hardware, findings);
+    } else if ((served || (site && site->nodes.count > 0)) && !nvml_is_installed()) {
+        findings_add(findings, FINDING_OK, "gpus", "they are declared, and not watched, since %s",
+                     err.message);
     } else {
         findings_add(findings, FINDING_WARNING, "gpus", "none can be found or watched: %s",
                      err.message);
-        findings_fix(findings,
-                     "make `nvidia-smi` work, or declare them with `mete serve --gpus N`");
+        findings_fix(findings, "make `nvidia-smi` work%s",
+                     served ? "" : ", or declare them with `mete serve --gpus N`");
     }
     nvml_destroy(hardware);
     if (scopes_are_available(&err))

@@ -14,7 +14,7 @@ bool machine_add_to(cluster *site, const visible_gpus *gpus, const nvml *hardwar
 void gpu_type_of_model(const char *model, char *type, size_t size);
 
 /* As an engine's `examine`. */
-void machine_examine(const char *state_folder, const cluster *site, json_t *findings);
+void machine_examine(const char *state_folder, const cluster *site, bool served, json_t *findings);
 
 /* Gives the site's one node this machine's CPUs and memory, unless it states its own. */
 void machine_measure(cluster *site);

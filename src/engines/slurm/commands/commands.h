@@ -17,6 +17,6 @@ json_t *sbatch_send(client *daemon, const json_t *command, error *err);
 bool slurm_find_logs(json_t *job, error *err);
 
 /* As an engine's `examine`. */
-void slurm_examine(const char *state_folder, const cluster *site, json_t *findings);
+void slurm_examine(const char *state_folder, const cluster *site, bool served, json_t *findings);
 
 #endif

@@ -274,8 +274,9 @@ static void check_topology(const doctor_context *self, const cluster *site)
                          "set SwitchType=switch/nvidia_imex in slurm.conf");
 }
 
-void slurm_examine(const char *state_folder, const cluster *site, json_t *findings)
+void slurm_examine(const char *state_folder, const cluster *site, bool served, json_t *findings)
 {
+    (void)served;
     doctor_context self = {.state_folder = state_folder, .findings = findings};
     error err;
     if (slurm_settings_read(&self.settings, &err)) {
