@@ -1,10 +1,10 @@
 #include "replay/admission.h"
 
+#include "base/brief_list.h"
 #include "base/notation/quantity.h"
-#include "base/text.h"
 
-/* The first few refusals are explained; more are named; the rest are only counted. */
-enum { MAX_EXPLAINED = 5, MAX_NAMED = 100 };
+/* The first few refusals are explained, and the rest are listed. */
+enum { MAX_EXPLAINED = 5 };
 
 static bool find_shapes(admission *self, const experiment *setting, int index, job_shapes *found,
                         error *err)
@@ -23,21 +23,21 @@ static bool find_shapes(admission *self, const experiment *setting, int index, j
     return true;
 }
 
-static void refuse(workload *history, const workload_job *job, const error *why, text *others,
+static void refuse(workload *history, const workload_job *job, const error *why, brief_list *others,
                    notes *remarks)
 {
     int64_t count = ++history->skipped[SKIP_NEVER_FITS];
     if (count <= MAX_EXPLAINED)
         notes_add(remarks, "%s:%ld: job %s can never fit, and is left out: %s", history->source,
                   job->line, job->id, why->message);
-    else if (count <= MAX_NAMED)
-        text_printf(others, "%s%s", others->length ? ", " : "", job->id);
+    else
+        brief_list_add(others, job->id);
 }
 
 static void keep_those_that_fit(admission *self, experiment *setting, notes *remarks)
 {
     workload *history = setting->history;
-    text others = {0};
+    brief_list others = {0};
     ARRAY_RESERVE(&self->shapes, history->jobs.count);
     for (int index = 0; index < history->jobs.count; index++) {
         job_shapes found;
@@ -51,12 +51,10 @@ static void keep_those_that_fit(admission *self, experiment *setting, notes *rem
         ARRAY_PUSH(&self->shapes, found);
     }
     history->jobs.count = setting->terms.count = self->shapes.count;
-    int64_t refused = history->skipped[SKIP_NEVER_FITS];
-    if (others.length)
-        notes_add(remarks, "%s more can never fit: %s%s",
-                  number_grouped((double)(refused - MAX_EXPLAINED), 0).string, text_string(&others),
-                  refused > MAX_NAMED ? ", and others" : "");
-    text_free(&others);
+    if (others.count > 0)
+        notes_add(remarks, "%s more can never fit: %s", number_grouped(others.count, 0).string,
+                  brief_list_finish(&others));
+    brief_list_free(&others);
 }
 
 static bool admit_services(admission *self, const cluster *site, error *err)

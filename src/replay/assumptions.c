@@ -217,10 +217,18 @@ static void state_racks(experiment *setting)
                         "--rules both compares them with a tree.");
 }
 
+void assumptions_state_shares(experiment *setting)
+{
+    const account_tree *tree = &setting->site->accounts;
+    if (!tree->configured && tree->accounts.count > 2)
+        notes_add(&setting->assumptions,
+                  "No shares were given, so the log's %s accounts have equal shares.",
+                  number_grouped(tree->accounts.count - 1, 0).string);
+}
+
 static void state_cluster(experiment *setting, const job_counts *count)
 {
     notes *said = &setting->assumptions;
-    const account_tree *tree = &setting->site->accounts;
     if (setting->site->flat)
         notes_add(said, "The GPUs form one flat pool: any will do, whatever a job's nodes.");
     state_ignored(setting, count);
@@ -231,9 +239,7 @@ static void state_cluster(experiment *setting, const job_counts *count)
     if (count->ranged)
         notes_add(said, "Only mete widens a job with a range of GPUs. One that states no speedup "
                         "is taken to scale perfectly.");
-    if (!tree->configured && tree->accounts.count > 2)
-        notes_add(said, "No accounts are configured, so the log's %s have equal shares.",
-                  number_grouped(tree->accounts.count - 1, 0).string);
+    assumptions_state_shares(setting);
 }
 
 static void state_traffic(experiment *setting, const service *terms)

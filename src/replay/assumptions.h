@@ -21,4 +21,7 @@ void assumptions_state_engine_lag(experiment *setting);
 /* Adds only the one about the jobs that never started, if there are any. */
 void assumptions_state_unserved(experiment *setting);
 
+/* Adds only the one about equal shares, if the log has several accounts and none is configured. */
+void assumptions_state_shares(experiment *setting);
+
 #endif

@@ -1,11 +1,12 @@
 /* Asks the filter about each job, and reports on all of them in a few lines. */
 #include "replay/screening.h"
 
+#include "base/brief_list.h"
 #include "base/notation/quantity.h"
 #include "filter/filter.h"
 
-/* The first few refusals are explained; more are named; the rest are only counted. */
-enum { MAX_EXPLAINED = 5, MAX_NAMED = 100 };
+/* The first few refusals are explained, and the rest are listed. */
+enum { MAX_EXPLAINED = 5 };
 
 /* Each stop may have cost a second, and a history may have a million jobs. */
 enum { MAX_STOPS = 100 };
@@ -15,7 +16,7 @@ typedef struct {
     workload *history;
     notes *remarks;
     name_table messages; /* what the script has said about jobs that it accepted */
-    text named;          /* refused jobs, after those that were explained */
+    brief_list named;    /* refused jobs, after those that were explained */
     int stops;
 } screening;
 
@@ -48,8 +49,8 @@ static bool accepts(screening *self, const workload_job *job, error *why)
     int64_t count = ++self->history->skipped[SKIP_FILTERED];
     if (count <= MAX_EXPLAINED)
         remark_on(self, job, why->message);
-    else if (count <= MAX_NAMED)
-        text_printf(&self->named, "%s%s", self->named.length ? ", " : "", job->id);
+    else
+        brief_list_add(&self->named, job->id);
     return false;
 }
 
@@ -63,11 +64,9 @@ static void keep_those_accepted(screening *self)
             history->jobs.items[kept++] = history->jobs.items[i];
     }
     history->jobs.count = kept;
-    int64_t refused = history->skipped[SKIP_FILTERED];
-    if (self->named.length)
-        notes_add(self->remarks, "the submit filter refuses %s more: %s%s",
-                  number_grouped((double)(refused - MAX_EXPLAINED), 0).string,
-                  text_string(&self->named), refused > MAX_NAMED ? ", and others" : "");
+    if (self->named.count > 0)
+        notes_add(self->remarks, "the submit filter refuses %s more: %s",
+                  number_grouped(self->named.count, 0).string, brief_list_finish(&self->named));
 }
 
 bool screen_workload(const cluster *site, workload *history, notes *remarks, error *err)
@@ -80,7 +79,7 @@ bool screen_workload(const cluster *site, workload *history, notes *remarks, err
     keep_those_accepted(&self);
     filter_destroy(self.script);
     names_free(&self.messages);
-    text_free(&self.named);
+    brief_list_free(&self.named);
     place where = {.file = site->submit_filter.name};
     if (self.stops == MAX_STOPS)
         return error_at(err, where, "it had to be stopped for %d jobs; mend it", MAX_STOPS);

@@ -24,8 +24,15 @@ class Replay(MeteTest):
         shown = self.mete("replay", folder / "sacct.txt", "--cluster", folder / "slurm.conf").stdout
         self.assertIn("\nIdle by fragmentation ", shown)
         self.assertLessEqual(max(map(len, shown.splitlines()[1:])), 80)
-        self.assertIn("the log's accounts have equal shares",
-                      self.mete("report", folder / "sacct.txt", "--csv").stderr)
+        self.assertRegex(self.mete("report", folder / "sacct.txt", "--csv").stderr,
+                         r"the log's \d+ accounts have equal shares")
+
+    def test_a_note_names_only_the_first_few_of_many_jobs(self):
+        giants = "".join(f"g{i},0,60,9\n" for i in range(105))
+        self.write("jobs.csv", f"id,submit,duration,gpus\n{giants}fits,0,60,1\n")
+        said = " ".join(self.mete("replay", "jobs.csv", "--gpus", 8).stderr.split())
+        self.assertIn("100 more can never fit: g5, g6, ", said)
+        self.assertIn(", g14 and 90 more", said)
 
     def test_two_runs_give_the_same_bytes(self):
         def outputs():

@@ -168,11 +168,9 @@ static bool find_schedule(const report_args *asked, experiment *setting, schedul
 static void note_assumptions(experiment *setting, notes *remarks)
 {
     assumptions_state_unserved(setting);
+    assumptions_state_shares(setting);
     ARRAY_EACH (assumption, &setting->assumptions)
         notes_add(remarks, "%s", *assumption);
-    const account_tree *tree = &setting->site->accounts;
-    if (!tree->configured && tree->accounts.count > 2)
-        notes_add(remarks, "No shares were given, so the log's accounts have equal shares.");
     text skipped = {0};
     workload_describe_skipped(setting->history, &skipped);
     if (skipped.length > 0)

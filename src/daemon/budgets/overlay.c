@@ -3,14 +3,12 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "base/brief_list.h"
 #include "base/plural.h"
 #include "base/text.h"
 #include "formats/cluster/account_json.h"
 #include "formats/io/json_values.h"
 #include "model/budgets.h"
-
-/* Accounts that a note names, before it only counts them. */
-enum { MAX_NAMED = 5 };
 
 static json_t *file_values(const account *stated)
 {
@@ -97,8 +95,7 @@ typedef struct {
     store *records;
     instant now;
     notes *remarks;
-    int differing;
-    text named;
+    brief_list differing;
 } merge;
 
 static json_t *value_or_null(const json_t *object, const char *key)
@@ -240,8 +237,8 @@ static void merge_entry(merge *self, const char *path, json_t *entry)
     account_settings_change(which, json_object_get(entry, "settings"));
     json_object_set_new(entry, "file", file);
     json_object_del(entry, "dormant");
-    if (still_matters(entry, self->now) && self->differing++ < MAX_NAMED)
-        text_printf(&self->named, "%s%s", self->named.length ? ", " : "", path);
+    if (still_matters(entry, self->now))
+        brief_list_add(&self->differing, path);
 }
 
 void overlay_apply(json_t *overlay, account_tree *tree, store *records, instant now, notes *remarks)
@@ -250,11 +247,11 @@ void overlay_apply(json_t *overlay, account_tree *tree, store *records, instant 
     const char *path = NULL;
     json_t *entry = NULL;
     json_object_foreach(overlay, path, entry) merge_entry(&self, path, entry);
-    if (self.differing > 0)
+    if (self.differing.count > 0)
         notes_add(remarks,
-                  "what `mete budget` set for %d account%s (%s%s) stands, though it is not in the "
+                  "what `mete budget` set for %d account%s (%s) stands, though it is not in the "
                   "cluster file; `mete budget export` writes a file with both",
-                  self.differing, plural(self.differing), text_string(&self.named),
-                  self.differing > MAX_NAMED ? " and others" : "");
-    text_free(&self.named);
+                  self.differing.count, plural(self.differing.count),
+                  brief_list_finish(&self.differing));
+    brief_list_free(&self.differing);
 }

@@ -8,14 +8,13 @@
 #include <string.h>
 
 #include "base/arithmetic.h"
+#include "base/brief_list.h"
 #include "base/notation/time_text.h"
 #include "formats/cluster/cluster_yaml.h"
 #include "model/budgets.h"
 
 /* The account of jobs that name none, and the domain of accounts that nobody planned for. */
 #define NO_NAME "(none)"
-
-enum { MAX_NAMED = 10 };
 
 typedef struct {
     const budget_table *table;
@@ -29,25 +28,6 @@ typedef struct {
     bool has_shares;        /* the table or the site gives some */
     instant first_date;     /* on which a share of the table begins */
 } budget_merge;
-
-/* Accounts for a note, which names only the first few. */
-typedef struct {
-    text words;
-    int count;
-} account_list;
-
-static void list_account(account_list *self, const account *which)
-{
-    if (++self->count <= MAX_NAMED)
-        text_printf(&self->words, "%s%s", self->count > 1 ? ", " : "", which->path);
-}
-
-static const char *finish_list(account_list *self)
-{
-    if (self->count > MAX_NAMED)
-        text_printf(&self->words, " and %d more", self->count - MAX_NAMED);
-    return text_string(&self->words);
-}
 
 /* ---- Accounts. One that is added has a share of NAN until it is given another. ---- */
 
@@ -207,14 +187,14 @@ static void note_unused(const budget_merge *self, const workload *history, notes
         if (accounts_know(tree, name) && accounts_find(tree, name, &id, &(error){0}))
             used[id] = true;
     }
-    account_list unused = {0};
+    brief_list unused = {0};
     for (account_id id = self->first_added; id < tree->accounts.count; id++)
         if (!used[id] && tree->accounts.items[id].first_child == NONE)
-            list_account(&unused, &tree->accounts.items[id]);
+            brief_list_add(&unused, tree->accounts.items[id].path);
     if (unused.count > 0)
         notes_add(remarks, "%s lists %s, which no job names; check the spelling", self->file,
-                  finish_list(&unused));
-    text_free(&unused.words);
+                  brief_list_finish(&unused));
+    brief_list_free(&unused);
     free(used);
 }
 
@@ -248,7 +228,7 @@ static void fill_shares(const budget_merge *self, account_id first_unplanned, no
 {
     account *all = self->tree->accounts.items;
     bool has_targets = self->table->target.source || self->tree->domains > 0;
-    account_list without = {0};
+    brief_list without = {0};
     for (account_id id = self->tree->accounts.count - 1; id >= self->first_added; id--) {
         account *each = &all[id];
         if (!isnan(each->share))
@@ -258,14 +238,14 @@ static void fill_shares(const budget_merge *self, account_id first_unplanned, no
         if (each->changes.count == 0 && each->first_child != NONE)
             sum_children(all, each);
         else if (each->changes.count == 0 && unshared)
-            list_account(&without, each);
+            brief_list_add(&without, each->path);
     }
     if (without.count > 0)
         notes_add(remarks, "%s gives no share to %s, so nothing is budgeted or owed there",
-                  self->file, finish_list(&without));
+                  self->file, brief_list_finish(&without));
     if (!self->has_shares)
         notes_add(remarks, "%s gives no shares, so its accounts have equal ones", self->file);
-    text_free(&without.words);
+    brief_list_free(&without);
 }
 
 /* Shares are relative, which someone who writes percentages may not expect. */

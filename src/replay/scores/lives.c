@@ -1,6 +1,7 @@
 #include "replay/scores/lives.h"
 
 #include "base/arithmetic.h"
+#include "base/brief_list.h"
 #include "base/plural.h"
 #include "base/text.h"
 
@@ -50,19 +51,18 @@ job_life *lives_follow(const experiment *setting, const schedule *plan)
 void lives_name_stranded(const experiment *setting, const schedule *plan, const char *policy,
                          notes *remarks)
 {
-    enum { MAX_NAMED = 20 };
     job_life *lives = lives_follow(setting, plan);
-    text names = {0};
-    int count = 0;
+    brief_list names = {0};
     for (int i = 0; i < setting->terms.count; i++)
-        if (lives[i].wanted_until == NEVER && ++count <= MAX_NAMED)
-            text_printf(&names, "%s%s", count > 1 ? ", " : "", setting->history->jobs.items[i].id);
+        if (lives[i].wanted_until == NEVER)
+            brief_list_add(&names, setting->history->jobs.items[i].id);
+    int count = names.count;
     if (count > 0)
         notes_add(remarks,
                   "under %s, %d job%s can never fit beside the services on the nodes that stay in "
-                  "service, and %s left waiting: %s%s",
-                  policy, count, plural(count), count == 1 ? "is" : "are", text_string(&names),
-                  count > MAX_NAMED ? ", and others" : "");
-    text_free(&names);
+                  "service, and %s left waiting: %s",
+                  policy, count, plural(count), count == 1 ? "is" : "are",
+                  brief_list_finish(&names));
+    brief_list_free(&names);
     free(lives);
 }
