@@ -1345,10 +1345,11 @@ components:
 
     PlannedJob:
       type: object
-      required: [name, id, user, account, priority]
+      required: [name, id, label, user, account, priority]
       properties:
-        name: {type: string, description: Its id if it has none}
+        name: {type: string, description: Its label if it has none}
         id: {type: integer}
+        label: {type: string, description: "Its id, or ARRAY_INDEX for a task"}
         user: {type: string}
         account: {type: string}
         priority: {type: integer}

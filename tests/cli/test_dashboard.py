@@ -245,6 +245,8 @@ class ChromiumTest(MainViews, PageTest):
         self.assertEqual(self.tab.texts(".tooltip dd"), ["127", "127", "0", "128"])
         self.tab.click(".options [href*=left_out]")
         self.tab.wait_for("#planned .prose", "Its room goes to other jobs.")
+        self.show("plan?list=left_out&search=sweep")
+        self.assertRegex(self.tab.texts("#planned tbody th")[0], r"^\d+_\d+ sweep$")
 
     def test_a_period_says_which_end_is_today_and_paper_has_the_date(self):
         self.show("plan")

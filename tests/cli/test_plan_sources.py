@@ -101,6 +101,17 @@ class Live(LiveTest):
                 until(lambda: self.job(self.held)["reason"] == "plan")
         self.audit()
 
+    def test_tasks_go_by_their_labels(self):
+        self.serve(gpus=1)
+        self.start_blocker(time_limit=HOUR)
+        array = self.submit("true", array="7-8", name="sweep", time_limit=30 * HOUR)
+        self.assertRegex(self.mete("plan", "--live").stdout,
+                         rf"(?s)\n *{array}_7 +sweep .*\n  {array}_8: its room")
+        found = self.get(f"/v1/plan/outline?list=left_out&search={array}")["jobs"]
+        self.assertEqual([job["label"] for job in found], [f"{array}_8"])
+        self.mete("hold", f"{array}_8")
+        self.assertIn(f"`mete release {array}_8`", self.mete("why", f"{array}_8").stdout)
+
     def test_a_job_with_no_limit_is_planned_by_a_prediction(self):
         self.serve(gpus=2, cluster="nodes: [{names: lab, gpus: 2}]\n"
                                    "services: [{name: chat, demand: 1}]\n")

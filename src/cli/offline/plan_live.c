@@ -20,7 +20,7 @@ static void print_rest(int64_t count)
 static void add_run(table *rows, const json_t *run, instant now)
 {
     duration wait = field_time(run, "from") - now;
-    table_add_cell(rows, STYLE_PLAIN, "%lld", field_integer(run, "id"));
+    table_add_text(rows, field_text(run, "label"));
     table_add_text(rows, field_text(run, "name"));
     table_add_text(rows, field_text(run, "account"));
     table_add_cell(rows, STYLE_PLAIN, "%lld", field_integer(run, "priority"));
@@ -67,7 +67,7 @@ static void print_left_out(const json_t *plan, const terminal *screen)
     if (json_array_size(jobs) > 0)
         puts("\nLeft for later");
     for (size_t i = 0; i < json_array_size(jobs) && i < MAX_LISTED; i++)
-        terminal_paragraph(screen, "  ", "%lld: %s", field_integer(json_array_get(jobs, i), "id"),
+        terminal_paragraph(screen, "  ", "%s: %s", field_text(json_array_get(jobs, i), "label"),
                            field_text(json_array_get(jobs, i), "reason"));
     print_rest(field_integer(plan, "jobs_left_out"));
 }

@@ -48,10 +48,12 @@ static json_t *job_json(const server *self, job_id slot)
 {
     const live_job *job = scheduler_slot_holder(self, slot);
     const char *name = job->batch->asked.name;
-    return json_pack(
-        "{so sI so so si}", "name", json_of_text(*name ? name : live_job_label(job).string), "id",
-        (json_int_t)job->id, "user", json_of_text(batch_user(self, job->batch)), "account",
-        json_of_text(job->batch->account_path), "priority", job_granted(job)->priority);
+    job_id_text label = live_job_label(job);
+    return json_pack("{so sI ss so so si}", "name", json_of_text(*name ? name : label.string), "id",
+                     (json_int_t)job->id, "label", label.string, "user",
+                     json_of_text(batch_user(self, job->batch)), "account",
+                     json_of_text(job->batch->account_path), "priority",
+                     job_granted(job)->priority);
 }
 
 static json_t *run_json(const server *self, const coming_day *day, const planned_run *which)

@@ -1,5 +1,7 @@
 /* GET /v1/plan/outline: the coming day in sums, with one page of its jobs. The whole plan of a
  * large cluster is too much to ask for again and again. */
+#include <stdlib.h>
+
 #include "base/arithmetic.h"
 #include "daemon/api/state.h"
 #include "formats/io/json_values.h"
@@ -42,8 +44,10 @@ static json_t *services_gpus(const json_t *plan, time_grid grid)
 
 static bool is_listed(const json_t *job, plan_list list, const char *search)
 {
-    stored_job row = {field_integer(job, "id"), .user = field_text(job, "user"),
-                      .account = field_text(job, "account")};
+    /* A task's label begins with its array's id, by which it is found too. */
+    stored_job row = {field_integer(job, "id"),
+                      .array_id = strtoll(field_text(job, "label"), NULL, 10),
+                      .user = field_text(job, "user"), .account = field_text(job, "account")};
     return field_flag(job, "running") == (list == PLAN_RUNNING) &&
            job_filter_passes((job_filter){.search = search}, &row, field_text(job, "name"));
 }

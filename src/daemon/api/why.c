@@ -166,8 +166,8 @@ static void explain_gate(server *self, const live_job *job, gate barrier, why_an
     } else if (barrier == GATE_HELD) {
         bool by_owner = job->hold == HOLD_BY_OWNER;
         text_append(&out->sentence, by_owner ? "It is held." : "An administrator has held it.");
-        notes_add(&out->advice, "%s`mete release %" PRId64 "` lets it run.",
-                  by_owner ? "" : "An administrator's ", job->id);
+        notes_add(&out->advice, "%s`mete release %s` lets it run.",
+                  by_owner ? "" : "An administrator's ", live_job_label(job).string);
     } else if (barrier == GATE_UNSCHEDULABLE) {
         text_printf(&out->sentence, "It cannot run under the present configuration: %s.",
                     group->unschedulable);
@@ -249,9 +249,9 @@ static void explain_order(const order_facts *facts, instant now, notes *order)
     if (facts->unallocated)
         notes_add(order, "It asks for unallocated time, so all allocated jobs go first.");
     else if (facts->has_rivals && facts->under_share)
-        notes_add(order, "Its account is under its share, so it is among the first.");
+        notes_add(order, "Its account is under its budget, so it is among the first.");
     else if (facts->has_rivals)
-        notes_add(order, "Its account has its share, so those that are under theirs go first.");
+        notes_add(order, "Its account has its budget, so those that are under theirs go first.");
     notes_add(order,
               "It is expected to run for %s. Short jobs go first, and long ones catch up as they "
               "wait.",

@@ -163,6 +163,7 @@ interface ServiceWhy {
 
 interface PlannedJob {
     id: number;
+    label: string;
     name: string;
     user: string;
     account: string;

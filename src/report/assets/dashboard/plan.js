@@ -41,7 +41,8 @@ function planTable({jobs, from, to}, leftOut) {
     ];
     return jobs.length === 0 ? remark("None.") : table(jobs, job => job.id, [
         ["Job", "name",
-            job => link(addressOf("jobs", `${job.id}`), element("b", `${job.id}`), " ", job.name)],
+            ({label, name}) => link(addressOf("jobs", label), element("b", label), " ",
+                name === label ? "" : name)],
         ["User", "name", job => link(addressOf("jobs", "", {user: job.user}), job.user)],
         ["Account", "name", job => accountLink(job.account)],
         ...columns,
