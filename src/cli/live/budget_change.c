@@ -186,7 +186,7 @@ static void print_trial(const json_t *answer)
     console_json_notes(json_object_get(answer, "notes"));
     table *rows = table_create();
     TABLE_COLUMNS(rows, ALIGN_LEFT, "Account");
-    TABLE_COLUMNS(rows, ALIGN_RIGHT, "Share", "then", "GPU-hours", "gain", "Mean wait", "then");
+    TABLE_COLUMNS(rows, ALIGN_RIGHT, "Budget", "then", "GPU-hours", "gain", "Mean wait", "then");
     JSON_EACH (entry, json_object_get(answer, "accounts"))
         add_comparison(rows, entry);
     console_table(rows);

@@ -117,7 +117,7 @@ static void print_with_gpus(const json_t *nodes)
         print_dated_drains(node);
     table *rows = table_create();
     TABLE_COLUMNS(rows, ALIGN_LEFT, "GPU", "Type");
-    TABLE_COLUMNS(rows, ALIGN_RIGHT, "Load");
+    TABLE_COLUMNS(rows, ALIGN_RIGHT, "Utilization");
     TABLE_COLUMNS(rows, ALIGN_LEFT, "Held by");
     JSON_EACH (node, nodes)
         JSON_EACH (gpu, json_object_get(node, "gpus"))
@@ -143,7 +143,8 @@ static int run_nodes(void *args)
 
 const command_spec command_nodes = {
     .name = "nodes",
-    .about = "Shows the nodes and, for a single machine, each GPU with its job and its load. A GPU "
+    .about = "Shows the nodes and, for a single machine, each GPU with its job and its "
+             "utilization. A GPU "
              "on which a process runs outside mete is not handed out, and is shown with that "
              "process's user and pid. One that has failed is drained, and shown with the reason.",
     .groups = {{"Options", own_options, 0}},

@@ -114,7 +114,7 @@ static void print_shares(const json_t *shares)
     }
     table *rows = table_create();
     TABLE_COLUMNS(rows, ALIGN_LEFT, "Account");
-    TABLE_COLUMNS(rows, ALIGN_RIGHT, "Share", "Used", "GPU-hours", "Unallocated", "GPUs held",
+    TABLE_COLUMNS(rows, ALIGN_RIGHT, "Budget", "Used", "GPU-hours", "Unallocated", "GPUs held",
                   "GPUs wanted");
     JSON_EACH (entry, accounts)
         add_account(rows, entry);
@@ -134,8 +134,8 @@ static int run_shares(void *args)
 
 const command_spec command_shares = {
     .name = "shares",
-    .about = "Shows each account's share, and its part of the GPU time used within the fair-share "
-             "window. An account that holds or has used less than its share is favoured in the "
+    .about = "Shows each account's budget, and its part of the GPU time used within the fair-share "
+             "window. An account that holds or has used less than its budget is favoured in the "
              "order. Unallocated hours "
              "were run without protection, and cost the budget nothing.",
     .groups = {{"Options", own_options, 0}},

@@ -89,7 +89,7 @@ static void print_usage(const json_t *run)
     if (field_known(run, "peak_memory_mib"))
         print_fact("Memory", "%lld MiB at its peak", field_integer(run, "peak_memory_mib"));
     if (field_known(run, "gpu_utilization"))
-        print_fact("GPU load", "%.0f%% on average", field_number(run, "gpu_utilization"));
+        print_fact("Utilization", "%.0f%% on average", field_number(run, "gpu_utilization"));
     if (field_known(run, "peak_gpu_memory_mib"))
         print_fact("GPU memory", "%lld MiB at its peak%s",
                    field_integer(run, "peak_gpu_memory_mib"),

@@ -87,7 +87,7 @@ static table *tabulate_errors(const control_scores *of)
     measure_add_cell(rows, UNIT_POINTS, deviation_rmse(&of->uncontrolled));
     measure_add_cell(rows, UNIT_POINTS, deviation_rmse(&of->controlled));
     table_end_row(rows);
-    table_add_cell(rows, STYLE_PLAIN, "Utilization");
+    table_add_cell(rows, STYLE_PLAIN, "Occupancy");
     measure_add_cell(rows, UNIT_RATIO, of->uncontrolled_utilization);
     measure_add_cell(rows, UNIT_RATIO, of->utilization);
     table_end_row(rows);

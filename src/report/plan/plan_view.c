@@ -34,7 +34,7 @@ const char *plan_row_label(plan_row row)
     static const char *const labels[PLAN_ROWS] = {
         [PLAN_ROW_VALUE] = "Value",
         [PLAN_ROW_GAP] = "Gap to the upper bound",
-        [PLAN_ROW_UTILIZATION] = "Utilization",
+        [PLAN_ROW_OCCUPANCY] = "Occupancy",
         [PLAN_ROW_FINISHED] = "Jobs finished",
         [PLAN_ROW_LEFT_OUT] = "Jobs left out",
         [PLAN_ROW_UNMET] = "Demand unmet, GPU-steps",
@@ -51,7 +51,7 @@ number_label plan_row_cell(const plan_view *self, const scored_plan *which, plan
         return number_grouped(got->value, 1);
     case PLAN_ROW_GAP:
         return measure_format(UNIT_RATIO, plan_view_gap(self, which));
-    case PLAN_ROW_UTILIZATION:
+    case PLAN_ROW_OCCUPANCY:
         return measure_format(UNIT_RATIO, got->utilization);
     case PLAN_ROW_FINISHED:
         return number_grouped(got->jobs_finished, 0);

@@ -30,7 +30,7 @@ double plan_view_gap(const plan_view *self, const scored_plan *which);
 typedef enum {
     PLAN_ROW_VALUE,
     PLAN_ROW_GAP,
-    PLAN_ROW_UTILIZATION,
+    PLAN_ROW_OCCUPANCY,
     PLAN_ROW_FINISHED,
     PLAN_ROW_LEFT_OUT,
     PLAN_ROW_UNMET,

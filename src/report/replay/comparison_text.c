@@ -182,7 +182,7 @@ static table *tabulate_accounts(const account_rows *leaves)
     bool with_unallocated = sum_of(leaves->items, leaves->count).scores.unallocated_gpu_hours > 0;
     table *rows = table_create();
     TABLE_COLUMNS(rows, ALIGN_LEFT, "Account");
-    TABLE_COLUMNS(rows, ALIGN_RIGHT, "Share", "Owed", "Got", "Delivered", "Mean wait", "p90 wait",
+    TABLE_COLUMNS(rows, ALIGN_RIGHT, "Budget", "Owed", "Got", "Delivered", "Mean wait", "p90 wait",
                   "Preempts", with_unallocated ? "Unalloc." : NULL);
 
     /* A line for the rest is no shorter than a line for just one more. */

@@ -47,7 +47,7 @@ function runsSection({runs}, now) {
             run => formatDuration(Math.max(0, (run.end || now) - (run.start || now)))],
         ["GPUs", "figure", run => formatNumber(run.gpus)],
         ["On", "name", run => run.placement],
-        ["GPUs busy", "figure", ({gpu_utilization: busy}) =>
+        ["Utilization", "figure", ({gpu_utilization: busy}) =>
             typeof busy === "number" ? `${formatNumber(busy)}%` : "not known"],
         ["Outcome", "prose", ({outcome, stopped_by: by}) =>
             (outcome || "running").replace(/_/g, " ") + (by ? `, by ${by}` : "")],
