@@ -1,1 +1,0 @@
-nodes: [{names: 'n[1-8]', gpus: 8, cpus: 64, memory: 512G}]
