@@ -203,9 +203,36 @@ RIG_TEST(a_jobs_id_may_be_used_again_once_it_has_left, ONE_NODE)
     assert_int_equal(rig_job_at(driver, id)->starts, 2);
 }
 
+static instant overdue_from(const rig *driver, job_id id)
+{
+    order_facts facts;
+    assert_true(core_order_facts(driver->core, id, &facts));
+    return facts.overdue_from;
+}
+
+TEST(a_failed_start_does_not_count_the_wait_before_it_twice)
+{
+    rig *driver = rig_from_text(ONE_NODE, POLICY_METE);
+    job_id first = submit_and_pass(driver, 8);
+    job_request request = rig_request(driver, "team", 1);
+    request.time_limit = HOUR;
+    job_id id = rig_submit(driver, request, HOUR);
+    rig_run_until(driver, HOUR);
+    instant due = overdue_from(driver, id);
+    driver->holds_starts = true;
+    rig_end(driver, run_of(driver, first), END_FINISHED);
+    rig_run_until(driver, HOUR);
+    rig_fail_start(driver, run_of(driver, id));
+    rig_set_node(driver, 0, NODE_DRAINED);
+    rig_run_until(driver, HOUR + MINUTE);
+    assert_int_equal(overdue_from(driver, id), due);
+    rig_destroy(driver);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_failed_start_does_not_count_the_wait_before_it_twice),
         cmocka_unit_test(back_off_doubles_up_to_a_bound_and_is_forgotten_after_a_success),
         cmocka_unit_test(a_failed_start_frees_its_gpus_and_keeps_its_place),
         cmocka_unit_test(a_start_that_is_never_confirmed_is_called_off_and_costs_nothing),

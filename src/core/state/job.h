@@ -41,6 +41,7 @@ typedef struct {
     instant queued_since;      /* its age in the order, which it keeps when its node fails */
     duration waited;           /* before its earlier runs */
     duration worked;           /* the length of those runs */
+    duration last_wait;        /* until it was last given a place */
     reservation_ground ground; /* only while it waits */
     instant reserves_from[GROUNDS]; /* it found no nodes to hold, and does not look again before */
     bool gains_nodes;               /* it reserves nodes which its account does not have yet */

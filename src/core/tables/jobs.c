@@ -181,11 +181,19 @@ void jobs_enqueue(core *self, job_id id)
     queue_add(&self->jobs.waiting, id, begin_waiting(self, job_at(self, id)));
 }
 
+/* A wait is over only once the job has run, since a start may fail, and the wait then goes on. */
+static void begin_next_wait(core *self, job_id id)
+{
+    job *which = job_at(self, id);
+    which->waited += which->last_wait;
+    which->last_wait = 0;
+    which->request.waiting_since = self->now;
+}
+
 void jobs_requeue(core *self, job_id id)
 {
-    job_request *request = &job_at(self, id)->request;
-    request->preempted = true;
-    request->waiting_since = self->now;
+    job_at(self, id)->request.preempted = true;
+    begin_next_wait(self, id);
     jobs_enqueue(self, id);
 }
 
@@ -196,7 +204,7 @@ void jobs_restore(core *self, job_id id)
 
 void jobs_restore_after_run(core *self, job_id id)
 {
-    job_at(self, id)->request.waiting_since = self->now;
+    begin_next_wait(self, id);
     jobs_restore(self, id);
 }
 
@@ -220,7 +228,7 @@ void jobs_back_off(core *self, job_id id)
 
 void jobs_give_up_resize(core *self, job_id id)
 {
-    job_at(self, id)->request.waiting_since = self->now;
+    begin_next_wait(self, id);
     jobs_back_off(self, id);
 }
 
@@ -237,7 +245,7 @@ void jobs_dequeue(core *self, job_id id, bool starting)
     job_at(self, id)->ground = NO_GROUND;
     job_at(self, id)->waits_at_cap = false;
     if (starting) {
-        job_at(self, id)->waited += self->now - job_at(self, id)->request.waiting_since;
+        job_at(self, id)->last_wait = self->now - job_at(self, id)->request.waiting_since;
         queue_note_served(&jobs->waiting, id, self->now);
     }
     queue_remove(&jobs->waiting, id);
