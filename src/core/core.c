@@ -250,6 +250,11 @@ int core_replicas_wanted(const core *self, int service_index, instant when)
     return services_wanted(self, service_index, when);
 }
 
+bool core_lacks_replicas(const core *self)
+{
+    return services_next_review(self) <= self->now;
+}
+
 int core_waiting_jobs(const core *self)
 {
     return self->jobs.waiting.waiting;

@@ -60,6 +60,9 @@ job_request core_replica_request(const cluster *site, int index, const shape *re
 /* How many replicas a service should have at a time that is not past. */
 int core_replicas_wanted(const core *self, int service_index, instant when);
 
+/* Whether the last pass could not find GPUs for every replica. */
+bool core_lacks_replicas(const core *self);
+
 int core_waiting_jobs(const core *self);
 
 /* Why a job was left waiting by the last pass. */

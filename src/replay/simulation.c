@@ -410,12 +410,17 @@ static instant apply_decisions(simulation *self)
     const pass_result *result =
         self->options.pass ? self->options.pass(self->options.context, self->scheduler, self->now)
                            : core_pass(self->scheduler, self->now);
+    bool started = false;
     ARRAY_EACH (order, &result->decisions) {
+        started |= order->kind == DECISION_START;
         if (order->kind == DECISION_START)
             start(self, order);
         else if (order->kind != DECISION_CALL_OFF)
             stop(self, order->job, order->kind == DECISION_STOP ? END_PREEMPTED : END_RESIZED);
     }
+    /* A run can be preempted only once its start is confirmed, which in a daemon brings a pass. */
+    if (started && core_lacks_replicas(self->scheduler))
+        return self->now;
     if (result->next_pass == NEVER)
         return NEVER;
     return self->now + divide_up(result->next_pass - self->now, SECOND) * SECOND;

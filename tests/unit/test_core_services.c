@@ -1,4 +1,6 @@
 /* Services in the core: following a curve, lending its valleys, surprises, drains and deaths. */
+#include <stdio.h>
+
 #include "support/check.h"
 #include "support/rig.h"
 
@@ -125,6 +127,41 @@ TEST(a_surprise_takes_idle_then_unallocated_then_unprotected_gpus_and_no_others)
     rig_destroy(driver);
 }
 
+/* The last node is the only one that the job may use, and at first the service gathers there. */
+TEST(replicas_leave_the_nodes_that_a_job_cannot_do_without)
+{
+    static const char site[] =
+        "nodes: [{names: n0, gpus: 4, type: old}, {names: n1, gpus: 4, type: %s}]\n"
+        "partitions: {all: {nodes: 'n[0-1]'}, own: {nodes: n1}}\naccounts: {a: 1}\n"
+        "services: [{name: s, demand: [1, 1, 4]}]\n";
+    static const constraints choices[] = {{"new", "", ""}, {"", "own", ""}};
+    for (int i = 0; i < COUNT_OF(choices); i++) {
+        char content[2 * sizeof site];
+        snprintf(content, sizeof content, site, *choices[i].gpu_types ? "new" : "old");
+        rig *driver = begin(content, POLICY_METE);
+        job_request request = rig_request(driver, "a", 4);
+        request.shape = shapes_intern(
+            driver->shapes, &(shape_request){.gpus = 4, .constraints = choices[i]}, &(error){0});
+        job_id choosy = rig_submit(driver, request, FOREVER);
+        assert_int_equal(held_at(driver, 2 * HOUR + MINUTE), 4);
+        assert_int_equal(rig_job_at(driver, choosy)->starts, 1);
+        rig_destroy(driver);
+    }
+}
+
+TEST(a_rise_keeps_its_claim_while_room_is_being_made_for_a_borrower)
+{
+    rig *driver = begin(SITE(0, "demand: [0, 4], replica_gpus: 4"), POLICY_METE);
+    rig_submit_endless(driver, "a", 4, 0);
+    rig_run_until(driver, MINUTE);
+    job_id borrower = rig_submit_endless(driver, "a", 1, MINUTE);
+    rig_run_until(driver, MINUTE + SECOND);
+    rig_submit_endless(driver, "b", 1, FOREVER);
+    assert_int_equal(held_at(driver, HOUR), 4);
+    assert_int_equal(rig_job_at(driver, borrower)->starts, 1);
+    rig_destroy(driver);
+}
+
 TEST(a_correction_keeps_to_the_swap_limit)
 {
     rig *driver = begin(SITE(1, "demand: 1, max_swap: 3"), POLICY_METE);
@@ -177,6 +214,8 @@ int main(void)
         cmocka_unit_test(a_valley_is_lent_only_to_a_job_that_will_be_gone_or_unprotected),
         cmocka_unit_test(
             a_surprise_takes_idle_then_unallocated_then_unprotected_gpus_and_no_others),
+        cmocka_unit_test(replicas_leave_the_nodes_that_a_job_cannot_do_without),
+        cmocka_unit_test(a_rise_keeps_its_claim_while_room_is_being_made_for_a_borrower),
         cmocka_unit_test(a_correction_keeps_to_the_swap_limit),
         cmocka_unit_test(replicas_stay_through_a_drain_and_move_on_an_eviction_or_a_failure),
         cmocka_unit_test(a_replica_that_dies_comes_back_ever_more_slowly_until_it_has_stayed_up),

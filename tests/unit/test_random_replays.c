@@ -224,6 +224,16 @@ SEEDED_TEST(without_mishaps_all_demand_is_met, 60)
     trial_free(&test);
 }
 
+/* A job loses its surplus as a rise nears (twice); one starts in the very pass in which room must
+ * be made; one's victims are stopping on the claimed node; and a replica moves at its service's
+ * peak. */
+TEST(rare_coincidences_leave_no_service_short)
+{
+    static const uint64_t seeds[] = {1796, 3148, 2997, 5914, 2068};
+    for (int i = 0; i < COUNT_OF(seeds); i++)
+        without_mishaps_all_demand_is_met_once(&(random_stream){seeds[i]});
+}
+
 static void submit_to_rig(rig *driver, const trial *test, int index)
 {
     const workload_job *job = &test->setting->history->jobs.items[index];
@@ -263,6 +273,7 @@ int main(int argc, char **argv)
         seeded_test(all_methods_at_once_make_a_schedule_without_fault),
         seeded_test(so_do_all_but_one),
         seeded_test(without_mishaps_all_demand_is_met),
+        cmocka_unit_test(rare_coincidences_leave_no_service_short),
         seeded_test(only_unprotected_jobs_are_stopped_and_only_for_a_job_that_then_starts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

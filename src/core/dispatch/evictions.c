@@ -24,7 +24,7 @@ static void claim_under_caps(core *self, job_id id, int sign)
 static void lay_claim(core *self, const eviction *pending)
 {
     const job *which = job_at(self, pending->job);
-    stay_period stay = jobs_stay(self, which, start_after_preempting(self));
+    stay_period stay = jobs_stay(self, which, max_i64(pending->expected, self->now));
     stay.from = self->now;
     placement *claimed = &self->dispatch->found;
     placement_assign(claimed, &pending->where);
@@ -60,7 +60,8 @@ static void evict_for(core *self, job_id id, const victim_selection *chosen, ins
     jobs_mark_preempting(self, id);
     usage_commit(self, id, job_at(self, id)->request.shape->weight, self->now);
     claim_under_caps(self, id, 1);
-    eviction pending = {id, chosen->where, due, end_of_grace(self) + DRIVER_TIMEOUT};
+    eviction pending = {id, chosen->where, due, start_after_preempting(self),
+                        end_of_grace(self) + DRIVER_TIMEOUT};
     ARRAY_UNSHARE(&pending.where);
     ARRAY_PUSH(&self->dispatch->evictions, pending);
     lay_claim(self, &pending);

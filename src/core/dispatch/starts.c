@@ -190,8 +190,7 @@ void starts_pass_over(core *self, job_id id, wait_reason reason)
 bool starts_place_replica(core *self, job_id id, placement *found)
 {
     const job_request *request = &job_at(self, id)->request;
-    placement_view view = {&self->nodes.free, &self->pass.claims,
-                           .stay = stay_between(self->now, NEVER), .last_fit = true};
+    placement_view view = services_view(self, &self->nodes.free, &self->pass.claims, self->now);
     return caps_allow(self, request) && placement_find(&view, request->shape, found);
 }
 

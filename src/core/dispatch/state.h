@@ -8,8 +8,9 @@
 typedef struct {
     job_id job;
     placement where;
-    instant due;    /* a replica does not start before it is needed */
-    instant lapses; /* the job stops waiting for victims that have outstayed their grace period */
+    instant due;      /* a replica does not start before it is needed */
+    instant expected; /* when its victims should have gone */
+    instant lapses;   /* the job stops waiting for victims that have outstayed their grace period */
 } eviction;
 
 /* A shape that could not be placed in one pass, for a stay as long as this or longer. */

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     core *core;
     projection *ahead;
+    timeline standing;  /* the claims that come before these */
     rise_list rises;    /* each counts down as its replicas are placed */
     free_list *vacated; /* only what runs will have given back since the present */
     int counted;        /* how many of the runs that are gone are in that */
@@ -71,11 +72,11 @@ bool service_claims_could_matter(const core *self)
 /* Prefers GPUs that others will have vacated, which leaves those that are free now to new jobs. */
 static bool place_replica(rise_walk *walk, const shape *wanted, replica_claim *into)
 {
-    const timeline *claims = &walk->core->pass.claims;
-    placement_view later = {walk->ahead->free, claims, .stay = stay_between(into->from, NEVER),
-                            .last_fit = true};
-    placement_view vacated = {walk->vacated, claims, .stay = later.stay, .last_fit = true};
+    placement_view later =
+        services_view(walk->core, walk->ahead->free, &walk->standing, into->from);
+    placement_view vacated = services_view(walk->core, walk->vacated, &walk->standing, into->from);
     bool placed = placement_find(&vacated, wanted, &walk->found) &&
+                  !view_avoids(&later, walk->found.items->node) &&
                   placement_is_free(&later, wanted, &walk->found);
     if (!placed && !placement_find(&later, wanted, &walk->found))
         return false;
@@ -100,7 +101,9 @@ static instant give_back_resizing_jobs(const core *self, projection *ahead)
         if (each->phase == ELASTIC_STEADY)
             continue;
         const job *which = job_at(self, each->job);
-        instant yields = jobs_stay(self, which, self->now).yields;
+        instant preemptible = max_i64(jobs_protected_until(self, which), self->now);
+        instant yields =
+            min_i64(instant_after(preemptible, which->request.grace), jobs_limit(self, which));
         if (yields <= ahead->time)
             projection_give_back(ahead, which->run);
         else
@@ -143,7 +146,9 @@ static instant place_what_is_due(rise_walk *walk)
 /* The claims go on the timeline only at the end, since the draft already accounts for them. */
 void service_claims_lay(core *self, projection *scratch)
 {
-    rise_walk walk = {self, scratch, *coming_rises(self), .vacated = what_if_nothing_free(self)};
+    rise_walk walk = {self, scratch, self->pass.claims, *coming_rises(self),
+                      .vacated = what_if_nothing_free(self)};
+    walk.standing.for_service = true;
     ARRAY_UNSHARE(&walk.rises);
     projection_begin(scratch, self, services_any_replica(self, walk.rises.items->service),
                      what_if_begin(self));

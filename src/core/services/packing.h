@@ -3,17 +3,25 @@
  * A replica takes the last node that has room, and the one on the first node is the first to stop.
  * So a service whose demand varies gathers at the end of the cluster by itself. One that stays
  * where an outage or other jobs put it is moved there, a replica at a time, once a job has waited
- * for that. */
+ * for that.
+ *
+ * A job may need just those last nodes, for their type of GPU or their partition. If it is the
+ * oldest that could run at all, replicas avoid its nodes from then on, until that shuts out
+ * another. */
 #ifndef METE_CORE_SERVICES_PACKING_H
 #define METE_CORE_SERVICES_PACKING_H
 
 #include "core/services/state.h"
 
+/* Chooses the nodes to avoid. The services' rises must be up to date. */
+void packing_review(core *self);
+
 /* The run of the replica that should stop first, or NONE if none is running. */
 int packing_first_to_stop(const core *self, const service_state *which);
 
-/* Whether that replica could move to a later node, and a job may be waiting for it to. Both must
- * have been there `at_least` so long. */
-bool packing_should_move(const core *self, int index, duration at_least);
+/* Whether that replica could move to a `better` place, and a job may be waiting for it to. Both
+ * must have been there `at_least` so long. */
+bool packing_should_move(const core *self, const service_state *which, int index, duration at_least,
+                         placement *better);
 
 #endif

@@ -138,26 +138,39 @@ static void list_rises(core *self, int index)
 }
 
 /* Moves one replica towards the others. Its successor starts first if one stands by. Otherwise it
- * starts again as it ends, in room that is claimed as for any rise. That costs a warm-up, so it
- * waits until a whole turn of the curve has brought no better chance. Swaps that are limited are
- * all kept for its curve. */
+ * starts again as it ends, in room that is kept for it. That costs a warm-up, so it
+ * waits until a whole turn of the curve has brought no better chance. */
 static void move_replica(core *self, service_state *which, replica_starter *start)
 {
     const service *terms = which->plan.terms;
     replica_count count = count_replicas(self, which);
-    if (self->now < which->moving_until || count.stopping + count.preempting > 0 ||
-        count.up != services_wanted(self, (int)(which - self->services->all.items), self->now) ||
-        terms->max_swap != NO_SWAP_LIMIT)
+    int index = (int)(which - self->services->all.items);
+    bool is_steady = count.stopping + count.preempting == 0 &&
+                     count.up >= services_wanted(self, index, self->now) &&
+                     count.up <= max_wanted_soon(self, index);
+    if (!is_steady || self->now < which->moving_until)
         return;
     job_id successor = self->services->hold_peak ? NONE : next_on_standby(self, which);
     duration patience = successor == NONE ? terms->step * terms->demand.count : 0;
     int leaver = packing_first_to_stop(self, which);
-    if (!packing_should_move(self, leaver, patience))
-        return;
-    if (successor == NONE)
+    placement better = {0};
+    bool moves = packing_should_move(self, which, leaver, patience, &better);
+    if (moves && successor == NONE) {
         stop_replica(self, leaver);
-    else if (start(self, successor, self->now))
+        placement_assign(&which->destination, &better);
+    } else if (moves && start(self, successor, self->now)) {
         which->moving_until = self->now + max_i64(terms->warmup, SECOND);
+    }
+    ARRAY_FREE(&better);
+}
+
+/* A replica that is still stopping cannot preempt, so its next place is lent to nobody. */
+static void keep_destination(core *self, service_state *which)
+{
+    if (which->destination.count > 0 && count_replicas(self, which).stopping > 0)
+        timeline_claim_for_service(&self->pass.claims, &which->destination, NULL, self->now);
+    else
+        which->destination.count = 0;
 }
 
 static void grow(core *self, int index, replica_starter *start)
@@ -206,7 +219,10 @@ void scaling_grow(core *self, replica_starter *start)
             grow(self, *index, start);
         else
             wake_by(self, review_at);
+        keep_destination(self, &self->services->all.items[*index]);
     }
-    if (reviewed)
+    if (reviewed) {
         merge_rises(self);
+        packing_review(self);
+    }
 }

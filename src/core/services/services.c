@@ -30,11 +30,13 @@ struct services *services_copy(const struct services *self)
     ARRAY_EACH (each, &copy->all) {
         service_plan_unshare(&each->plan);
         ARRAY_UNSHARE(&each->replicas);
+        ARRAY_UNSHARE(&each->destination);
         ARRAY_UNSHARE(&each->rises);
     }
     ARRAY_UNSHARE(&copy->by_priority);
     ARRAY_UNSHARE(&copy->rises);
     ARRAY_UNSHARE(&copy->pooled_rises);
+    ARRAY_UNSHARE(&copy->avoided);
     return copy;
 }
 
@@ -43,18 +45,28 @@ void services_destroy(struct services *self)
     ARRAY_EACH (each, &self->all) {
         service_plan_free(&each->plan);
         ARRAY_FREE(&each->replicas);
+        ARRAY_FREE(&each->destination);
         ARRAY_FREE(&each->rises);
     }
     ARRAY_FREE(&self->all);
     ARRAY_FREE(&self->by_priority);
     ARRAY_FREE(&self->rises);
     ARRAY_FREE(&self->pooled_rises);
+    ARRAY_FREE(&self->avoided);
     free(self);
 }
 
 void services_hold_peak(core *self)
 {
     self->services->hold_peak = true;
+}
+
+placement_view services_view(const core *self, const free_list *free, const timeline *claims,
+                             instant from)
+{
+    const struct services *module = self->services;
+    return (placement_view){free, claims, stay_between(from, NEVER), .last_fit = true,
+                            .avoided = module->avoided.count > 0 ? module->avoided.items : NULL};
 }
 
 static service_state *service_of(const core *self, job_id replica)

@@ -7,6 +7,7 @@
 
 #include "core/services/rise.h"
 #include "core/state/state.h"
+#include "methods/placement/view.h"
 
 struct services *services_create(const cluster *site);
 struct services *services_copy(const struct services *self);
@@ -19,6 +20,10 @@ void services_hold_peak(core *self);
 void services_add_replica(core *self, job_id id);
 void services_stand_by(core *self, job_id id);
 void services_remove_replica(core *self, job_id id);
+
+/* How a replica that is to start at `from` chooses among what is `free`. */
+placement_view services_view(const core *self, const free_list *free, const timeline *claims,
+                             instant from);
 
 /* Whether the swap limit lets a replica start now; and records that it does. */
 bool services_may_start(const core *self, job_id id);

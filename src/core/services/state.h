@@ -13,9 +13,10 @@ typedef struct {
     bool ramping;       /* no pass has seen its replicas, which may all start at once */
     int64_t swap_step;  /* the step in which `swaps` replicas have come or gone */
     int swaps;
-    instant moving_until; /* it has one replica too many until that one has warmed up */
-    int height;           /* the replicas that it had at its last review, */
-    rise_list rises;      /* and how they will rise from there */
+    instant moving_until;  /* it has one replica too many until that one has warmed up */
+    placement destination; /* of a replica that is stopping so as to move */
+    int height;            /* the replicas that it had at its last review, */
+    rise_list rises;       /* and how they will rise from there */
 } service_state;
 
 struct services {
@@ -23,6 +24,7 @@ struct services {
     int_array by_priority;
     rise_list rises;        /* those of all the services, in order of time */
     rise_list pooled_rises; /* the same, by pooling.h */
+    ARRAY(bool) avoided;    /* by node, for packing.h; empty until a job has been shut out */
     bool hold_peak;
 };
 

@@ -311,13 +311,20 @@ instant jobs_planned_end(const core *self, const run *which)
     return end > self->now ? min_i64(end, which->ends_by) : which->ends_by;
 }
 
+/* A run that follows a resize keeps its GPUs without asking, so they may be claimed for a time at
+ * which its old protection is over. It must not gain a new one. */
+static bool is_owed_a_run(const job *which)
+{
+    return which->fell_short && !which->was_resized;
+}
+
 /* A job that resumes is given time to repay its restart. Otherwise jobs that take turns could spend
  * every run restarting, and never finish. Unallocated time has no protection, so it gets this only
  * after a run that fell short. */
 static duration protection_of(const core *self, const job *which)
 {
     const job_request *request = &which->request;
-    bool owed = which->fell_short || (request->preempted && request->min_runtime > 0);
+    bool owed = is_owed_a_run(which) || (request->preempted && request->min_runtime > 0);
     return max_i64(request->min_runtime, owed ? time_to_repay(self) : 0);
 }
 
@@ -336,7 +343,7 @@ instant jobs_limit(const core *self, const job *which)
 instant jobs_protected_until(const core *self, const job *which)
 {
     instant until = instant_after(which->protected_since, protection_of(self, which));
-    return which->fell_short ? max_i64(until, jobs_repaid_at(self, which)) : until;
+    return is_owed_a_run(which) ? max_i64(until, jobs_repaid_at(self, which)) : until;
 }
 
 stay_period jobs_stay(const core *self, const job *which, instant from)

@@ -77,12 +77,18 @@ static bool place_on_one(const placement_view *view, const shape *wanted, placem
 
 static bool place_on_last(const placement_view *view, const shape *wanted, placement *found)
 {
-    node_id last = view->free->nodes.count - 1;
-    while (last >= 0 && view_room_now(view, wanted, last) < wanted->units)
-        last--;
-    if (last >= 0)
-        node_options_put(view, wanted, last, wanted->units, found);
-    return last >= 0;
+    node_id best = NONE;
+    for (node_id id = view->free->nodes.count - 1; id >= 0; id--) {
+        bool avoided = view_avoids(view, id);
+        if ((avoided && best != NONE) || view_room_now(view, wanted, id) < wanted->units)
+            continue;
+        best = id;
+        if (!avoided)
+            break;
+    }
+    if (best != NONE)
+        node_options_put(view, wanted, best, wanted->units, found);
+    return best != NONE;
 }
 
 /* The useful nodes, fullest first, until there are enough that could each hold the most. */

@@ -71,19 +71,20 @@ void timeline_claim(timeline *self, const placement *where, const placement *spa
                     stay_period stay)
 {
     timeline_occupy(self, where, stay);
-    add_holds(self, where, spare, (claim_term){CLAIM_FOR_JOB, stay.from, NEVER});
+    add_holds(self, where, spare, (claim_term){CLAIM_FOR_JOB, stay.from, NEVER, stay.yields});
 }
 
 void timeline_claim_for_service(timeline *self, const placement *where, const placement *spare,
                                 instant from)
 {
     timeline_occupy(self, where, stay_between(from, NEVER));
-    add_holds(self, where, spare, (claim_term){CLAIM_FOR_SERVICE, from, NEVER});
+    add_holds(self, where, spare, (claim_term){CLAIM_FOR_SERVICE, from, NEVER, NEVER});
 }
 
 void timeline_claim_for_maintenance(timeline *self, const placement *where, stay_period window)
 {
-    add_holds(self, where, NULL, (claim_term){CLAIM_FOR_MAINTENANCE, window.from, window.until});
+    add_holds(self, where, NULL,
+              (claim_term){CLAIM_FOR_MAINTENANCE, window.from, window.until, window.until});
 }
 
 void timeline_occupy(timeline *self, const placement *where, stay_period stay)
@@ -101,7 +102,7 @@ void timeline_restrict(const timeline *self, node_id which, stay_period stay, re
     int first = self->first_hold.items[which];
     for (int i = first; i != NONE; i = holds[i].next)
         if (holds[i].term.kind >= self->weakest && holds[i].term.from <= stay.from &&
-            stay.from < holds[i].term.until)
+            stay.from < (self->for_service ? holds[i].term.yields : holds[i].term.until))
             resources_subtract(available, &holds[i].need);
     for (int i = first; i != NONE; i = holds[i].next)
         if (holds[i].term.kind >= self->weakest && begins_during(holds[i].term, stay))

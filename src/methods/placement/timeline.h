@@ -32,6 +32,7 @@ typedef enum { CLAIM_FOR_JOB, CLAIM_FOR_SERVICE, CLAIM_FOR_MAINTENANCE } claim_k
 typedef struct {
     claim_kind kind;
     instant from, until;
+    instant yields; /* when a service could have the nodes, as from a stay */
 } claim_term;
 
 /* A claim's hold on one node. */
@@ -50,6 +51,7 @@ typedef struct {
     int_array holds_in_block;
     ARRAY(claim_term) terms; /* of each claim */
     claim_kind weakest; /* that restricts a stay; a copy raises it, to ask what is in the way */
+    bool for_service;   /* set in a copy, in which a job's claim ends when it yields */
 } timeline;
 
 void timeline_init(timeline *self, const cluster *site);

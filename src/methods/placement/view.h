@@ -15,7 +15,8 @@ typedef struct {
     /* For each node, when it was last empty; or NULL. With it, a job that can share a node joins
      * the one that has been in use longest, where otherwise it would take the fullest. */
     const instant *in_use_since;
-    bool last_fit; /* a job of one node takes the last that has room, whatever the topology */
+    bool last_fit;       /* a job of one node takes the last that has room, whatever the topology */
+    const bool *avoided; /* for each node, or NULL: with `last_fit`, these come after the rest */
 
     const node_ranks *ranks; /* may be NULL */
     int max_rank;            /* with `ranks`, the nodes above it have no room */
@@ -25,6 +26,11 @@ typedef struct {
 static inline int least_gpus_on_a_node(const shape *wanted)
 {
     return wanted->gpus ? wanted->min_per_node : 0;
+}
+
+static inline bool view_avoids(const placement_view *view, node_id where)
+{
+    return view->avoided && view->avoided[where];
 }
 
 /* What the stay may use of a node if `free` were what is free on it. */
