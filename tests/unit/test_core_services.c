@@ -149,6 +149,31 @@ TEST(replicas_leave_the_nodes_that_a_job_cannot_do_without)
     }
 }
 
+TEST(they_leave_the_only_large_node_unless_another_service_needs_the_rest)
+{
+    static const struct {
+        const char *other_demand;
+        int starts;
+    } cases[] = {{"0", 1}, {"[0, 0, 0, 4]", 0}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        char content[256];
+        snprintf(content, sizeof content,
+                 "nodes: [{names: n0, gpus: 4, type: old}, {names: n1, gpus: 8, type: new}]\n"
+                 "services: [{name: s, demand: 1}, {name: t, gpu_type: old, demand: %s}]\n",
+                 cases[i].other_demand);
+        rig *driver = begin(content, POLICY_METE);
+        const shape *typed =
+            shapes_intern(driver->shapes,
+                          &(shape_request){.gpus = 1, .constraints = {"old", "", ""}}, &(error){0});
+        for (int left = 4; left > 0; left--)
+            rig_submit(driver, core_replica_request(driver->site, 1, typed), FOREVER);
+        job_id large = rig_submit_endless(driver, "a", 8, FOREVER);
+        assert_int_equal(held_at(driver, 3 * HOUR + MINUTE), cases[i].starts ? 1 : 5);
+        assert_int_equal(rig_job_at(driver, large)->starts, cases[i].starts);
+        rig_destroy(driver);
+    }
+}
+
 TEST(a_rise_keeps_its_claim_while_room_is_being_made_for_a_borrower)
 {
     rig *driver = begin(SITE(0, "demand: [0, 4], replica_gpus: 4"), POLICY_METE);
@@ -215,6 +240,7 @@ int main(void)
         cmocka_unit_test(
             a_surprise_takes_idle_then_unallocated_then_unprotected_gpus_and_no_others),
         cmocka_unit_test(replicas_leave_the_nodes_that_a_job_cannot_do_without),
+        cmocka_unit_test(they_leave_the_only_large_node_unless_another_service_needs_the_rest),
         cmocka_unit_test(a_rise_keeps_its_claim_while_room_is_being_made_for_a_borrower),
         cmocka_unit_test(a_correction_keeps_to_the_swap_limit),
         cmocka_unit_test(replicas_stay_through_a_drain_and_move_on_an_eviction_or_a_failure),

@@ -3,18 +3,13 @@
  * A replica takes the last node that has room, and the one on the first node is the first to stop.
  * So a service whose demand varies gathers at the end of the cluster by itself. One that stays
  * where an outage or other jobs put it is moved there, a replica at a time, once a job has waited
- * for that.
- *
- * A job may need just those last nodes, for their type of GPU or their partition. If it is the
- * oldest that could run at all, replicas avoid its nodes from then on, until that shuts out
- * another. */
+ * for that. Nodes that avoidance.h has chosen count as if they came before the first. */
 #ifndef METE_CORE_SERVICES_PACKING_H
 #define METE_CORE_SERVICES_PACKING_H
 
 #include "core/services/state.h"
 
-/* Chooses the nodes to avoid. The services' rises must be up to date. */
-void packing_review(core *self);
+bool packing_can_move(const service_state *which, const run *replica);
 
 /* The run of the replica that should stop first, or NONE if none is running. */
 int packing_first_to_stop(const core *self, const service_state *which);

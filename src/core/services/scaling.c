@@ -1,5 +1,6 @@
 #include "core/services/scaling.h"
 
+#include "core/services/avoidance.h"
 #include "core/services/packing.h"
 #include "core/services/pooling.h"
 #include "core/services/services.h"
@@ -223,6 +224,6 @@ void scaling_grow(core *self, replica_starter *start)
     }
     if (reviewed) {
         merge_rises(self);
-        packing_review(self);
+        avoidance_review(self);
     }
 }

@@ -9,6 +9,7 @@
 struct services *services_create(const cluster *site)
 {
     struct services *self = memory_zeroed(1, sizeof *self);
+    self->next_avoidance_review = INT64_MIN;
     const service *terms = site->services.items;
     for (int index = 0; index < site->services.count; index++) {
         ARRAY_PUSH(&self->all, (service_state){.review_at = NEVER, .moving_until = INT64_MIN});

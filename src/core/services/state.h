@@ -24,7 +24,8 @@ struct services {
     int_array by_priority;
     rise_list rises;        /* those of all the services, in order of time */
     rise_list pooled_rises; /* the same, by pooling.h */
-    ARRAY(bool) avoided;    /* by node, for packing.h; empty until a job has been shut out */
+    ARRAY(bool) avoided;    /* by node, or empty: see avoidance.h */
+    instant next_avoidance_review;
     bool hold_peak;
 };
 
