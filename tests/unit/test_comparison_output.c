@@ -104,7 +104,7 @@ TEST(text_sums_the_accounts_beyond_the_largest)
     assert_contains(printed, "Preempts\nteam16 ");
     assert_contains(printed, "\nteam5 ");
     assert_contains(
-        printed, "\n4 others  25.0%  10,000   9,000      90.0%        45s         -         4\n");
+        printed, "\n4 others   25.0%  10,000   9,000      90.0%        45s         -         4\n");
     recording_close(&shown);
 }
 
